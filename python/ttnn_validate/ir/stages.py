@@ -1,0 +1,38 @@
+"""Tells TTNN from the compiler's earlier stages, and says how to get from those to it."""
+
+from collections.abc import Collection
+from types import MappingProxyType
+
+from ..model.errors import TranslationError
+
+_TO_TTNN = "--ttir-to-ttnn-backend-pipeline"
+_STAGES = MappingProxyType(
+    {
+        "vhlo": (
+            "VHLO",
+            f"stablehlo-opt --vhlo-legalize-to-stablehlo | ttmlir-opt --stablehlo-to-ttir-pipeline {_TO_TTNN}",
+        ),
+        "stablehlo": ("StableHLO", f"ttmlir-opt --stablehlo-to-ttir-pipeline {_TO_TTNN}"),
+        "ttir": ("TTIR", f"ttmlir-opt {_TO_TTNN}"),
+    }
+)
+
+
+class WrongStageError(TranslationError):
+    """The module is from before lowering to TTNN."""
+
+    def __init__(self, dialect: str, command: str) -> None:
+        super().__init__(f"this is {dialect}, not TTNN; lower it first with tt-mlir: {command}")
+        self.dialect = dialect
+
+
+def require_ttnn(op_names: Collection[str], may_be_empty: bool = False) -> None:
+    dialects = {name.partition(".")[0] for name in op_names}
+    if "ttnn" in dialects:
+        return
+    for prefix, (dialect, command) in _STAGES.items():
+        if prefix in dialects:
+            raise WrongStageError(dialect, command)
+    if not may_be_empty:
+        others = ", ".join(sorted(dialects - {"func", "builtin", "ttcore"}))
+        raise TranslationError("the module has no TTNN ops" + (f"; its ops are from {others}" if others else ""))

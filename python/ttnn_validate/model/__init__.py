@@ -1,0 +1,1 @@
+"""Frozen values that every other package shares. Imports nothing of ours."""

@@ -1,0 +1,28 @@
+"""Changes to a program, as data. `ir.editor` splices them into the text."""
+
+from dataclasses import dataclass
+
+from .program import Op
+
+
+@dataclass(frozen=True, slots=True)
+class Insert:
+    """Put a new op before the op with this id. Insertions at one place keep their order."""
+
+    before: int
+    op: Op
+
+
+@dataclass(frozen=True, slots=True)
+class Rewrite:
+    """Give the op with this one's id these operands, results and attributes."""
+
+    op: Op
+
+
+@dataclass(frozen=True, slots=True)
+class Remove:
+    op_id: int
+
+
+Edit = Insert | Rewrite | Remove

@@ -1,0 +1,124 @@
+"""The result of one validation."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NoReturn
+
+from .accuracy import Accuracy
+from .failure import Kind, Severity
+from .location import Place, SourceLine
+from .memory import MemoryProfile
+from .types import Spelled
+
+
+class Verdict(Spelled):
+    PASS = "pass"
+    FAIL = "fail"
+    INCOMPLETE = "incomplete"
+    """Nothing failed, but something was not checked."""
+    INVALID = "invalid"
+    """The input could not be read."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    summary: str
+    verified: bool = False
+    """With it applied, a new run no longer had this error, and had no new one."""
+    lowers_precision: bool = False
+    validates: bool = False
+    """That run had no error at all."""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    severity: Severity
+    kind: Kind
+    op: str
+    loc: str
+    location: str
+    line: int
+    message: str
+    """TT-NN's own words where it spoke, without its backtrace."""
+    title: str = ""
+    explanation: str = ""
+    notes: tuple[str, ...] = ()
+    culprit: Place | None = None
+    fixes: tuple[Fix, ...] = ()
+    follows: Place | None = None
+    """The earlier error without which this one might not occur."""
+    places: tuple[Place, ...] = ()
+    """Every op that has this same error, this one first."""
+    steps: tuple[int, ...] = ()
+    """For each of `places`, its position in execution order."""
+    source: SourceLine | None = None
+    function: str = ""
+    ir: str = ""
+    device_op: str | None = None
+
+    @property
+    def place(self) -> Place:
+        return Place(self.op, self.loc, self.location, self.line)
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A fix that a repair applied. `place` counts lines in the original text."""
+
+    place: Place
+    kind: Kind
+    summary: str
+    lowers_precision: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Repair:
+    text: str
+    """The module with `changes` applied."""
+    verdict: Verdict
+    changes: tuple[Change, ...]
+    remaining: tuple[Finding, ...]
+    """The errors of `text`, at its own lines."""
+    budget_spent: bool
+
+
+@dataclass(frozen=True, slots=True)
+class InputProblem:
+    message: str
+    line: int | None = None
+    column: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    file: str
+    verdict: Verdict
+    findings: tuple[Finding, ...] = ()
+    """In execution order."""
+    notes: tuple[str, ...] = ()
+    """Limits of this run that are not findings."""
+    board: str | None = None
+    device: str | None = None
+    """What ran the ops: `mock`, `silicon` or `simulator`."""
+    ttnn_version: str | None = None
+    op_count: int = 0
+    accuracy: Accuracy | None = None
+    memory: MemoryProfile | None = None
+    repair: Repair | None = None
+    error: InputProblem | None = None
+    """Why the verdict is `invalid`."""
+
+    @property
+    def failures(self) -> Mapping[Place, Kind]:
+        """The kind of failure at each location and op type that has an error or was not checked."""
+        failures: dict[Place, Kind] = {}
+        for finding in self.findings:
+            if finding.severity is Severity.ERROR or finding.kind is Kind.UNCHECKED:
+                for place in finding.places:
+                    failures.setdefault(place, finding.kind)
+        return failures
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a Report is neither true nor false: look at its .verdict or .failures")

@@ -1,0 +1,76 @@
+"""A program as the one straight list of steps that running it takes.
+
+Calls, cached constants and traces are inlined here, once, so that the runtime, the host interpreter, the handlers and
+the script writers agree on what runs when. A value of one call of a function is a *slot*: an index into
+`Schedule.types`.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from .program import Function, Op
+from .types import TensorType, Type
+
+ARGUMENT = "func.func"
+"""The step that makes one argument of an entry function."""
+RETURN = "func.return"
+"""The last step of an entry function. Returns of inlined functions are not steps."""
+HOST_CALL = "func.call"
+"""A call of a function that runs on the CPU. Other calls are not steps."""
+DEALLOCATE = "ttnn.deallocate"
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    index: int
+    op: Op
+    function: str
+    operands: tuple[int, ...]
+    results: tuple[int, ...]
+    releases: tuple[int, ...] = ()
+    """Slots that go out of scope after this step, because a function ends."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One run of a public function. It shares no slot with another."""
+
+    function: Function
+    steps: range
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: tuple[Step, ...]
+    types: tuple[Type, ...]
+    producers: tuple[int, ...]
+    """For each slot, the step that makes it."""
+    retained: dict[int, int]
+    """Cached constants and trace slots, each with the step from which `deallocate` leaves it alone."""
+    entries: tuple[Entry, ...]
+    traced: bool = False
+
+    def tensor(self, slot: int) -> TensorType:
+        type = self.types[slot]
+        if not isinstance(type, TensorType):
+            raise TypeError(f"expected a tensor, not {type.text}")
+        return type
+
+    def producer(self, slot: int) -> Step:
+        return self.steps[self.producers[slot]]
+
+    def is_retained(self, slot: int, step: int) -> bool:
+        return self.retained.get(slot, len(self.steps)) <= step
+
+    @cached_property
+    def users(self) -> tuple[list[int], ...]:
+        """For each slot, the steps that take it, `deallocate` included, in order."""
+        users: tuple[list[int], ...] = tuple([] for _ in self.types)
+        for step in self.steps:
+            for slot in dict.fromkeys(step.operands):
+                users[slot].append(step.index)
+        return users
