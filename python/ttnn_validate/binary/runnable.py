@@ -1,0 +1,27 @@
+"""What a program must be for the runtime to take it."""
+
+from __future__ import annotations
+
+from ..ir.stages import require_ttnn
+from ..model.errors import TranslationError
+from ..model.program import Program
+from ..model.schedule import Schedule
+from ..model.scheduler import make_schedule
+from ..model.types import TensorType
+
+
+def runnable_schedule(program: Program) -> Schedule:
+    """The program's schedule, or a `TranslationError` that says why it has none."""
+    on_device = [function for function in program.functions if not function.on_host]
+    names = {op.name for function in on_device for op in function.ops}
+    # A graph that the compiler folded away still has TTNN layouts on its arguments.
+    arguments = (argument.value.type for function in on_device for argument in function.arguments)
+    require_ttnn(names, may_be_empty=any(isinstance(type, TensorType) and type.layout for type in arguments))
+    schedule = make_schedule(program)
+    if not schedule.entries:
+        raise TranslationError("the module has no function that can be run")
+    for slot, type in enumerate(schedule.types):
+        if isinstance(type, TensorType) and not type.layout:
+            cause = f"{type.text} has no #ttnn.ttnn_layout, so nothing says where it is stored"
+            raise TranslationError(f"{cause}; run the whole TTNN pipeline first", schedule.producer(slot).op.line)
+    return schedule

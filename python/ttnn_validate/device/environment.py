@@ -1,0 +1,104 @@
+"""The folder and the environment variables of one TT-NN process, so that it is quiet and leaves nothing behind."""
+
+from __future__ import annotations
+
+import importlib.metadata
+import importlib.util
+import os
+import re
+import tempfile
+from pathlib import Path
+from types import MappingProxyType
+
+from ..model.errors import DeviceError
+from ..model.types import Spelled
+from .null_compiler import install_null_compiler
+
+OLDEST_TTNN = (0, 77)
+DESCRIPTOR_NAME = "cluster.yaml"
+
+_QUIET = MappingProxyType(
+    {
+        # The bundled Open MPI would listen on every interface.
+        "OMPI_MCA_btl": "self",
+        "TT_METAL_INSPECTOR": "0",
+        "TT_METAL_INSPECTOR_RPC": "0",
+        "TT_METAL_SHM_TRACKING_DISABLED": "1",
+        "TT_METAL_DISABLE_BACKTRACE": "1",
+        "TT_LOGGER_LEVEL": "off",
+        "LOGURU_LEVEL": "ERROR",
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+)
+_TT_PREFIXES = ("TT_", "TTNN_", "ARCH_NAME")
+_MOCK_DESCRIPTOR = "TT_METAL_MOCK_CLUSTER_DESC_PATH"
+_SIMULATOR = "TT_METAL_SIMULATOR"
+
+
+class DeviceKind(Spelled):
+    MOCK = "mock"
+    SILICON = "silicon"
+    SIMULATOR = "simulator"
+
+
+def ttnn_version() -> str:
+    try:
+        version = importlib.metadata.version("ttnn")
+    except importlib.metadata.PackageNotFoundError:
+        raise DeviceError("the ttnn wheel is not installed; it needs Linux and CPython 3.12 or 3.10") from None
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_TTNN:
+        oldest = ".".join(map(str, OLDEST_TTNN))
+        raise DeviceError(f"ttnn {version} skips its buffer checks on a mock device; install {oldest} or later")
+    return version
+
+
+def make_scratch() -> Path:
+    """A private folder. TT-NN runs the compiler from it, and puts its path into commands without quotes."""
+    for parent in (tempfile.gettempdir(), "/tmp", "/var/tmp", "/dev/shm"):
+        usable = re.fullmatch(r"[\w/.+-]+", parent, re.ASCII) and os.access(parent, os.W_OK)
+        if usable and not os.statvfs(parent).f_flag & os.ST_NOEXEC:
+            return Path(tempfile.mkdtemp(prefix="ttnn-validate-", dir=parent))
+    raise DeviceError("no temporary folder allows programs to run; point TMPDIR at one whose path has no spaces")
+
+
+def prepare(kind: DeviceKind, scratch: Path) -> dict[str, str]:
+    """Set `scratch` up, and return the environment for a process that opens a device of this kind.
+
+    A mock's cluster descriptor goes into `scratch`, under `DESCRIPTOR_NAME`, before the device is opened.
+    """
+    ttnn_version()
+    # Importing ttnn segfaults without HOME.
+    private = {"TMPDIR": str(scratch), "TT_METAL_LOGS_PATH": str(scratch), "HOME": os.environ.get("HOME", str(scratch))}
+    if kind is DeviceKind.MOCK:
+        # The user's own TT-Metal settings must not change a verdict, nor null kernels reach their cache.
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(_TT_PREFIXES)}
+        return {**inherited, **_QUIET, **private, **_prepare_mock(scratch)}
+    inherited = {name: value for name, value in os.environ.items() if name != _MOCK_DESCRIPTOR}
+    if kind is DeviceKind.SIMULATOR:
+        if not os.path.exists(inherited.get(_SIMULATOR, "")):
+            raise DeviceError(f"there is no simulator: point {_SIMULATOR} at ttsim's libttsim.so")
+        inherited.setdefault("TT_METAL_SLOW_DISPATCH_MODE", "1")
+    elif not any(Path("/dev/tenstorrent").glob("[0-9]*")):
+        raise DeviceError(
+            "there is no Tenstorrent device under /dev/tenstorrent; "
+            "to check the graph on a mock device, use graph capture (ttrt run --use-graph-capture)"
+        )
+    else:
+        inherited.pop(_SIMULATOR, None)
+    return {**inherited, **_QUIET, **private}
+
+
+def _prepare_mock(scratch: Path) -> dict[str, str]:
+    spec = importlib.util.find_spec("ttnn")
+    if not spec or not spec.origin:
+        raise DeviceError("the ttnn wheel is installed, but cannot be imported")
+    wheel, root = Path(spec.origin).parent, scratch / "root"
+    install_null_compiler(root)
+    for folder in ("ttnn", "tt_metal", "runtime/hw"):
+        (root / folder).symlink_to(wheel / folder)
+    return {
+        _MOCK_DESCRIPTOR: str(scratch / DESCRIPTOR_NAME),
+        "TT_METAL_RUNTIME_ROOT": str(root),
+        "TT_METAL_CACHE": str(scratch / "kernels"),
+        "HOME": str(scratch),
+    }
