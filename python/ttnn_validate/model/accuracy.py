@@ -1,9 +1,120 @@
-"""How close a graph's numbers are to their goldens."""
+"""How close a graph's numbers are to their goldens. Every float here is finite, so that it is valid JSON."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass
+
+from .location import Place
+from .types import Spelled
+
+
+@dataclass(frozen=True, slots=True)
+class Tolerance:
+    pcc: float = 0.99
+    rel_rms: float = 0.1
+    atol: float = 1e-8
+    rtol: float = 1e-5
+    """With `atol`, what `allclose` means. Tensors that are that close pass whatever else they score."""
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """One tensor against its golden. Places where both hold the same NaN or infinity are left out."""
+
+    passed: bool
+    pcc: float
+    """Where it is undefined (one element, or a constant golden), 1 for a pass and otherwise 0."""
+    rel_rms: float
+    """The RMS of the error over the RMS of the golden; 1 for any error in a golden of zeros."""
+    max_error: float
+    allclose: bool
+    mean_error: float
+    rms_error: float
+    cosine: float
+    remark: str
+    """Why it failed, or why it passed although the figures look bad. Otherwise empty."""
+
+
+class Source(Spelled):
+    """Where a golden came from."""
+
+    GIVEN = "given"
+    """A file or arrays from the user."""
+    EMBEDDED = "embedded"
+    """The binary."""
+    REFERENCE = "reference"
+    """The graph before lowering, run exactly."""
+    EXACT = "exact"
+    """The same graph, run exactly."""
+
+
+@dataclass(frozen=True, slots=True)
+class OutputScore(Score):
+    """One output against the best golden that it has, in the order of `Source`."""
+
+    function: str
+    index: int
+    shape: tuple[int, ...]
+    golden: Source
+    step: int
+    """The step that makes it, at `place`."""
+    place: Place
+
+
+@dataclass(frozen=True, slots=True)
+class OpAccuracy:
+    """One result of one op that computes or rounds. Ops that only move data have no row unless they have a golden."""
+
+    step: int
+    place: Place
+    result: int
+    shape: tuple[int, ...]
+    dtype: str
+    alone: Score
+    """The op's own error: its result against exact arithmetic on the very same operands."""
+    accumulated: Score
+    """With all the error before it: against its golden from `golden`."""
+    golden: Source
+    counterpart: Place | None = None
+    """The op of the reference graph that holds the same values."""
+
+
+class Cause(Spelled):
+    LOWERING = "lowering"
+    """Even in exact arithmetic the graph does not compute its golden."""
+    PRECISION = "precision"
+    """In exact arithmetic it does."""
+    DEVICE = "device"
+    """The device's result is much further off than its arithmetic explains."""
+    GOLDEN = "golden"
+    """The golden is at fault: it fits no value of the graph, or contradicts the goldens after it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Blame:
+    """The first op that causes a mismatch. There is one for each `golden_mismatch` finding."""
+
+    step: int
+    place: Place
+    cause: Cause
+    message: str
+    details: tuple[str, ...] = ()
+    counterpart: Place | None = None
+    """The op of the reference graph that it should have matched."""
 
 
 @dataclass(frozen=True, slots=True)
 class Accuracy:
     values: str
     """Where the numbers came from: `emulated` or `device`."""
+    outputs: tuple[OutputScore, ...] = ()
+    ops: tuple[OpAccuracy, ...] = ()
+    """In execution order."""
+    blames: tuple[Blame, ...] = ()
+    inputs: str = ""
+    """Where they came from, in words: `inputs.npz`, `random (seed 0)`, `inputs.npz, and 3 of 9 random (seed 0)`."""
+    random_inputs: int = 0
+    """How many were made up. Random inputs can hide a fault."""
+    goldens: tuple[str, ...] = ()
+    """Each source that was used, in words."""
+    tolerance: Tolerance = Tolerance()

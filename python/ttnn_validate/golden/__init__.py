@@ -1,0 +1,1 @@
+"""Comparing a graph's numbers with goldens, and finding the op to blame."""

@@ -1,0 +1,1 @@
+"""What ops compute, in NumPy: exactly, or as the chip would."""
