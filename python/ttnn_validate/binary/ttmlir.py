@@ -14,9 +14,8 @@ from ..model.types import DType
 from .tables import Buffer, Table
 
 _SIZE_PREFIX = 4
-_DATA_TYPES = tuple(
-    map(DType, "f32 f16 bf16 bfp_f8 bfp_bf8 bfp_f4 bfp_bf4 bfp_f2 bfp_bf2 u32 u16 u8 si32 f64 si64 u64 si16 si8 i1".split())  # noqa: SIM905
-)
+_FLOATS = ("f32", "f16", "bf16", "bfp_f8", "bfp_bf8", "bfp_f4", "bfp_bf4", "bfp_f2", "bfp_bf2")
+_DATA_TYPES = tuple(map(DType, (*_FLOATS, "u32", "u16", "u8", "si32", "f64", "si64", "u64", "si16", "si8", "i1")))
 _ROOT_VERSION, _ROOT_GIT_HASH, _ROOT_MLIR, _ROOT_PROGRAMS = 0, 2, 4, 5
 _MLIR_SOURCE = 1
 _PROGRAM_NAME, _PROGRAM_DEBUG_INFO, _PROGRAM_PRIVATE = 0, 5, 6

@@ -13,7 +13,6 @@ from ..model.errors import TranslationError
 from ..model.program import Function, GoldenTensor, Program
 from .schema import FORMAT_VERSION, IDENTIFIER, BinarySlot, DictionarySlot, FunctionSlot, GoldenSlot
 
-
 Slot = TypeVar("Slot", bound=int)
 
 

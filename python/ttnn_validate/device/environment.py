@@ -15,7 +15,6 @@ from ..model.types import Spelled
 from .null_compiler import install_null_compiler
 
 OLDEST_TTNN = (0, 77)
-DESCRIPTOR_NAME = "cluster.yaml"
 
 _QUIET = MappingProxyType(
     {
@@ -31,7 +30,7 @@ _QUIET = MappingProxyType(
     }
 )
 _TT_PREFIXES = ("TT_", "TTNN_", "ARCH_NAME")
-_MOCK_DESCRIPTOR = "TT_METAL_MOCK_CLUSTER_DESC_PATH"
+MOCK_DESCRIPTOR_VARIABLE = "TT_METAL_MOCK_CLUSTER_DESC_PATH"
 _SIMULATOR = "TT_METAL_SIMULATOR"
 
 
@@ -64,7 +63,7 @@ def make_scratch() -> Path:
 def prepare(kind: DeviceKind, scratch: Path) -> dict[str, str]:
     """Set `scratch` up, and return the environment for a process that opens a device of this kind.
 
-    A mock's cluster descriptor goes into `scratch`, under `DESCRIPTOR_NAME`, before the device is opened.
+    A mock's cluster descriptor is written by that process, before it opens the device.
     """
     ttnn_version()
     # Importing ttnn segfaults without HOME.
@@ -73,7 +72,7 @@ def prepare(kind: DeviceKind, scratch: Path) -> dict[str, str]:
         # The user's own TT-Metal settings must not change a verdict, nor null kernels reach their cache.
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(_TT_PREFIXES)}
         return {**inherited, **_QUIET, **private, **_prepare_mock(scratch)}
-    inherited = {name: value for name, value in os.environ.items() if name != _MOCK_DESCRIPTOR}
+    inherited = {name: value for name, value in os.environ.items() if name != MOCK_DESCRIPTOR_VARIABLE}
     if kind is DeviceKind.SIMULATOR:
         if not os.path.exists(inherited.get(_SIMULATOR, "")):
             raise DeviceError(f"there is no simulator: point {_SIMULATOR} at ttsim's libttsim.so")
@@ -97,7 +96,7 @@ def _prepare_mock(scratch: Path) -> dict[str, str]:
     for folder in ("ttnn", "tt_metal", "runtime/hw"):
         (root / folder).symlink_to(wheel / folder)
     return {
-        _MOCK_DESCRIPTOR: str(scratch / DESCRIPTOR_NAME),
+        MOCK_DESCRIPTOR_VARIABLE: str(scratch / "cluster.yaml"),
         "TT_METAL_RUNTIME_ROOT": str(root),
         "TT_METAL_CACHE": str(scratch / "kernels"),
         "HOME": str(scratch),

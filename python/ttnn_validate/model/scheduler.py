@@ -55,6 +55,11 @@ def entry_functions(program: Program) -> list[Function]:
     return public + [function for function in defined if not function.public and function.name not in called]
 
 
+def named_functions(program: Program, names: Sequence[str]) -> list[Function] | None:
+    """What to pass to `make_schedule` to run only these, or with no names, the default."""
+    return [function for function in program.functions if function.name in names and function.ops] if names else None
+
+
 def _callees(op: Op) -> list[str]:
     symbols = (op.attributes.get(name) for name in _CALLEE_ATTRIBUTES.get(op.name, ()))
     return [symbol.name for symbol in symbols if isinstance(symbol, Symbol)]

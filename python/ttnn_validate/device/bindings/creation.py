@@ -1,0 +1,55 @@
+"""Ops that make a tensor from nothing."""
+
+from __future__ import annotations
+
+from types import MappingProxyType
+
+from ...ir.dense import dense_array
+from .. import tensors
+from ..calls import DEVICE, Call, Expression, call
+from . import configs
+from .view import Binding, OpView
+
+
+def _placement(op: OpView) -> dict[str, Expression]:
+    return {"dtype": op.dtype, "layout": op.layout, "device": op.device, "memory_config": op.memory_config}
+
+
+def get_device(op: OpView) -> Expression:
+    # The device is opened beforehand, with this shape.
+    op.take("mesh_shape", "mesh_offset")
+    return DEVICE
+
+
+def filled(function: str) -> Binding:
+    return Binding(lambda op: call(function, configs.sizes(op["shape"]), **_placement(op)))
+
+
+def full(op: OpView) -> Call:
+    return call("full", configs.sizes(op["shape"]), op["fill_value"], **_placement(op))
+
+
+def empty(op: OpView) -> Call:
+    return call("empty" if op.device else "zeros", configs.sizes(op["shape"]), **_placement(op))
+
+
+def arange(op: OpView) -> Call:
+    return call("arange", op["start"], op["end"], op["step"], **_placement(op))
+
+
+def constant(op: OpView) -> Call:
+    elements = dense_array(op["value"])
+    return tensors.blank_tensor(op.result) if elements is None else tensors.tensor_of(elements, op.result)
+
+
+BINDINGS = MappingProxyType(
+    {
+        "arange": Binding(arange),
+        "constant": Binding(constant),
+        "empty": Binding(empty),
+        "full": Binding(full),
+        "get_device": Binding(get_device),
+        "ones": filled("ones"),
+        "zeros": filled("zeros"),
+    }
+)

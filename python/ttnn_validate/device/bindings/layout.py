@@ -1,0 +1,40 @@
+"""Ops that change where and how a tensor is stored, and nothing else."""
+
+from __future__ import annotations
+
+from types import MappingProxyType
+
+from ..calls import DEVICE, Call, call
+from .view import ANYWHERE, Binding, OpView
+
+
+def to_layout(op: OpView) -> Call:
+    (source,) = op.operands
+    dtype = op.dtype if op.type_of(source).dtype is not op.result.dtype else None
+    return call("to_layout", source, op.layout, dtype=dtype, memory_config=op.memory_config)
+
+
+def to_device(op: OpView) -> Call:
+    return call("to_device", *op.operands, DEVICE, memory_config=op.memory_config)
+
+
+def typecast(op: OpView) -> Call:
+    return call("typecast", *op.operands, op.dtype, memory_config=op.memory_config)
+
+
+def write_tensor(op: OpView) -> Call:
+    op.get("blocking")  # The runtime ignores it too.
+    return call("copy_host_to_device_tensor", *op.operands, **op.take("cq_id"))
+
+
+BINDINGS = MappingProxyType(
+    {
+        "copy": Binding(lambda op: call("copy", *op.operands)),
+        "from_device": Binding(lambda op: call("from_device", *op.operands), ANYWHERE),
+        "to_device": Binding(to_device, ANYWHERE),
+        "to_layout": Binding(to_layout, ANYWHERE),
+        "to_memory_config": Binding(lambda op: call("to_memory_config", *op.operands, op.memory_config)),
+        "typecast": Binding(typecast, ANYWHERE),
+        "write_tensor": Binding(write_tensor, (0,)),
+    }
+)

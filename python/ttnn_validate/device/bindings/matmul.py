@@ -1,0 +1,31 @@
+"""Matrix products."""
+
+from __future__ import annotations
+
+from types import MappingProxyType
+
+from ..calls import Call, Expression, call
+from . import configs
+from .view import Binding, OpView
+
+
+def _options(op: OpView) -> dict[str, Expression]:
+    config, activation = op.get("matmul_program_config"), op.get("activation")
+    return {
+        **op.take("transpose_a", "transpose_b"),
+        "memory_config": op.memory_config,
+        "dtype": op.dtype,
+        "program_config": op.convert("matmul_program_config", configs.matmul_program_config),
+        "activation": None if config and config.fields.get("fused_activation") else activation,
+        "compute_kernel_config": op.convert("compute_config", configs.compute_config),
+    }
+
+
+def linear(op: OpView) -> Call:
+    a, b, bias = op.padded_operands(3)
+    return call("linear", a, b, bias=bias, **_options(op))
+
+
+BINDINGS = MappingProxyType(
+    {"linear": Binding(linear), "matmul": Binding(lambda op: call("matmul", *op.operands, **_options(op)))}
+)

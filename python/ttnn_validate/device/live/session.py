@@ -1,0 +1,71 @@
+"""An open device."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+import ttnn
+
+from ...model.errors import DeviceError
+from ...model.types import Buffer
+from ..boards import Grid
+from ..environment import MOCK_DESCRIPTOR_VARIABLE, DeviceKind
+from ..opening import opening_calls
+from ..target import Setup
+from .capture import exception_text
+from .evaluate import compile_expression
+from .inspect import POOLS, allocated_bytes
+
+
+class Session:
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        if setup.descriptor is not None:
+            Path(os.environ[MOCK_DESCRIPTOR_VARIABLE]).write_text(setup.descriptor)
+        try:
+            self.device: Any = [compile_expression(step, None)(()) for step in opening_calls(setup)][-1]
+        except Exception as error:
+            raise DeviceError(f"TT-NN cannot open the {setup.kind} device: {exception_text(error)}") from None
+        self.device.enable_program_cache()
+        self._baseline = self._usage()
+        if setup.kind is DeviceKind.MOCK:
+            self._prove_buffer_checks()
+            self.reset()
+
+    @property
+    def grid(self) -> Grid:
+        size = self.device.compute_with_storage_grid_size()
+        return size.y, size.x
+
+    def reset(self) -> bool:
+        """Forget every program, with the memory that they own. False if something still holds any."""
+        self.device.clear_program_cache()
+        return self._usage() == self._baseline
+
+    def close(self) -> None:
+        ttnn.close_mesh_device(self.device)
+
+    def _usage(self) -> list[int]:
+        return [allocated_bytes(self.device, buffer) for buffer in POOLS]
+
+    def _prove_buffer_checks(self) -> None:
+        """Some wheels skip them on a mock, and would pass anything. With L1 full, any op must clash."""
+        view = ttnn.get_memory_view(self.device, ttnn.BufferType.L1)
+        tile = 2 * 32 * 32
+        tiles = view.largest_contiguous_bytes_free_per_bank // tile * view.num_banks
+        try:
+            filler = self._tiles(tiles, Buffer.L1)
+            ttnn.neg(self._tiles(1, Buffer.DRAM))
+        except RuntimeError as error:
+            if "clash with L1 buffers" in str(error):
+                return
+            raise DeviceError(f"TT-NN cannot run a first op on the mock device: {exception_text(error)}") from None
+        del filler
+        raise DeviceError("this TT-NN does not check buffers on a mock device, so nothing could be trusted to pass")
+
+    def _tiles(self, count: int, buffer: Buffer) -> Any:
+        config = getattr(ttnn, f"{buffer.name}_MEMORY_CONFIG")
+        shape = ttnn.Shape([32 * count, 32])
+        return ttnn.allocate_tensor_on_device(shape, ttnn.bfloat16, ttnn.TILE_LAYOUT, self.device, config)

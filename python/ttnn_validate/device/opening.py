@@ -1,0 +1,22 @@
+"""The calls that open a device, which the worker makes and the scripts print."""
+
+from __future__ import annotations
+
+from .calls import Call, Name, call
+from .environment import DeviceKind
+from .target import Setup
+
+
+def opening_calls(setup: Setup) -> list[Call]:
+    """The last gives the device."""
+    fabric = call("set_fabric_config", Name(f"FabricConfig.{setup.fabric.upper()}"))
+    # With Ethernet dispatch, a mock refuses cores that the real board has.
+    on_workers = call("DispatchCoreConfig", Name("DispatchCoreType.WORKER"))
+    opening = call(
+        "open_mesh_device",
+        call("MeshShape", *setup.mesh),
+        l1_small_size=setup.l1_small_size,
+        trace_region_size=setup.trace_region_size or None,
+        dispatch_core_config=on_workers if setup.kind is DeviceKind.MOCK else None,
+    )
+    return [opening] if setup.fabric == "disabled" else [fabric, opening]

@@ -1,0 +1,97 @@
+"""Tensor types as TT-NN's data types, layouts and memory configs, and the calls that make a tensor of a type."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from types import MappingProxyType
+from typing import Any
+
+from ..model.types import Buffer, CoreRange, DType, Layout, TensorType
+from .calls import DEVICE, Array, Call, Name, call
+
+DATA_TYPES = MappingProxyType(
+    {
+        DType.F32: "FLOAT32",
+        DType.BF16: "BFLOAT16",
+        DType.BFP8: "BFLOAT8_B",
+        DType.BFP4: "BFLOAT4_B",
+        DType.I32: "INT32",
+        DType.I8: "INT8",
+        DType.U32: "UINT32",
+        DType.U16: "UINT16",
+        DType.U8: "UINT8",
+    }
+)
+_STORED_AS = MappingProxyType(
+    {
+        DType.F64: DType.F32,
+        DType.F16: DType.BF16,
+        DType.BOOL: DType.BF16,
+        DType.I64: DType.I32,
+        DType.U64: DType.U32,
+        DType.I16: DType.U16,
+    }
+)
+_ARRAY_TYPES = MappingProxyType(
+    {DType.I32: "int32", DType.I8: "int8", DType.U32: "uint32", DType.U16: "uint16", DType.U8: "uint8"}
+)
+
+
+class Unbound(Exception):
+    """We cannot say which call tt-mlir's runtime would make. The op is `unchecked`, never accused."""
+
+
+def stored_dtype(dtype: DType) -> DType:
+    """tt-mlir's runtime narrows the types that the chip lacks."""
+    return _STORED_AS.get(dtype, dtype)
+
+
+def data_type(dtype: DType) -> Name:
+    if stored_dtype(dtype) not in DATA_TYPES:
+        raise Unbound(f"TT-NN has no data type for {dtype}")
+    return Name(f"DataType.{DATA_TYPES[stored_dtype(dtype)]}")
+
+
+def page_layout(tiled: bool) -> Name:
+    return Name("TILE_LAYOUT" if tiled else "ROW_MAJOR_LAYOUT")
+
+
+def shape(sizes: Sequence[int]) -> Call:
+    return call("Shape", list(sizes))
+
+
+def core_range_set(cores: Iterable[CoreRange]) -> Call:
+    corners = [(call("CoreCoord", x0, y0), call("CoreCoord", x1, y1)) for x0, y0, x1, y1 in cores]
+    return call("CoreRangeSet", [call("CoreRange", *pair) for pair in corners])
+
+
+def memory_config(layout: Layout | None) -> Call | Name | None:
+    """None for a tensor on the host."""
+    if layout is None or layout.buffer is Buffer.HOST:
+        return None
+    buffer, shard = Name(f"BufferType.{layout.buffer.name}"), layout.shard
+    memory_layout = Name(f"TensorMemoryLayout.{layout.memory_layout.name}")
+    if shard is None and layout.buffer in (Buffer.DRAM, Buffer.L1) and layout.memory_layout.name == "INTERLEAVED":
+        return Name(f"{layout.buffer.name}_MEMORY_CONFIG")
+    if shard is None:
+        return call("MemoryConfig", memory_layout, buffer)
+    cores, orientation = core_range_set(shard.cores), Name(f"ShardOrientation.{shard.orientation.upper()}")
+    if shard.distribution:
+        strategy = Name(f"ShardDistributionStrategy.{shard.distribution.upper()}")
+        return call("MemoryConfig", buffer, call("NdShardSpec", shape(shard.shape), cores, orientation, strategy))
+    return call("MemoryConfig", memory_layout, buffer, call("ShardSpec", cores, list(shard.shape), orientation))
+
+
+def blank_tensor(type: TensorType) -> Call:
+    """A tensor whose elements do not matter."""
+    if type.on_host:
+        return call("zeros", list(type.shape), data_type(type.dtype), page_layout(type.tiled))
+    described = shape(type.shape), data_type(type.dtype), page_layout(type.tiled)
+    return call("allocate_tensor_on_device", *described, DEVICE, memory_config(type.layout))
+
+
+def tensor_of(elements: Any, type: TensorType) -> Call:
+    """A tensor that holds the elements of a NumPy array."""
+    array = Array(elements.reshape(type.shape).astype(_ARRAY_TYPES.get(stored_dtype(type.dtype), "float32")))
+    on_host = call("Tensor", tensor=array, data_type=data_type(type.dtype), layout=page_layout(type.tiled))
+    return on_host if type.on_host else call("to_device", on_host, DEVICE, memory_config=memory_config(type.layout))

@@ -1,0 +1,47 @@
+"""The start of a worker: a small supervisor, and under it the process that imports TT-NN.
+
+The supervisor holds one end of a lifeline. When the runtime lets go of the other, even by being killed, it stops the
+worker, which may be stuck inside TT-NN, and removes its folder.
+"""
+
+import contextlib
+import os
+import resource
+import select
+import shutil
+import signal
+import sys
+from typing import NoReturn
+
+
+def boot() -> None:
+    lifeline, replies, position = map(int, sys.argv[1:])
+    # Crashes are expected here, and are findings. A core file would be litter.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    heartbeat, held_by_worker = os.pipe()
+    if worker := os.fork():
+        os.close(held_by_worker)
+        os.close(replies)
+        _supervise(worker, heartbeat, lifeline)
+    # Its own group, so that its kernel compilers can be stopped with it.
+    os.setpgid(0, 0)
+    from .serve import serve
+
+    serve(replies, position)
+
+
+def _supervise(worker: int, heartbeat: int, lifeline: int) -> NoReturn:
+    os.close(sys.stdin.fileno())
+    watcher = select.poll()
+    for pipe in (heartbeat, lifeline):
+        watcher.register(pipe, select.POLLHUP)
+    abandoned = lifeline in dict(watcher.poll())
+    if abandoned:
+        os.kill(worker, signal.SIGKILL)
+    status = os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(worker, signal.SIGKILL)
+    if abandoned:
+        shutil.rmtree(os.getcwd(), ignore_errors=True)
+    # As a shell reports a signal.
+    os._exit(status if status >= 0 else 128 - status)

@@ -1,0 +1,69 @@
+"""What the runtime and its worker say to each other."""
+
+from __future__ import annotations
+
+import struct
+from dataclasses import dataclass
+from typing import IO, TypeVar
+
+import msgspec
+
+from ..device.boards import Grid
+from ..device.target import Setup
+from ..model.failure import Failure
+from ..model.memory import MemoryProfile
+from .debug_env import DebugEnv
+
+Message = TypeVar("Message")
+
+POSITION = struct.Struct("qq")
+"""In memory that both share, so that it outlives a crash: the step that is running, and how many have begun."""
+NO_STEP = -1
+_LENGTH = struct.Struct("<Q")
+
+
+@dataclass(frozen=True, slots=True)
+class RunOptions:
+    retain_inputs: bool = False
+    op_timeout: float = 120.0
+    """Seconds."""
+    loops: int = 1
+    functions: tuple[str, ...] = ()
+    """By default, every entry function."""
+    keep_programs: bool = False
+    """Reuse the programs that the last run built, where that cannot change the outcome."""
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    binary: bytes
+    env: DebugEnv
+    setup: Setup
+    options: RunOptions
+    fatal: tuple[Failure, ...] = ()
+    """Steps that killed an earlier worker. They and their like are not run again."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    failures: tuple[Failure, ...] = ()
+    grid: Grid = (0, 0)
+    memory: MemoryProfile | None = None
+    device_error: str | None = None
+    reusable: bool = True
+    """The worker can take another program, with the result that a new one would give."""
+
+
+def send(stream: IO[bytes], message: Request | Outcome) -> None:
+    payload = msgspec.msgpack.encode(message)
+    stream.write(_LENGTH.pack(len(payload)))
+    stream.write(payload)
+    stream.flush()
+
+
+def receive(stream: IO[bytes], type: type[Message]) -> Message | None:
+    """None if the other side is gone."""
+    header = stream.read(_LENGTH.size)
+    length = _LENGTH.unpack(header)[0] if len(header) == _LENGTH.size else 0
+    payload = stream.read(length)
+    return msgspec.msgpack.decode(payload, type=type) if length and len(payload) == length else None

@@ -1,0 +1,81 @@
+"""The worker process: takes requests from the runtime, one at a time, until its input ends."""
+
+from __future__ import annotations
+
+import gc
+import mmap
+import os
+import sys
+from dataclasses import replace
+from itertools import count
+
+from ..binary.reader import read_ttnv
+from ..device.environment import DeviceKind
+from ..device.live.session import Session
+from ..model.errors import DeviceError
+from ..model.schedule import Schedule
+from ..model.scheduler import make_schedule, named_functions
+from ..model.types import Buffer, TensorType
+from .executor import Executor
+from .protocol import NO_STEP, POSITION, Outcome, Request, receive, send
+
+
+class Server:
+    def __init__(self, position: mmap.mmap) -> None:
+        self._position, self._ticks = position, count(1)
+        self._session: Session | None = None
+        self._programs_saw_l1 = False
+
+    def handle(self, request: Request) -> Outcome:
+        try:
+            self._session = self._session or Session(request.setup)
+        except DeviceError as error:
+            return Outcome(device_error=str(error), reusable=False)
+        program = read_ttnv(request.binary)
+        schedule = make_schedule(program, named_functions(program, request.options.functions))
+        # Some ops size their buffers by the L1 that is free when their program is first built.
+        uses_l1 = any(isinstance(type, TensorType) and type.buffer is Buffer.L1 for type in schedule.types)
+        warm = request.options.keep_programs and not uses_l1 and not self._programs_saw_l1
+        self._programs_saw_l1 = uses_l1
+        if warm:
+            outcome = self._run(self._session, schedule, request)
+            # Old programs own some memory, which may be what ran out.
+            if not any("Out of Memory" in failure.message for failure in outcome.failures):
+                return outcome
+        if not self._session.reset():
+            return Outcome(reusable=False)
+        return self._run(self._session, schedule, request)
+
+    def _run(self, session: Session, schedule: Schedule, request: Request) -> Outcome:
+        # Like ttrt, loop with the program cache kept. The first loop that fails is the one reported.
+        for _ in range(request.options.loops):
+            outcome = self._run_once(session, schedule, request)
+            if outcome.failures:
+                break
+        self._announce(NO_STEP)
+        return replace(outcome, grid=session.grid)
+
+    def _run_once(self, session: Session, schedule: Schedule, request: Request) -> Outcome:
+        executor = Executor(session, schedule, request, self._announce)
+        executor.run(range(len(schedule.steps)))
+        return Outcome(tuple(executor.failures))
+
+    def _announce(self, step: int) -> None:
+        POSITION.pack_into(self._position, 0, step, next(self._ticks))
+
+    def close(self) -> None:
+        # A mock holds nothing that the operating system does not take back, and closing it takes time.
+        if self._session and self._session.setup.kind is not DeviceKind.MOCK:
+            self._session.close()
+
+
+def serve(replies: int, position: int) -> None:
+    server = Server(mmap.mmap(position, POSITION.size))
+    gc.disable()
+    with open(replies, "wb") as stream:
+        while request := receive(sys.stdin.buffer, Request):
+            send(stream, server.handle(request))
+            gc.collect()
+            gc.freeze()
+    server.close()
+    os._exit(0)
