@@ -119,6 +119,8 @@ class Binding:
     make: Callable[[OpView], Expression]
     host_operands: Container[int] = ()
     """The positions at which TT-NN takes a tensor that is on the host. Elsewhere it may crash on one."""
+    caveat: str = ""
+    """What running the call leaves unchecked, for the list of ops."""
 
 
 ANYWHERE = range(1 << 30)
