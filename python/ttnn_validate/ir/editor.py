@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from ..model.edits import Edit, Insert, Remove, Rewrite
+from ..model.edits import Edit, Insert, Redefine, Remove, Rewrite
 from ..model.errors import TranslationError
 from ..model.program import Op, Value
 from ..model.types import Type
 from .attributes import join_dictionary, split_dictionary
 from .module import Module
 from .op_text import OpText, Span, read_op_text
-from .printer import TypeSpeller, print_op
+from .printer import TypeSpeller, layout_text, print_op
 from .reader import read_program_and_sites
+from .syntax import bracket_end
 
 _Splice = tuple[int, int, str]
 
@@ -72,7 +74,7 @@ class _Application:
         self._editor, self._edits, self._text = editor, edits, editor.module.text
         self._fresh_names = (name for number in count() if (name := f"%fix{number}") not in self._text)
         self._names: dict[int, str] = {}
-        self._types = {value.id: value.type for e in edits if not isinstance(e, Remove) for value in e.op.results}
+        self._types = {value.id: value.type for e in edits if isinstance(e, Insert | Rewrite) for value in e.op.results}
         module = editor.module
         first_op = module.scan.sites[0].start
         self._above = {name: end for name, end in module.scan.alias_ends.items() if end <= first_op}
@@ -98,6 +100,8 @@ class _Application:
         for edit in self._edits:
             if isinstance(edit, Insert):
                 yield self._insertion(edit)
+            elif isinstance(edit, Redefine):
+                yield from self._redefinition(edit)
         for op_id in removed:
             yield self._removal(editor.op_text(op_id))
         for op_id, op in rewrites.items():
@@ -128,6 +132,13 @@ class _Application:
         line = print_op(Op(-1, op.name, operands, op.results, op.attributes, op.location), self._name, self._spell)
         indentation = self._indentation(start)
         return (start, start, f"{line} ") if indentation is None else (start, start, f"{line}\n{indentation}")
+
+    def _redefinition(self, edit: Redefine) -> Iterator[_Splice]:
+        module, old, new = self._editor.module, layout_text(edit.old), layout_text(edit.new)
+        for found in re.finditer(r"#ttnn\.ttnn_layout(?=<)", self._text):
+            end = bracket_end(self._text, found.end())
+            if module.aliases.expand(self._text[found.start() : end]) == old:
+                yield found.start(), end, new
 
     def _removal(self, old: OpText) -> _Splice:
         following = self._text[old.end : old.end + 200]

@@ -41,6 +41,11 @@ class TypeSpeller:
         return self._names[text]
 
 
+def layout_text(type: Type) -> str:
+    found = _LAYOUT.search(type.text)
+    return found[0] if found else ""
+
+
 def print_program(program: Program) -> str:
     """Print the functions that have a body and run on the device."""
     spell = TypeSpeller({})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 
 from ..model.types import TILE, Buffer, DType, OpaqueType, TensorType
@@ -52,6 +53,20 @@ def interleaved_like(
     return tensor_type(
         type.shape if shape is None else shape, dtype or type.dtype, type.tiled if tiled is None else tiled, buffer
     )
+
+
+def resharded(type: TensorType) -> TensorType:
+    """A sharded type with the shard shape that spreads it, padding and all, over the grid that it names."""
+    *rows, columns = type.padded_shape or (1,)
+    unit = TILE if type.tiled else 1
+
+    def corrected(found: re.Match[str]) -> str:
+        height, width = (math.ceil(size / unit / int(n)) for size, n in ((math.prod(rows), found[1]), (columns, found[2])))
+        return f"<{found[1]}x{found[2]}>, memref<{height}x{width}x"
+
+    spread = parse_type(re.sub(r"<([1-9]\d*)x([1-9]\d*)>, memref<\d+x\d+x", corrected, type.text))
+    assert isinstance(spread, TensorType)
+    return spread
 
 
 def element_text(dtype: DType) -> str:

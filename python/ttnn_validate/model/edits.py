@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from .program import Op
+from .types import TensorType
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,4 +26,12 @@ class Remove:
     op_id: int
 
 
-Edit = Insert | Rewrite | Remove
+@dataclass(frozen=True, slots=True)
+class Redefine:
+    """Spell the layout of `new` wherever the text has that of `old`, which is usually in one alias."""
+
+    old: TensorType
+    new: TensorType
+
+
+Edit = Insert | Rewrite | Remove | Redefine

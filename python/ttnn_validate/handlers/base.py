@@ -1,0 +1,55 @@
+"""What a handler is, and what it gives back."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+from ..model.failure import Kind
+
+if TYPE_CHECKING:
+    from .case import Case
+    from .rewriter import Rewriter
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    title: str
+    """What went wrong, as a phrase about the op: "its buffers collide with a live L1 tensor"."""
+    explanation: str
+    notes: tuple[str, ...] = ()
+    culprit: int | None = None
+    """The step of another op that is to blame."""
+    root_cause: object = None
+    """Failures that give equal values here, other than None, are taken to follow from the first of them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    strategy: str
+    """Where many ops have one error, their proposals of one strategy are tried together."""
+    summary: str
+    edit: Callable[[Rewriter], object]
+    """May raise `Inapplicable`."""
+    lowers_precision: bool = False
+
+
+class Handler:
+    kind: ClassVar[Kind]
+    ops: ClassVar[frozenset[str]] = frozenset()
+    """The op types that it is for, such as `ttnn.conv2d`. Empty for all."""
+    pattern: ClassVar[str | None] = None
+    """A regular expression for the messages of TT-NN that are of this kind."""
+
+    def recognises(self, case: Case) -> bool:
+        """Asked of TT-NN's exceptions only. The runtime knows the kind of what it finds itself."""
+        return self.pattern is not None and re.search(self.pattern, case.message) is not None
+
+    def explain(self, case: Case) -> Diagnosis:
+        raise NotImplementedError(f"{type(self).__name__} does not define explain()")
+
+    def propose(self, case: Case) -> Iterable[Proposal]:
+        """Cheapest first. Each is tried on a copy, so a proposal that may not help does no harm."""
+        return ()

@@ -1,0 +1,79 @@
+"""An op refuses the data type of a tensor."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from types import MappingProxyType
+
+from ..ir.type_builder import interleaved_like
+from ..model.failure import Kind
+from ..model.types import Buffer, DType, TensorType
+from ..model.wording import listed
+from .base import Diagnosis, Handler, Proposal
+from .case import Case
+from .rewriter import Rewriter
+
+_SIGNIFICANT_BITS = MappingProxyType({DType.F64: 53, DType.F32: 24, DType.F16: 11, DType.BF16: 8, DType.BOOL: 1})
+# What these write into an operand would land in a copy.
+_IN_PLACE = ("_cache", "ttnn.copy", "ttnn.write_tensor", "ttnn.batch_norm_training")
+
+
+class UnsupportedDataType(Handler):
+    kind = Kind.DTYPE_UNSUPPORTED
+    pattern = (
+        r"(?i)must (be|have)( of)?( type| dtype| data ?type)? (BFLOAT|FLOAT32|U?INT\d)|unsupported (input |output )?d(ata|type)"
+        r"|mixed dtype|same (dtype|data ?type)|does not support integer input|only bfloat16"
+        r"|(dtype|data ?type)s?\b[^.]{0,60}(not supported|must be|must match)|\.dtype\(\) ==|not support\w* [^.]{0,30}DataType::"
+    )
+
+    def explain(self, case: Case) -> Diagnosis:
+        operands = listed(str(type.dtype) for type in case.operands.values())
+        results = listed(str(type.dtype) for type in case.results.values())
+        return Diagnosis("it does not take these data types", f"it is given {operands}, and asked for {results}")
+
+    def propose(self, case: Case) -> Iterator[Proposal]:
+        if writes_in_place(case):
+            return
+        present = list(dict.fromkeys(type.dtype for type in (*case.operands.values(), *case.results.values())))
+        floats, integers = [d for d in present if d.is_float], [d for d in present if not d.is_float]
+        casts = [
+            (floats, max(floats, key=_precision, default=DType.F32)),
+            (integers, DType.I32),
+            (integers, DType.U32),
+            (present, DType.F32),
+            ([dtype for dtype in floats if dtype.is_block_float], DType.BF16),
+            (floats, DType.BF16),
+            (present, DType.BF16),
+        ]
+        tried = set()
+        for sources, target in casts:
+            changed = tuple(dtype for dtype in sources if dtype is not target)
+            if changed and (changed, target) not in tried:
+                tried.add((changed, target))
+                summary = f"cast {listed(map(str, changed))} to {target} before it, and back after"
+                lossy = any(_precision(dtype) > _precision(target) for dtype in changed)
+                edit = partial(_cast, case=case, changed=changed, target=target)
+                yield Proposal(f"{changed} to {target}", summary, edit, lossy or target is DType.U32)
+
+
+def writes_in_place(case: Case) -> bool:
+    return case.op.name.endswith(_IN_PLACE)
+
+
+def convert_around(rewriter: Rewriter, case: Case, convert: Callable[[TensorType], TensorType | None]) -> None:
+    """Convert each operand before the op and each result after it, leaving those for which `convert` gives None."""
+    for apply, tensors in ((rewriter.convert_operands, case.operands), (rewriter.convert_results, case.results)):
+        apply(case.op, {position: new for position, type in tensors.items() if (new := convert(type))})
+
+
+def _cast(rewriter: Rewriter, case: Case, changed: tuple[DType, ...], target: DType) -> None:
+    def cast(type: TensorType) -> TensorType | None:
+        buffer = Buffer.HOST if type.on_host else Buffer.DRAM
+        return interleaved_like(type, dtype=target, buffer=buffer) if type.dtype in changed else None
+
+    convert_around(rewriter, case, cast)
+
+
+def _precision(dtype: DType) -> int:
+    return _SIGNIFICANT_BITS.get(dtype, dtype.bits - 1 if dtype.is_block_float else dtype.bits)
