@@ -45,6 +45,15 @@ class Item:
     index: int
 
 
+@dataclass(frozen=True, slots=True)
+class Member:
+    """`of.name`, or with `args`, `of.name(*args)`."""
+
+    of: Expression
+    name: str
+    args: tuple[Expression, ...] | None = None
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Array:
     """A NumPy array of a type that `ttnn.Tensor` takes."""
@@ -67,6 +76,8 @@ def walk(expression: Expression) -> Iterator[Expression]:
             yield from walk([*args, *kwargs.values()])
         case Item(of):
             yield from walk(of)
+        case Member(of, _, args):
+            yield from walk([of, args])
         case list() | tuple():
             for item in expression:
                 yield from walk(item)
@@ -81,6 +92,8 @@ def with_operands(expression: Expression, substitute: Callable[[Operand], Expres
             return Call(function, with_operands(args, substitute), keywords)
         case Item(of):
             return replace(expression, of=with_operands(of, substitute))
+        case Member(of, name, args):
+            return Member(with_operands(of, substitute), name, with_operands(args, substitute))
         case list() | tuple():
             return type(expression)(with_operands(item, substitute) for item in expression)
     return expression

@@ -10,16 +10,16 @@ from ..model.program import Op, Value
 from ..model.schedule import ARGUMENT, HOST_CALL, RETURN
 from ..model.scheduler import STRUCTURAL_OPS
 from ..model.types import TILE, Buffer, TensorType, Type
+from .bindings.coverage import NOT_RUNNABLE
 from .bindings.registry import BINDINGS
 from .bindings.view import ANYWHERE, Binding, OpView
 from .calls import DEVICE, Expression, Operand, with_operands
-from .tensors import Unbound, blank_tensor
+from .tensors import Unbound, blank_tensor, is_large_on_host
 
-_LARGEST_REAL_HOST_TENSOR = 1 << 16
 _LARGEST_FILLED_TENSOR = 1 << 24
 _LARGEST_HOST_OPERAND_BYTES = 4 << 30
 _FILLS = frozenset({"ttnn.constant", "ttnn.empty", "ttnn.full", "ttnn.ones", "ttnn.zeros"})
-_HOST_CONVERSIONS = frozenset({"ttnn.to_layout", "ttnn.typecast"})
+_HOST_CONVERSIONS = frozenset({"ttnn.to_dtype", "ttnn.to_layout", "ttnn.typecast"})
 # An attribute of an unexpected form makes a binding stumble in one of these ways.
 _MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError)
 
@@ -61,7 +61,7 @@ class Planner:
         return self._plans[signature]
 
     def is_virtual(self, type: Type) -> bool:
-        return self._lean and isinstance(type, TensorType) and type.on_host and type.volume > _LARGEST_REAL_HOST_TENSOR
+        return self._lean and is_large_on_host(type)
 
     def blank(self, type: Type) -> Expression:
         """A value of this type to go on with, or None where it needs none or none can be made."""
@@ -77,8 +77,9 @@ class Planner:
             blanks = [self.blank(value.type) for value in op.results]
             return Plan((blanks[0] if len(blanks) == 1 else blanks) if any(blanks) else None)
         if op.name not in BINDINGS:
-            raise Unbound(f"no TT-NN call is known for {op.name}")
-        binding, view = BINDINGS[op.name], OpView(op)
+            reason = f": {NOT_RUNNABLE[op.name]}" if op.name in NOT_RUNNABLE else ""
+            raise Unbound(f"no TT-NN call is known for {op.name}{reason}")
+        binding, view = BINDINGS[op.name], OpView(op, self._lean)
         for position, value in enumerate(op.operands):
             if isinstance(value.type, TensorType) and value.type.on_host and position not in binding.host_operands:
                 return Plan(host_operand=position, runnable=False)
@@ -120,4 +121,4 @@ def _on_a_sample(op: Op, binding: Binding, source: TensorType, result: TensorTyp
     shape = [1] * (len(source.shape) - 2) + [min(size, TILE + size % TILE) for size in source.shape[-2:]]
     sample, converted = (interleaved_like(type, shape, buffer=Buffer.HOST) for type in (source, result))
     smaller = replace(op, operands=(Value(0, sample),), results=(Value(1, converted),))
-    return with_operands(binding.make(OpView(smaller)), lambda _: blank_tensor(sample))
+    return with_operands(binding.make(OpView(smaller, mock=True)), lambda _: blank_tensor(sample))

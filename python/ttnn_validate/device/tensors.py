@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from types import MappingProxyType
 from typing import Any
 
-from ..model.types import Buffer, CoreRange, DType, Layout, TensorType
+from ..model.types import Buffer, CoreRange, DType, Layout, TensorType, Type
 from .calls import DEVICE, Array, Call, Name, call
 
 DATA_TYPES = MappingProxyType(
@@ -22,6 +22,7 @@ DATA_TYPES = MappingProxyType(
         DType.U8: "UINT8",
     }
 )
+_LARGEST_REAL_HOST_TENSOR = 1 << 16
 _STORED_AS = MappingProxyType(
     {
         DType.F64: DType.F32,
@@ -80,6 +81,11 @@ def memory_config(layout: Layout | None) -> Call | Name | None:
         strategy = Name(f"ShardDistributionStrategy.{shard.distribution.upper()}")
         return call("MemoryConfig", buffer, call("NdShardSpec", shape(shard.shape), cores, orientation, strategy))
     return call("MemoryConfig", memory_layout, buffer, call("ShardSpec", cores, list(shard.shape), orientation))
+
+
+def is_large_on_host(type: Type) -> bool:
+    """On a mock device, such a tensor exists as its type alone."""
+    return isinstance(type, TensorType) and type.on_host and type.volume > _LARGEST_REAL_HOST_TENSOR
 
 
 def blank_tensor(type: TensorType) -> Call:

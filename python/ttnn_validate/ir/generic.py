@@ -132,6 +132,16 @@ def _plain_call(cursor: Cursor) -> _Generic:
     return _Generic(cursor.group("(")[1:-1], (_dictionary(cursor),), cursor.function_type())
 
 
+def _trace(cursor: Cursor) -> _Generic:
+    """Of older releases: `(%device, queue, blocking, @callee, [%inputs])`."""
+    items = split_list(cursor.group("(")[1:-1])
+    if len(items) != 5:
+        return _Generic(", ".join(items))
+    attributes, type = (f"callee = {items[3]}", _dictionary(cursor)), cursor.function_type()
+    inputs = split_list(items[4][1:-1])
+    return _Generic(", ".join([items[0], *inputs]), attributes, type)
+
+
 def _empty(cursor: Cursor) -> _Generic:
     cursor.group("(")
     return _Generic("", (_dictionary(cursor),), f"() -> {cursor.type()}")
@@ -170,6 +180,7 @@ _READERS: Mapping[str, Callable[[Cursor], _Generic]] = MappingProxyType(
         "ttir.tt_lang_op": _plain_call,
         "ttir.ttnn_metal_layout_cast": _cast,
         "ttnn.d2m_subgraph": _subgraph,
+        "ttnn.trace": _trace,
         "ttnn.tt_lang_op": _plain_call,
     }
 )

@@ -27,6 +27,9 @@ _TILE = re.compile(r"!(?:ttcore|tt)\.tile<\s*(\d{1,4})\s*x\s*(\d{1,4})\s*,\s*(\w
 _QUANTIZED = re.compile(r"!quant\.uniform<(\w+)(?:<[^>]*>)?:\w+(?::(\d+))?,\s*\{?([^>}]*)\}?>")
 _CORE_RANGE = re.compile(r"\(\s*(\d{1,9})\s*,\s*(\d{1,9})\s*\)\s*,\s*\(\s*(\d{1,9})\s*,\s*(\d{1,9})\s*\)")
 _KEYWORD = re.compile(r"(?:#[\w.]+)?<\s*(\w+)\s*>")
+_EXACT_GRID = re.compile(r"exactGrid\s*=\s*true")
+_SHIFTED = re.compile(r"->\s*\(0,\s*d0(?:\s*\+\s*(\d{1,9}))?,\s*d1(?:\s*\+\s*(\d{1,9}))?\)")
+_WRAPPED = re.compile(r"floordiv\s+([1-9]\d{0,8})")
 _WORMHOLE_GRID_WIDTH = 8
 
 
@@ -106,21 +109,33 @@ def _layout(text: str) -> tuple[DType, Layout]:
         return dtype, Layout(tile is not None, buffer)
 
     shape = (*counts[:-2], counts[-2] * tile[0], counts[-1] * tile[1]) if tile else counts
-    grid_text = next((item for item in items[:at] if item.startswith("<")), "")
-    grid = tuple(map(int, split_list(grid_text[1:-1])[0].split("x")))
+    described = next((item for item in items[:at] if item.startswith(("<", "#ttcore.grid<", "#tt.grid<"))), "")
+    sizes, *mapping = split_list(described[described.index("<") + 1 : -1])
+    grid = tuple(map(int, sizes.split("x")))
     if text.startswith("#ttnn.ttnn_nd_layout"):
-        shard = Shard((CoreRange(0, 0, grid[-1] - 1, grid[-2] - 1),), shape, keywords[1], keywords[2])
+        orientation = next((word for word in keywords[1:] if word.endswith("_major")), "row_major")
+        distribution = next((word for word in keywords[1:] if not word.endswith("_major")), "round_robin_1d")
+        shard = Shard((_rectangle(grid),), shape, orientation, distribution)
     else:
         written = (item for item in items[at + 1 :] if item.startswith("core_ranges"))
         cores = tuple(CoreRange(*map(int, corners)) for corners in _CORE_RANGE.findall(next(written, "")))
-        shard = Shard(cores or _implied_cores(grid, memory_layout), shape)
+        exact = memory_layout is MemoryLayout.BLOCK_SHARDED or any(map(_EXACT_GRID.fullmatch, items))
+        shard = Shard(cores or _implied_cores(grid, mapping[0] if mapping else "", exact), shape)
     return dtype, Layout(tile is not None, buffer, memory_layout, shard)
 
 
-def _implied_cores(grid: tuple[int, ...], memory_layout: MemoryLayout) -> tuple[CoreRange, ...]:
-    """Releases that name no cores fill the worker grid row by row, or for blocks take the grid as it stands."""
-    if memory_layout is MemoryLayout.BLOCK_SHARDED:
-        return (CoreRange(0, 0, grid[-1] - 1, grid[-2] - 1),)
-    rows, rest = divmod(math.prod(grid), _WORMHOLE_GRID_WIDTH)
-    full = [CoreRange(0, 0, _WORMHOLE_GRID_WIDTH - 1, rows - 1)] if rows else []
+def _rectangle(grid: tuple[int, ...], y: int = 0, x: int = 0) -> CoreRange:
+    return CoreRange(x, y, x + grid[-1] - 1, y + grid[-2] - 1)
+
+
+def _implied_cores(grid: tuple[int, ...], mapping: str, exact: bool) -> tuple[CoreRange, ...]:
+    """Older releases name no cores. Their grid stands as it is, or fills the worker grid row by row."""
+    if shifted := _SHIFTED.search(mapping):
+        return (_rectangle(grid, *(int(offset or 0) for offset in shifted.groups())),)
+    if exact:
+        return (_rectangle(grid),)
+    wrapped = _WRAPPED.search(mapping)
+    width = int(wrapped[1]) if wrapped else _WORMHOLE_GRID_WIDTH
+    rows, rest = divmod(math.prod(grid), width)
+    full = [CoreRange(0, 0, width - 1, rows - 1)] if rows else []
     return (*full, *([CoreRange(0, rows, rest - 1, rows)] if rest else []))

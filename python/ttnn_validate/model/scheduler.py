@@ -19,6 +19,7 @@ _CALLEE_ATTRIBUTES = {
     "func.call": ("callee",),
     "ttcore.load_cached": ("callee",),
     "ttnn.capture_or_execute_trace": ("allocate_slots_callee", "capture_callee", "execute_callee"),
+    "ttnn.trace": ("callee",),
 }
 _TRACE_COMMANDS = frozenset({"ttnn.begin_trace_capture", "ttnn.end_trace_capture", "ttnn.execute_trace"})
 STRUCTURAL_OPS = frozenset(
@@ -171,6 +172,10 @@ class _Scheduler:
                 return self._cached[key]
             case "ttnn.capture_or_execute_trace":
                 return self._trace(op, operands, depth)
+            case "ttnn.trace":
+                # The oldest form of a trace: a call that takes the device first.
+                self.traced = True
+                return self._call(self._callee(op, "callee"), operands[1:], depth)
             case "ttcore.tuple":
                 return (tuple(operands),)
             case "ttcore.get_tuple_element":

@@ -4,28 +4,71 @@ from __future__ import annotations
 
 from types import MappingProxyType
 
-from ..calls import Call, Expression, Name, call
-from ..tensors import Unbound
+from ...model.attributes import Struct
+from ..calls import DEVICE, Call, Expression, Name, call
+from . import configs
 from .view import Binding, OpView
 
 
-def _routing(op: OpView) -> dict[str, Expression]:
+def routing(op: OpView) -> dict[str, Expression]:
     return {
         **op.take("cluster_axis", "num_links"),
-        "topology": op.convert("topology", lambda text: Name(f"Topology.{text.capitalize()}")),
+        "topology": op.convert("topology", configs.topology),
         "subdevice_id": op.convert("sub_device_id", lambda number: call("SubDeviceId", number)),
         "memory_config": op.memory_config,
     }
 
 
 def all_gather(op: OpView) -> Call:
-    return call("all_gather", *op.operands, op["all_gather_dim"], **_routing(op))
+    return call("all_gather", op.input, op["all_gather_dim"], **routing(op))
 
 
 def all_reduce(op: OpView) -> Call:
-    if op["reduce_type"] != "sum":
-        raise Unbound(f"TT-NN's all_reduce only sums, and this one takes the {op['reduce_type']}")
-    return call("all_reduce", *op.operands, **_routing(op))
+    op.accept("reduce_type", "sum")
+    return call("all_reduce", op.input, **routing(op))
 
 
-BINDINGS = MappingProxyType({"all_gather": Binding(all_gather), "all_reduce": Binding(all_reduce)})
+def all_reduce_async(op: OpView) -> Call:
+    reduction = Name(f"ReduceType.{op['reduce_type'].capitalize()}")
+    return call("experimental.all_reduce_async", op.input, mesh_device=DEVICE, math_op=reduction, **routing(op))
+
+
+def reduce_scatter(op: OpView) -> Call:
+    op.accept("reduce_type", "sum")
+    return call("reduce_scatter", op.input, op["scatter_dim"], **routing(op), compute_kernel_config=op.compute_config)
+
+
+def mesh_partition(op: OpView) -> Call:
+    return call("mesh_partition", op.input, op["dim"], **op.take("cluster_axis"), memory_config=op.memory_config)
+
+
+def point_to_point(op: OpView) -> Call:
+    input, output = op.padded_operands(2)
+    # The second names are those of older releases.
+    ends = op.get("sender_coord") or op["send_coord"], op.get("receiver_coord") or op["receive_coord"]
+    sender, receiver = (call("MeshCoordinate", list(coord)) for coord in ends)
+    return call("point_to_point", input, sender_coord=sender, receiver_coord=receiver, output_tensor=output)
+
+
+def create_global_semaphore(op: OpView) -> Call:
+    # Older releases give one range.
+    cores = op.get("core_range_set") or Struct("core_range_set", (op["core_range"],))
+    return call("create_global_semaphore", DEVICE, configs.core_range_set(cores), op.get("initial_value", 0))
+
+
+def reset_global_semaphore(op: OpView) -> Call:
+    return call("reset_global_semaphore_value", op.input, op["value"])
+
+
+BINDINGS = MappingProxyType(
+    {
+        "all_gather": Binding(all_gather),
+        "all_reduce": Binding(all_reduce),
+        "all_reduce_async": Binding(all_reduce_async),
+        "create_global_semaphore": Binding(create_global_semaphore),
+        "mesh_partition": Binding(mesh_partition),
+        "point_to_point": Binding(point_to_point),
+        "reduce_scatter": Binding(reduce_scatter),
+        "reset_global_semaphore": Binding(reset_global_semaphore),
+    }
+)

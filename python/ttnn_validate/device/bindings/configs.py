@@ -13,11 +13,17 @@ from ...ir.types import parse_dtype
 from ...model.attributes import Struct
 from ...model.types import Buffer, CoreRange, Layout, MemoryLayout, Shard
 from .. import tensors
-from ..calls import Call, Expression, Name, call
+from ..calls import DEVICE, Call, Expression, Member, Name, call
 from ..tensors import Unbound
 
 Converter = Callable[[Any], Expression]
 
+DEVICE_GRID = Member(DEVICE, "compute_with_storage_grid_size", ())
+
+# Fields of older releases. TT-NN now decides the first for itself, or takes them from the result type.
+_RETIRED_CONV_CHOICES = ("always_preprocess_weights", "dtype", "enable_split_reader", "preprocess_weights_on_device")
+# These change the memory that the op needs, so only when off can they be left out.
+_RETIRED_CONV_SWITCHES = ("enable_subblock_padding", "in_place")
 _FIDELITIES = MappingProxyType({"lofi": "LoFi", "hifi2": "HiFi2", "hifi3": "HiFi3", "hifi4": "HiFi4"})
 _SLICE_TYPES = MappingProxyType(
     {"dram_height": "Conv2dDRAMSliceHeight", "dram_width": "Conv2dDRAMSliceWidth", "l1_full": "Conv2dL1Full"}
@@ -61,6 +67,11 @@ def sizes(shape: Struct) -> list[int]:
     return [size for item in shape.args for size in (item if isinstance(item, tuple) else [item])]
 
 
+def sides(padding: tuple[int, ...]) -> list[int]:
+    """Pools and transposed convolutions have top, left, bottom, right; TT-NN has top, bottom, left, right."""
+    return [padding[side] for side in (0, 2, 1, 3)] if len(padding) == 4 else list(padding)
+
+
 def core_coord(coord: Struct) -> Call:
     return call("CoreCoord", *coord.args)
 
@@ -74,19 +85,34 @@ def core_range_set(ranges: Struct) -> Call:
     return tensors.core_range_set(core_ranges(ranges))
 
 
-def memory_config(config: Struct | str) -> Expression:
-    """From a `#ttnn.memory_config`, where no result type says it."""
+def described_layout(config: Struct | str) -> Layout:
+    """From a `#ttnn.memory_config`, which does not say whether the tensor is tiled."""
     buffer, *rest = config.args if isinstance(config, Struct) else (config,)
     layout = MemoryLayout(rest[0]) if rest else MemoryLayout.INTERLEAVED
     shard = None
     if rest[1:]:
-        cores, shape, orientation, *_ = rest[1].args
-        shard = Shard(core_ranges(cores), tuple(sizes(shape)), orientation)
-    return tensors.memory_config(Layout(True, Buffer(buffer), layout, shard))
+        cores, shape, orientation, *more = rest[1].args
+        distribution = more[0] if rest[1].name == "nd_shard_spec" else None
+        shard = Shard(core_ranges(cores), tuple(sizes(shape)), orientation, distribution)
+    return Layout(True, Buffer(buffer), layout, shard)
+
+
+def memory_config(config: Struct | str) -> Expression:
+    """For a tensor that is not a result."""
+    return tensors.memory_config(described_layout(config))
+
+
+def math_fidelity(text: str) -> Name:
+    return Name(f"MathFidelity.{_FIDELITIES[text]}")
+
+
+def topology(text: str) -> Name:
+    return Name(f"Topology.{text.capitalize()}")
 
 
 def compute_config(config: Struct) -> Call:
-    fields = keywords(config, math_fidelity=lambda text: Name(f"MathFidelity.{_FIDELITIES[text]}"))
+    # Python's default fidelity is `Invalid`; that of C++, and so of the runtime, is this.
+    fields = {"math_fidelity": math_fidelity("lofi")} | keywords(config, math_fidelity=math_fidelity)
     return call("WormholeComputeKernelConfig", **fields)
 
 
@@ -95,7 +121,9 @@ def activation(unary: Struct | str) -> Call:
     fields = {"op_type": unary} if isinstance(unary, str) else keywords(unary)
     parameters = fields.pop("params", None) or ()
     parameters = parameters if isinstance(parameters, tuple) else (parameters,)
-    return call("UnaryWithParam", Name(f"UnaryOpType.{fields.pop('op_type').upper()}"), *parameters, **fields)
+    name = fields.pop("op_type").upper()
+    name = name.replace("_", "") if name.startswith(("IS_", "SOFT_")) else name
+    return call("UnaryWithParam", Name(f"UnaryOpType.{name}"), *parameters, **fields)
 
 
 def activations(unaries: tuple[Struct, ...]) -> list[Call] | None:
@@ -111,7 +139,31 @@ def conv2d_config(config: Struct) -> Call:
         core_grid=core_range_set,
         output_layout=page_layout,
     )
+    for name in _RETIRED_CONV_CHOICES:
+        fields.pop(name, None)
+    for name in _RETIRED_CONV_SWITCHES:
+        fields[name] = fields.get(name) or None
     return call("Conv2dConfig", **fields)
+
+
+def conv3d_config(config: Struct) -> Call:
+    blocks = ("t_out_block", "w_out_block", "h_out_block", "c_out_block", "c_in_block")
+    fields = keywords(
+        config,
+        {name: name.capitalize() for name in blocks},
+        weights_dtype=data_type,
+        compute_with_storage_grid_size=lambda grid: call("CoreCoord", *reversed(grid.args[0])),
+    )
+    return call("Conv3dConfig", **{"compute_with_storage_grid_size": DEVICE_GRID, **fields})
+
+
+def sdpa_program_config(config: Struct) -> Call:
+    fields = keywords(config, compute_with_storage_grid_size=core_coord, sub_core_grids=core_range_set)
+    return call("SDPAProgramConfig", **fields)
+
+
+def layer_norm_program_config(config: Struct) -> Call:
+    return call("LayerNormShardedMultiCoreProgramConfig", **keywords(config, compute_with_storage_grid_size=core_coord))
 
 
 def conv2d_slice_config(config: Struct) -> Call:

@@ -7,6 +7,7 @@ from types import MappingProxyType
 
 from ...model.schedule import DEALLOCATE
 from ...model.scheduler import STRUCTURAL_OPS
+from . import retired
 from .registry import BINDINGS
 
 _INTERNAL = "the compiler lowers it to other ops, and tt-mlir's runtime cannot run it either"
@@ -32,11 +33,13 @@ class Coverage:
 
 
 def coverage() -> list[Coverage]:
-    """Every op of the TTNN dialect, by name."""
+    """Every op of today's TTNN dialect, by name."""
     known = [
         Coverage(DEALLOCATE, True),
         *(Coverage(name, True, binding.caveat) for name, binding in BINDINGS.items()),
         *(Coverage(name, True, _TRACED) for name in STRUCTURAL_OPS),
         *(Coverage(name, False, reason) for name, reason in NOT_RUNNABLE.items()),
     ]
-    return sorted((entry for entry in known if entry.op.startswith("ttnn.")), key=lambda entry: entry.op)
+    former = {f"ttnn.{name}" for name in (*retired.BINDINGS, "trace")}
+    current = (entry for entry in known if entry.op.startswith("ttnn.") and entry.op not in former)
+    return sorted(current, key=lambda entry: entry.op)

@@ -37,6 +37,11 @@ def arange(op: OpView) -> Call:
     return call("arange", op["start"], op["end"], op["step"], **_placement(op))
 
 
+def rand(op: OpView) -> Call:
+    options = {**_placement(op), "device": DEVICE, **op.take("low", "high", "seed")}
+    return call("rand", tensors.shape(configs.sizes(op["size"])), **options)
+
+
 def constant(op: OpView) -> Call:
     elements = dense_array(op["value"])
     return tensors.blank_tensor(op.result) if elements is None else tensors.tensor_of(elements, op.result)
@@ -50,6 +55,7 @@ BINDINGS = MappingProxyType(
         "full": Binding(full),
         "get_device": Binding(get_device),
         "ones": filled("ones"),
+        "rand": Binding(rand),
         "zeros": filled("zeros"),
     }
 )

@@ -22,6 +22,10 @@ def typecast(op: OpView) -> Call:
     return call("typecast", *op.operands, op.dtype, memory_config=op.memory_config)
 
 
+def bitcast_convert(op: OpView) -> Call:
+    return call("bitcast", op.input, op.dtype, memory_config=op.memory_config)
+
+
 def write_tensor(op: OpView) -> Call:
     op.get("blocking")  # The runtime ignores it too.
     return call("copy_host_to_device_tensor", *op.operands, **op.take("cq_id"))
@@ -29,6 +33,8 @@ def write_tensor(op: OpView) -> Call:
 
 BINDINGS = MappingProxyType(
     {
+        "assign": Binding(lambda op: call("assign", op.input, memory_config=op.memory_config, dtype=op.dtype)),
+        "bitcast_convert": Binding(bitcast_convert),
         "copy": Binding(lambda op: call("copy", *op.operands)),
         "from_device": Binding(lambda op: call("from_device", *op.operands), ANYWHERE),
         "to_device": Binding(to_device, ANYWHERE),

@@ -17,7 +17,7 @@ def _options(op: OpView) -> dict[str, Expression]:
         "dtype": op.dtype,
         "program_config": op.convert("matmul_program_config", configs.matmul_program_config),
         "activation": None if config and config.fields.get("fused_activation") else activation,
-        "compute_kernel_config": op.convert("compute_config", configs.compute_config),
+        "compute_kernel_config": op.compute_config,
     }
 
 
@@ -26,6 +26,24 @@ def linear(op: OpView) -> Call:
     return call("linear", a, b, bias=bias, **_options(op))
 
 
+def sparse_matmul(op: OpView) -> Call:
+    a, b, sparsity = op.operands
+    return call(
+        "sparse_matmul",
+        a,
+        b,
+        sparsity=sparsity,
+        program_config=configs.matmul_program_config(op["program_config"]),
+        **op.take("nnz", "is_input_a_sparse", "is_input_b_sparse"),
+        memory_config=op.memory_config,
+        compute_kernel_config=op.compute_config,
+    )
+
+
 BINDINGS = MappingProxyType(
-    {"linear": Binding(linear), "matmul": Binding(lambda op: call("matmul", *op.operands, **_options(op)))}
+    {
+        "linear": Binding(linear),
+        "matmul": Binding(lambda op: call("matmul", *op.operands, **_options(op))),
+        "sparse_matmul": Binding(sparse_matmul),
+    }
 )

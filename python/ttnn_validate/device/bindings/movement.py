@@ -5,8 +5,13 @@ from __future__ import annotations
 from types import MappingProxyType
 
 from ..calls import Call, call
+from ..tensors import Unbound
 from . import configs
 from .view import ANYWHERE, Binding, OpView
+
+_SCATTER_REDUCTIONS = MappingProxyType(
+    {"invalid": None, "sum": "add", "prod": "multiply", "min": "amin", "max": "amax"}
+)
 
 
 def reshape(op: OpView) -> Call:
@@ -32,6 +37,29 @@ def slice_static(op: OpView) -> Call:
     return call("slice", *op.operands, *bounds, memory_config=op.memory_config)
 
 
+def slice_dynamic(op: OpView) -> Call:
+    input, begins, ends = op.operands
+    steps = list(op.get("step") or [1] * len(op.result.shape))
+    if not op.mock:
+        return call("slice", input, begins, ends, steps, memory_config=op.memory_config)
+    # TT-NN would read zeros for both bounds. Any window of the declared size is as good as the true one.
+    reach = [max(0, (size - 1) * step + 1) for size, step in zip(op.result.shape, steps, strict=True)]
+    return call("slice", input, [0] * len(steps), reach, steps, memory_config=op.memory_config)
+
+
+def gather(op: OpView) -> Call:
+    input, index = op.operands
+    return call("gather", input, op["dim"], index, memory_config=op.memory_config)
+
+
+def scatter(op: OpView) -> Call:
+    if len(op.operands) == 2:
+        raise Unbound("it is the scatter of older releases, without an index, which TT-NN no longer has")
+    input, index, source = op.operands
+    reduction = _SCATTER_REDUCTIONS[op.get("scatter_reduce_type", "invalid")]
+    return call("scatter", input, op["dim"], index, source, memory_config=op.memory_config, reduce=reduction)
+
+
 def pad(op: OpView) -> Call:
     pairs = list(zip(op["padding"][::2], op["padding"][1::2], strict=True))
     return call("pad", *op.operands, pairs, op["value"], memory_config=op.memory_config, **op.take("use_multicore"))
@@ -49,15 +77,23 @@ def embedding(op: OpView) -> Call:
     return call("embedding", *op.operands, layout=op.layout, dtype=op.dtype, memory_config=op.memory_config)
 
 
+def embedding_bw(op: OpView) -> Call:
+    return call("embedding_bw", *op.operands, dtype=op.dtype, memory_config=op.memory_config)
+
+
 BINDINGS = MappingProxyType(
     {
         "concat": Binding(concat),
         "embedding": Binding(embedding),
+        "embedding_bw": Binding(embedding_bw),
+        "gather": Binding(gather),
         "pad": Binding(pad),
         "permute": Binding(permute),
         "repeat": Binding(repeat),
         "repeat_interleave": Binding(repeat_interleave),
         "reshape": Binding(reshape, ANYWHERE),
+        "scatter": Binding(scatter),
+        "slice_dynamic": Binding(slice_dynamic, (1, 2), "on a mock, the window is taken to start at zero"),
         "slice_static": Binding(slice_static),
         "transpose": Binding(transpose),
     }

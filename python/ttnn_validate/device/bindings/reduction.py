@@ -5,36 +5,48 @@ from __future__ import annotations
 from types import MappingProxyType
 
 from ..calls import Call, call
-from . import configs
 from .view import Binding, OpView
 
 
 def reduction(function: str) -> Binding:
     def make(op: OpView) -> Call:
-        compute = op.convert("compute_config", configs.compute_config)
-        options = op.take(dim="dim_arg", keepdim="keep_dim")
-        return call(function, *op.operands, **options, memory_config=op.memory_config, compute_kernel_config=compute)
+        options = {**op.take(dim="dim_arg", keepdim="keep_dim"), "compute_kernel_config": op.compute_config}
+        return call(function, op.input, **options, memory_config=op.memory_config)
 
     return Binding(make)
 
 
+def prod(op: OpView) -> Call:
+    return call("prod", op.input, **op.take(dim="dim_arg", keepdim="keep_dim"), memory_config=op.memory_config)
+
+
 def argmax(op: OpView) -> Call:
-    return call("argmax", *op.operands, **op.take("dim", keepdim="keep_dim"), memory_config=op.memory_config)
+    op.get("use_multicore")  # Older releases choose; TT-NN now does.
+    return call("argmax", op.input, **op.take("dim", keepdim="keep_dim"), memory_config=op.memory_config)
 
 
-def cumsum(op: OpView) -> Call:
-    return call("cumsum", *op.operands, op["dim"], dtype=op.dtype, memory_config=op.memory_config)
+def scan(function: str) -> Binding:
+    return Binding(lambda op: call(function, op.input, op["dim"], dtype=op.dtype, memory_config=op.memory_config))
 
 
 def sort(op: OpView) -> Call:
-    return call("sort", *op.operands, **op.take("dim", "descending", "stable"), memory_config=op.memory_config)
+    return call("sort", op.input, **op.take("dim", "descending", "stable"), memory_config=op.memory_config)
+
+
+def topk(op: OpView) -> Call:
+    options = {**op.take("k", "dim", "largest", "stable"), "sorted": op.get("sorted", False)}
+    return call("topk", op.input, **options, memory_config=op.memory_config)
 
 
 BINDINGS = MappingProxyType(
     {
-        **{name: reduction(name) for name in ("max", "mean", "sum")},
+        **{name: reduction(name) for name in ("max", "mean", "min", "sum")},
         "argmax": Binding(argmax),
-        "cumsum": Binding(cumsum),
+        "cumprod": scan("cumprod"),
+        "cumsum": scan("cumsum"),
+        "prod": Binding(prod),
+        "sampling": Binding(lambda op: call("sampling", *op.operands, **op.take("seed"))),
         "sort": Binding(sort),
+        "topk": Binding(topk),
     }
 )

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ...model.attributes import Struct
 from ...model.program import Op
 from ...model.types import TensorType
 from .. import tensors
-from ..calls import DEVICE, Device, Expression, Name, Operand
+from ..calls import DEVICE, Device, Expression, Member, Name, Operand
 from ..tensors import Unbound
+from . import configs
 
 _DEVICE_TYPE = "!ttnn.device"
 # Older releases repeat in these what the result type says.
@@ -19,8 +20,10 @@ _IN_THE_RESULT_TYPE = frozenset({"dtype", "output_dtype", "layout", "memory_conf
 
 
 class OpView:
-    def __init__(self, op: Op) -> None:
+    def __init__(self, op: Op, mock: bool = False) -> None:
         self.op = op
+        self.mock = mock
+        """Tensors hold no elements, so a call that the runtime makes from them needs plausible ones instead."""
         self._read: set[str] = set()
 
     def __getitem__(self, name: str) -> Any:
@@ -31,6 +34,11 @@ class OpView:
     def get(self, name: str, default: Any = None) -> Any:
         self._read.add(name)
         return self.op.attributes.get(name, default)
+
+    def accept(self, name: str, *values: Any) -> None:
+        """For an attribute that the call has no place for: with one of `values`, leaving it out changes nothing."""
+        if self.op.attributes.get(name) in values:
+            self._read.add(name)
 
     def convert(self, name: str, converter: Callable[[Any], Expression]) -> Expression:
         """None if the op lacks the attribute."""
@@ -46,6 +54,12 @@ class OpView:
     def operands(self) -> list[Operand]:
         """All but the device."""
         return [Operand(i) for i, value in enumerate(self.op.operands) if value.type.text != _DEVICE_TYPE]
+
+    @property
+    def input(self) -> Operand:
+        """The only operand."""
+        (operand,) = self.operands
+        return operand
 
     def padded_operands(self, count: int) -> list[Operand | None]:
         """Exactly `count` operands, None for each optional one that is absent."""
@@ -86,12 +100,27 @@ class OpView:
 
     @property
     def memory_config(self) -> Expression:
+        config = self.op.attributes.get("memory_config")
+        if isinstance(config, Struct) and config.args[2:] and self._repeats_result_type("memory_config"):
+            # Only here do older releases say which cores hold the shards.
+            layout = configs.described_layout(config)
+            if layout.shard and layout.shard.cores and self.result.shard:
+                shard = replace(self.result.shard, cores=layout.shard.cores, orientation=layout.shard.orientation)
+                return tensors.memory_config(replace(layout, shard=shard))
         return tensors.memory_config(self.result.layout)
+
+    @property
+    def compute_config(self) -> Expression:
+        return self.convert("compute_config", configs.compute_config)
 
     @property
     def device(self) -> Device | None:
         """For an op that makes a tensor on either side."""
         return None if self.result.on_host else DEVICE
+
+    def scalar(self, operand: Operand, plausible: float) -> Expression:
+        """The one element of a tensor, for a call that takes a number."""
+        return plausible if self.mock else Member(operand, "item", ())
 
     def unread(self) -> list[str]:
         """Attributes with a dialect's prefix are the compiler's notes to itself, and never reach the runtime."""
@@ -107,7 +136,7 @@ class OpView:
         if name == "layout":
             return bool(value == ("tile" if result.tiled else "row_major"))
         if name != "memory_config":
-            return bool(value == result.dtype.value)
+            return isinstance(value, str) and configs.data_type(value) == self.dtype
         said = [item for item in (value.args if isinstance(value, Struct) else [value]) if isinstance(item, str)]
         return bool(said) and said == [result.buffer.value, result.layout.memory_layout.value][: len(said)]
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import ttnn
 
-from ..calls import Array, Call, Device, Expression, Item, Name, Operand, walk
+from ..calls import Array, Call, Device, Expression, Item, Member, Name, Operand, walk
 
 Thunk = Callable[[Sequence[Any]], Any]
 """Takes the op's operands."""
@@ -26,6 +26,12 @@ def compile_expression(expression: Expression, device: Any) -> Thunk:
         case Item(of, index):
             inner = compile_expression(of, device)
             return lambda operands: inner(operands)[index]
+        case Member(of, name, None):
+            owner = compile_expression(of, device)
+            return lambda operands: getattr(owner(operands), name)
+        case Member(of, name, args):
+            method, given = compile_expression(Member(of, name), device), compile_expression(args, device)
+            return lambda operands: method(operands)(*given(operands))
         case Call(function, args, kwargs):
             thunk = _compile_call(_resolve(function), args, kwargs, device)
             return _constant(thunk(())) if _is_constant(expression) else thunk

@@ -1,0 +1,66 @@
+"""Ops that split a host tensor over a mesh, or join its parts."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from types import MappingProxyType
+from typing import Any
+
+from ...ir.type_builder import interleaved_like
+from ...model.types import TILE, Buffer, TensorType
+from .. import tensors
+from ..calls import DEVICE, Call, Expression, call
+from . import configs
+from .view import Binding, OpView
+
+
+def _mesh_shape(sizes: tuple[int, ...]) -> Call:
+    return call("MeshShape", list(sizes))
+
+
+def _sharded_dimension(placement: Any) -> int | None:
+    if placement == "replicate":
+        return None
+    kind, dimension = placement.args
+    return {"shard": int(dimension), "replicate": None}[kind]
+
+
+def _placements(placements: tuple[Any, ...]) -> list[Call]:
+    dimensions = map(_sharded_dimension, placements)
+    return [call("PlacementReplicate") if dim is None else call("PlacementShard", dim) for dim in dimensions]
+
+
+def _sample(type: TensorType, whole: Container[int] = ()) -> Call:
+    """A blank corner of a large tensor, which keeps the dimensions in `whole`."""
+    rank = len(type.shape)
+    limits = [size if axis in whole or axis - rank in whole else TILE for axis, size in enumerate(type.shape)]
+    shape = [min(pair) for pair in zip(type.shape, limits, strict=True)]
+    return tensors.blank_tensor(interleaved_like(type, shape, buffer=Buffer.HOST))
+
+
+def distribute_tensor(op: OpView) -> Call:
+    op.get("cq_id")  # The runtime ignores it too.
+    config, source = op["mapper_config"], op.type_of(op.input)
+    fields = configs.keywords(config, placements=_placements, mesh_shape_override=_mesh_shape)
+    input: Expression = op.input
+    if op.mock and tensors.is_large_on_host(source) and tensors.is_large_on_host(op.result):
+        input = _sample(
+            source, {dim for dim in map(_sharded_dimension, config.fields["placements"]) if dim is not None}
+        )
+    return call("distribute_tensor", input, call("create_mesh_mapper", DEVICE, call("MeshMapperConfig", **fields)))
+
+
+def aggregate_tensor(op: OpView) -> Call:
+    fields = configs.keywords(op["composer_config"], dims=list, mesh_shape_override=_mesh_shape)
+    input: Expression = op.input
+    if op.mock:
+        # The operand may be a stand-in, which has no part for each chip.
+        source = op.type_of(op.input)
+        part = _sample(source) if tensors.is_large_on_host(op.result) else tensors.blank_tensor(source)
+        input = call("distribute_tensor", part, call("replicate_tensor_to_mesh_mapper", DEVICE))
+    return call("aggregate_tensor", input, call("create_mesh_composer", DEVICE, call("MeshComposerConfig", **fields)))
+
+
+BINDINGS = MappingProxyType(
+    {"aggregate_tensor": Binding(aggregate_tensor, (0,)), "distribute_tensor": Binding(distribute_tensor, (0,))}
+)
