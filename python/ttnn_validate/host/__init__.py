@@ -1,1 +1,1 @@
-"""What ops compute, in NumPy: exactly, or as the chip would."""
+"""What ops compute, in NumPy: exactly, and as the chip's arithmetic would."""

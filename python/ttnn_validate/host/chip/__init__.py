@@ -1,0 +1,1 @@
+"""A model of Wormhole's arithmetic, from measurements on Tenstorrent's simulator."""

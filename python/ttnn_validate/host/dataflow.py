@@ -1,0 +1,158 @@
+"""One entry function as a graph of pure nodes, so that any part of it can be evaluated, in any order.
+
+A value is a slot of the schedule, or a number past those: what a slot holds once an op has overwritten it, or a value
+inside a function that runs on the CPU.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..model.attributes import Struct, Symbol
+from ..model.program import Function, Op, Program
+from ..model.schedule import ARGUMENT, DEALLOCATE, HOST_CALL, RETURN, Entry, Schedule
+from ..model.scheduler import STRUCTURAL_OPS, make_schedule
+from ..model.types import TensorType, Type
+from .ops.registry import SEMANTICS
+from .semantics import Role
+
+_NO_VALUES = frozenset({DEALLOCATE, RETURN, "ttir.dealloc", "ttnn.dump_tensor"})
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Node:
+    step: int
+    op: Op
+    inputs: tuple[int, ...]
+    """One for each of the op's operands."""
+    outputs: tuple[int, ...]
+    on_cpu: bool = False
+    destinations: int = 0
+    """Trailing operands that only lend their memory."""
+
+    @property
+    def role(self) -> Role:
+        semantics = SEMANTICS.get(self.op.name)
+        return Role.CREATE if self.is_argument else semantics.role if semantics else Role.COMPUTE
+
+    @property
+    def is_argument(self) -> bool:
+        return self.op.name == ARGUMENT or self.op.name in STRUCTURAL_OPS - {HOST_CALL}
+
+
+class Dataflow:
+    def __init__(self, program: Program, schedule: Schedule, entry: Entry) -> None:
+        self.entry, self.mesh = entry, _mesh(program)
+        self.nodes: list[Node] = []
+        """In execution order."""
+        self.types: dict[int, TensorType] = {}
+        self._program, self._next = program, len(schedule.types)
+        held = self._add(schedule, entry, {}, None)
+        self.arguments = tuple(slot for slot in entry.inputs if slot in self.types)
+        self.outputs = tuple(held[slot] for slot in entry.outputs if slot in held)
+        self.producers = {value: node for node in self.nodes for value in node.outputs}
+
+    @cached_property
+    def users(self) -> dict[int, list[Node]]:
+        users: dict[int, list[Node]] = {value: [] for value in self.types}
+        for node in self.nodes:
+            for value in self.operands(node):
+                users[value].append(node)
+        return users
+
+    def operands(self, node: Node) -> list[int]:
+        """The tensors that it reads, each once."""
+        return [value for value in dict.fromkeys(node.inputs) if value in self.types]
+
+    def ancestors(self, values: Iterable[int]) -> list[Node]:
+        """The nodes that these values depend on, in execution order."""
+        needed = set(self.on_demand(self.producers[value] for value in values))
+        return [node for node in self.nodes if node in needed]
+
+    def on_demand(self, targets: Iterable[Node] | None = None) -> Iterator[Node]:
+        """An order in which a weight is made just before it is used, so that few values are held at once."""
+        depths, seen = self._depths, set()
+        if targets is None:
+            targets = (node for node in self.nodes if not any(self.users[value] for value in node.outputs))
+        stack = [(node, False) for node in reversed(list(targets))]
+        while stack:
+            node, ready = stack.pop()
+            if ready:
+                yield node
+            elif node not in seen:
+                seen.add(node)
+                sources = sorted((self.producers[value] for value in self.operands(node)), key=depths.__getitem__)
+                stack += [(node, True), *((source, False) for source in sources)]
+
+    @cached_property
+    def _depths(self) -> dict[Node, int]:
+        depths: dict[Node, int] = {}
+        for node in self.nodes:
+            depths[node] = 1 + max((depths[self.producers[value]] for value in self.operands(node)), default=0)
+        return depths
+
+    def _add(self, schedule: Schedule, entry: Entry, held: dict[int, int], call: int | None) -> dict[int, int]:
+        """Returns the value that each slot holds at the end. `call` is the step that calls a function on the CPU."""
+        for step in (schedule.steps[index] for index in entry.steps):
+            op, inputs = step.op, tuple(held.get(slot, -1) for slot in step.operands)
+            if op.name in _NO_VALUES or (call is not None and op.name == ARGUMENT):
+                continue
+            if call is None and (callee := self._cpu_function(op, len(inputs))):
+                inner = make_schedule(self._program, [callee])
+                (body,) = inner.entries
+                returned = self._add(inner, body, dict(zip(body.inputs, inputs, strict=False)), step.index)
+                held.update(zip(step.results, (returned[slot] for slot in body.outputs), strict=False))
+                continue
+            updates = SEMANTICS[op.name].updates if op.name in SEMANTICS else None
+            overwritten = [] if updates is None else list(step.operands[updates : updates + 1])
+            written = [slot for slot in overwritten or step.results if isinstance(schedule.types[slot], TensorType)]
+            if not written and (step.results or not any(value in self.types for value in inputs)):
+                continue
+            outputs = tuple(
+                self._define(slot, schedule.types[slot], bool(overwritten) or call is not None) for slot in written
+            )
+            held.update(zip(written, outputs, strict=True))
+            if overwritten and outputs:
+                held.update(dict.fromkeys(step.results, outputs[0]))
+            index = step.index if call is None else call
+            self.nodes.append(
+                Node(index, op, inputs, outputs, call is not None, _destinations(schedule, step.operands, op))
+            )
+        return held
+
+    def _define(self, slot: int, type: Type, fresh: bool) -> int:
+        assert isinstance(type, TensorType)
+        self._next += fresh
+        value = self._next - 1 if fresh else slot
+        self.types[value] = type
+        return value
+
+    def _cpu_function(self, op: Op, count: int) -> Function | None:
+        callee = op.attributes.get("callee")
+        if op.name != HOST_CALL or not isinstance(callee, Symbol):
+            return None
+        names = (callee.name, callee.name.removesuffix("_decl"))
+        fitting = (
+            f for f in self._program.functions if len(f.arguments) == count and len(f.results) == len(op.results)
+        )
+        return next((f for f in fitting if f.on_host and f.ops and f.name in names), None)
+
+
+def _destinations(schedule: Schedule, operands: Sequence[int], op: Op) -> int:
+    count = len(op.results)
+    lent = [slot for slot in operands[len(operands) - count :] if schedule.producer(slot).op.name == "ttir.empty"]
+    return count if len(operands) > count == len(lent) else 0
+
+
+def _mesh(program: Program) -> tuple[int, int]:
+    device = program.attributes.get("ttcore.device")
+    shapes = [device.fields.get("meshShape")] if isinstance(device, Struct) else []
+    described = [op.attributes.get("mesh_shape") for op in program.ops() if op.name == "ttnn.get_device"]
+    meshes = program.attributes.get("ttcore.meshes")
+    if isinstance(meshes, Struct) and meshes.args and isinstance(meshes.args[0], tuple):
+        shapes += [shape for mesh in meshes.args[0] if isinstance(mesh, Struct) for shape in mesh.fields.values()]
+    shapes += [shape.args[0] for shape in described if isinstance(shape, Struct) and shape.args]
+    pairs = (shape for shape in shapes if isinstance(shape, tuple) and len(shape) == 2)
+    return max(pairs, key=lambda pair: pair[0] * pair[1], default=(1, 1))

@@ -1,0 +1,12 @@
+"""The semantics of TTNN and TTIR ops, one module for each family.
+
+An op is a plain function. Its positional parameters are the op's operands, and its keyword-only parameters are the
+op's attributes under their own names, or one of these:
+
+| `shape`, `dtype` | the first result's shape, and the NumPy type that holds its elements |
+| `source`         | the first operand's data type, as the IR spells it                   |
+| `math`           | the arithmetic to use: `Exact`, or the chip's                        |
+
+Standalone scripts carry the source of these functions, so they need nothing but NumPy and each other, and no two
+share a name.
+"""

@@ -1,0 +1,167 @@
+"""Attention, heads and rotary embeddings."""
+
+from __future__ import annotations
+
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from ..exact import EXACT, Array, Exact, Ints
+from ..semantics import computes, in_both, moves
+from .cache import unpaged
+
+
+def attend(
+    query: Array, key: Array, value: Array, bias: Any, sink: Array | None, scale: float | None, math: Exact
+) -> Any:
+    """All are [batch, heads, positions, width]. `bias` and `sink` are logits: they are not scaled."""
+    key, value = (np.repeat(x, query.shape[1] // x.shape[1], 1) for x in (key, value))
+    logits = math.matmul(query, key.swapaxes(-1, -2)) * scale_of(query, scale) + bias
+    if sink is not None:
+        logits = np.concatenate([logits, np.broadcast_to(sink.reshape(-1, 1, 1), (*logits.shape[:-1], 1))], -1)
+    return math.matmul(math.softmax(logits.astype(np.float32))[..., : value.shape[-2]], value)
+
+
+def scale_of(query: Array, scale: float | None) -> float:
+    return float(query.shape[-1] ** -0.5) if scale is None else scale
+
+
+def visibility(positions: Array, keys: int, causal: bool, window: int | None) -> Any:
+    """0 for each key that a query at one of `positions` may see, and minus infinity for the rest."""
+    behind = positions[..., None] - np.arange(keys)
+    visible = (behind >= 0) | (not causal)
+    if window:
+        visible &= behind < window if causal else np.abs(behind) <= window // 2
+    return np.where(visible, np.float32(0), np.float32(-np.inf))
+
+
+def attention(
+    query: Array,
+    key: Array,
+    value: Array,
+    mask: Array | None = None,
+    sink: Array | None = None,
+    *,
+    is_causal: bool = True,
+    scale: float | None = None,
+    sliding_window_size: int | None = None,
+    math: Exact = EXACT,
+) -> Any:
+    bias = visibility(np.arange(query.shape[-2]), key.shape[-2], is_causal, sliding_window_size)
+    return attend(query, key, value, bias if mask is None else bias + mask, sink, scale, math)
+
+
+def ttnn_attention(
+    query: Array,
+    key: Array,
+    value: Array,
+    mask: Array | None = None,
+    sink: Array | None = None,
+    *,
+    math: Exact = EXACT,
+    **options: Any,
+) -> Any:
+    """TT-NN scales the sink along with the scores."""
+    sink = None if sink is None else sink * scale_of(query, options.get("scale"))
+    return attention(query, key, value, mask, sink, math=math, **options)
+
+
+def decode_attention(
+    query: Array,
+    key: Array,
+    value: Array,
+    mask: Array | None = None,
+    position: Array | None = None,
+    sink: Array | None = None,
+    *,
+    is_causal: bool = True,
+    scale: float | None = None,
+    sliding_window_size: int | None = None,
+    math: Exact = EXACT,
+) -> Any:
+    """The query is [1, batch, heads, width]. The mask and the sink are scaled along with the scores."""
+    heads, keys, factor = query.shape[2], key.shape[2], scale_of(query, scale)
+    last = np.full(1, keys - 1) if position is None or not is_causal else position.astype(np.int64)
+    bias = visibility(last.reshape(-1, 1, 1), keys, True, sliding_window_size)
+    if mask is not None:
+        bias = bias + mask.swapaxes(1, 2)[:, :heads] * factor
+    if sink is not None:
+        sink = (sink if sink.size == heads else sink.reshape(-1, sink.shape[-1])[:heads, 0]) * factor
+    return attend(query[0][:, :, None], key, value, bias, sink, scale, math)
+
+
+def paged_decode_attention(
+    query: Array, key: Array, value: Array, pages: Array, *rest: Array | None, math: Exact = EXACT, **options: Any
+) -> Any:
+    return decode_attention(query, unpaged(key, pages), unpaged(value, pages), *rest, math=math, **options)
+
+
+def ttir_paged_decode_attention(
+    query: Array, key: Array, value: Array, pages: Array, output: Array, *rest: Array | None, **options: Any
+) -> Any:
+    return paged_decode_attention(query, key, value, pages, *rest, **options)
+
+
+def chunked_attention(
+    query: Array, key: Array, value: Array, pages: Array, start: Array, *, scale: Any = None, math: Exact = EXACT
+) -> Any:
+    key, value = unpaged(key, pages), unpaged(value, pages)
+    bias = visibility(int(start.flat[0]) + np.arange(query.shape[-2]), key.shape[-2], True, None)
+    return attend(query, key, value, bias, None, scale, math)
+
+
+def concatenate_heads(x: Array) -> Any:
+    return x.swapaxes(1, 2)
+
+
+def concatenate_decode_heads(x: Array, *, shape: Ints, num_heads: int) -> Any:
+    """From [1, batch, heads, width]. The result's batch may be padded."""
+    rows = x[0, :, :num_heads].reshape(x.shape[1], -1)
+    return np.pad(rows, ((0, shape[-2] - len(rows)), (0, 0)))
+
+
+def split_heads(
+    x: Array, kv: Array | None = None, *, num_heads: int, num_kv_heads: int | None = None, transpose_key: bool = True
+) -> Any:
+    joined, kv_heads = x if kv is None else np.concatenate([x, kv], -1), num_kv_heads or num_heads
+    heads = joined.reshape(len(joined), joined.shape[-2], num_heads + 2 * kv_heads, -1).swapaxes(1, 2)
+    query, key, value = np.split(heads, [num_heads, num_heads + kv_heads], 1)
+    return query, key.swapaxes(-1, -2) if transpose_key else key, value
+
+
+def rotary_embedding(x: Array, cos: Array, sin: Array, *, shape: Ints, token_index: int | None = None) -> Any:
+    """The result's positions may be padded."""
+    rows = slice(x.shape[-2]) if token_index is None else slice(token_index, token_index + 1)
+    first, second = np.split(x, 2, -1)
+    rotated = x * cos[..., rows, :] + np.concatenate([-second, first], -1) * sin[..., rows, :]
+    return np.pad(rotated, [(0, 0)] * (x.ndim - 2) + [(0, shape[-2] - x.shape[-2]), (0, 0)])
+
+
+def rotary_embedding_llama(x: Array, cos: Array, sin: Array, rotation: Array, *, is_decode_mode: bool = False) -> Any:
+    """`rotation` is one tile, which applies to each 32 of the width."""
+    rows = slice(1 if is_decode_mode else x.shape[-2])
+    turned = (x.reshape(-1, 32) @ rotation.reshape(-1, 32)[:32]).reshape(x.shape)
+    return x * cos[..., rows, :] + turned * sin[..., rows, :]
+
+
+SEMANTICS = MappingProxyType(
+    {
+        **in_both(
+            {
+                "chunked_scaled_dot_product_attention": computes(chunked_attention),
+                "concatenate_heads": moves(concatenate_heads),
+                "scaled_dot_product_attention_decode": computes(decode_attention),
+                "split_query_key_value_and_split_heads": moves(split_heads),
+            }
+        ),
+        "ttir.paged_scaled_dot_product_attention_decode": computes(ttir_paged_decode_attention),
+        "ttir.scaled_dot_product_attention": computes(attention),
+        "ttnn.nlp_concat_heads": moves(concatenate_heads),
+        "ttnn.nlp_concat_heads_decode": moves(concatenate_decode_heads),
+        "ttnn.paged_scaled_dot_product_attention_decode": computes(paged_decode_attention),
+        "ttnn.rotary_embedding": computes(rotary_embedding),
+        "ttnn.rotary_embedding_llama": computes(rotary_embedding_llama),
+        "ttnn.scaled_dot_product_attention": computes(ttnn_attention),
+    }
+)

@@ -1,0 +1,79 @@
+"""Ops that make a tensor from nothing, or change only how one is stored."""
+
+from __future__ import annotations
+
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from ..exact import Array, Ints, Unknowable
+from ..semantics import Role, Semantics, in_both
+
+
+def full(*, shape: Ints, fill_value: float = 0) -> Any:
+    return np.broadcast_to(np.asarray(fill_value), shape)
+
+
+def ones(*, shape: Ints) -> Any:
+    return full(shape=shape, fill_value=1)
+
+
+def constant(*, value: Array) -> Any:
+    return value
+
+
+def arange(*, shape: Ints, start: int, step: int, arange_dimension: int = -1) -> Any:
+    sizes = [1] * len(shape)
+    sizes[arange_dimension] = shape[arange_dimension]
+    return np.broadcast_to((start + step * np.arange(shape[arange_dimension])).reshape(sizes), shape)
+
+
+def dimension_size(x: Array, *, dimension: int) -> Any:
+    return np.asarray(x.shape[dimension])
+
+
+def random_values() -> Any:
+    raise Unknowable("its values are random")
+
+
+def same(*values: Array) -> Any:
+    return values[0] if len(values) == 1 else values
+
+
+def overwrite(source: Array, destination: Array) -> Any:
+    return source
+
+
+_STORAGE = (
+    *("ttnn.assign", "ttnn.from_device", "ttnn.to_device", "ttnn.to_layout", "ttnn.to_memory_config"),
+    *("ttnn.to_tensor_spec", "ttnn.typecast", "ttir.to_layout", "ttir.typecast", "ttcore.optimization_barrier"),
+)
+PREPARATIONS = frozenset(
+    {
+        *("ttnn.prepare_conv2d_bias", "ttnn.prepare_conv2d_weights", "ttnn.prepare_conv3d_weights"),
+        *("ttnn.prepare_conv_transpose2d_bias", "ttnn.prepare_conv_transpose2d_weights"),
+    }
+)
+"""Their results are in an order of TT-NN's own. On the host they keep the shape that they came with."""
+
+SEMANTICS = MappingProxyType(
+    {
+        **in_both(
+            {
+                "arange": Semantics(arange, Role.CREATE, ignores=("end",)),
+                "constant": Semantics(constant, Role.CREATE),
+                "empty": Semantics(full, Role.CREATE),
+                "full": Semantics(full, Role.CREATE),
+                "ones": Semantics(ones, Role.CREATE),
+                "rand": Semantics(random_values, Role.CREATE, ignores=("*",)),
+                "zeros": Semantics(full, Role.CREATE),
+            }
+        ),
+        **dict.fromkeys(_STORAGE, Semantics(same, Role.STORE, ignores=("conservative_folding",))),
+        **dict.fromkeys(PREPARATIONS, Semantics(same, Role.STORE, ignores=("*",))),
+        "ttir.get_dimension_size": Semantics(dimension_size),
+        "ttnn.copy": Semantics(overwrite, Role.STORE, updates=1),
+        "ttnn.write_tensor": Semantics(overwrite, Role.STORE, updates=1, ignores=("blocking", "cq_id")),
+    }
+)

@@ -1,0 +1,106 @@
+"""Softmax and the norms."""
+
+from __future__ import annotations
+
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from ..exact import EXACT, Array, Exact, Ints, Unknowable
+from ..semantics import computes, in_both
+from .elementwise import along
+
+
+def softmax(x: Array, *, dimension: int, numericStable: bool = False, math: Exact = EXACT) -> Any:
+    return np.moveaxis(math.softmax(np.moveaxis(x, dimension, -1), numericStable), -1, dimension)
+
+
+def affine(x: Array, weight: Array | None, bias: Array | None, axis: int = -1) -> Any:
+    x = x if weight is None else x * along(weight, axis, x.ndim)
+    return x if bias is None else x + along(bias, axis, x.ndim)
+
+
+def last_axes_merged(x: Array, normalized_shape: Ints) -> Any:
+    return x.reshape(*x.shape[: -max(len(normalized_shape), 1)], -1)
+
+
+def layer_norm(
+    x: Array,
+    weight: Array | None = None,
+    bias: Array | None = None,
+    *,
+    epsilon: float = 1e-12,
+    normalized_shape: Ints = (),
+    math: Exact = EXACT,
+) -> Any:
+    return affine(math.normalize(last_axes_merged(x, normalized_shape), epsilon, center=True), weight, bias)
+
+
+def rms_norm(
+    x: Array,
+    weight: Array | None = None,
+    bias: Array | None = None,
+    residual: Array | None = None,
+    *,
+    epsilon: float = 1e-12,
+    normalized_shape: Ints = (),
+    math: Exact = EXACT,
+) -> Any:
+    x = x if residual is None else math.add(x, residual)
+    return affine(math.normalize(last_axes_merged(x, normalized_shape), epsilon, center=False), weight, bias)
+
+
+def group_norm(
+    x: Array,
+    mask: Array | None = None,
+    weight: Array | None = None,
+    bias: Array | None = None,
+    *,
+    num_groups: int,
+    epsilon: float = 1e-12,
+    channel_dim: int = -1,
+) -> Any:
+    """The mask only tells the chip where in a tile each group lies."""
+    channels_first = np.moveaxis(x, channel_dim, 1)
+    if any(part is not None and part.size != channels_first.shape[1] for part in (weight, bias)):
+        raise Unknowable("its weight or bias is laid out for the chip's cores")
+    normal = EXACT.normalize(channels_first.reshape(len(x), num_groups, -1), epsilon, center=True)
+    return np.moveaxis(affine(normal.reshape(channels_first.shape), weight, bias, 1), 1, channel_dim)
+
+
+def batch_norm(
+    x: Array,
+    mean: Array,
+    variance: Array,
+    weight: Array | None = None,
+    bias: Array | None = None,
+    *,
+    epsilon: float = 1e-5,
+    dimension: int = 1,
+) -> Any:
+    centered = x - along(mean, dimension, x.ndim)
+    return affine(centered / np.sqrt(along(variance, dimension, x.ndim) + epsilon), weight, bias, dimension)
+
+
+def ttir_batch_norm(
+    x: Array, scale: Array, offset: Array, mean: Array, variance: Array, *, epsilon: float, dimension: int
+) -> Any:
+    return batch_norm(x, mean, variance, scale, offset, epsilon=epsilon, dimension=dimension)
+
+
+SEMANTICS = MappingProxyType(
+    {
+        **in_both(
+            {
+                "group_norm": computes(group_norm, "core_grid"),
+                "layer_norm": computes(layer_norm),
+                "rms_norm": computes(rms_norm),
+                "softmax": computes(softmax),
+            }
+        ),
+        "ttir.batch_norm_inference": computes(ttir_batch_norm),
+        "ttnn.batch_norm_inference": computes(batch_norm),
+        "ttnn.dit_rms_norm_unary_fused": computes(rms_norm),
+    }
+)

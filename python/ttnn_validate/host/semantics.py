@@ -1,0 +1,42 @@
+"""How an op's function is to be called, and what it does to its operands' values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+
+class Role(Enum):
+    COMPUTE = auto()
+    CREATE = auto()
+    MOVE = auto()
+    """It rearranges, repeats or drops elements."""
+    STORE = auto()
+    """It keeps every element in its place, perhaps in another format."""
+
+
+@dataclass(frozen=True, slots=True)
+class Semantics:
+    function: Callable[..., Any]
+    role: Role = Role.COMPUTE
+    updates: int | None = None
+    """The operand that it overwrites. The function returns the new value, and changes nothing."""
+    ignores: tuple[str, ...] = ()
+    """Attributes that do not bear on the values. `*` stands for all."""
+    collective: bool = False
+    """The function takes and returns all chips' values, along two leading axes."""
+
+
+def moves(function: Callable[..., Any], *ignores: str) -> Semantics:
+    return Semantics(function, Role.MOVE, ignores=ignores)
+
+
+def computes(function: Callable[..., Any], *ignores: str) -> Semantics:
+    return Semantics(function, ignores=ignores)
+
+
+def in_both(table: dict[str, Semantics]) -> dict[str, Semantics]:
+    """For ops that have one name and one meaning in both dialects."""
+    return {f"{dialect}.{name}": semantics for name, semantics in table.items() for dialect in ("ttnn", "ttir")}
