@@ -35,6 +35,8 @@ class Plan:
     runnable: bool = True
     host_operand: int | None = None
     """An operand that is on the host, where the op needs it on the device."""
+    rehearsal: Expression = None
+    """A call to make first, without dispatch, for the errors that it raises."""
 
 
 class Planner:
@@ -85,7 +87,10 @@ class Planner:
                 return Plan(host_operand=position, runnable=False)
         expression = self._shortcut(view, binding) if self._lean else binding.make(view)
         unread = ", ".join(f"'{name}'" for name in view.unread())
-        return Plan(expression, f"the call that runs it does not take its attribute {unread}" if unread else None)
+        unchecked = f"the call that runs it does not take its attribute {unread}" if unread else None
+        if self._lean and binding.stand_in:
+            return Plan(binding.stand_in(view), unchecked, rehearsal=expression)
+        return Plan(expression, unchecked)
 
     def _shortcut(self, view: OpView, binding: Binding) -> Expression:
         op = view.op

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from itertools import pairwise
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from .scan import Scan
 from .syntax import SYMBOL, Cursor, brace_end, quote, split_list
 
 _MODULES = ("ttcore.device_module", "ttcore.cpu_module")
+_KERNEL_MARK = "ttkernel.thread"
+_ATTRIBUTES = re.compile(r"\battributes\s*(?=\{)")
 
 
 class _Generic(NamedTuple):
@@ -41,6 +44,8 @@ def _with_buffer_types_inline(text: str, aliases: Mapping[str, str]) -> str:
 
 
 def _replacements(text: str, scan: Scan) -> Iterator[tuple[int, int, str]]:
+    if _KERNEL_MARK in text:
+        yield from _kernel_bodies(text, scan)
     for site in scan.sites:
         if site.custom_end is None:
             continue
@@ -54,6 +59,16 @@ def _replacements(text: str, scan: Scan) -> Iterator[tuple[int, int, str]]:
             op = read(cursor)
             attributes = ", ".join(attribute for attribute in op.attributes if attribute.strip())
             yield start, cursor.position, f'"{site.name}"({op.operands}) {{{attributes}}} : {op.type}'
+
+
+def _kernel_bodies(text: str, scan: Scan) -> Iterator[tuple[int, int, str]]:
+    """They are in dialects whose syntax is unknown here, or changes with MLIR's version, and are never run."""
+    for site, following in pairwise(scan.sites):
+        header = site.name == "func.func" and site.custom_end and _ATTRIBUTES.search(text, site.start, following.start)
+        if header and following.depth > site.depth:
+            cursor = Cursor(text, header.end())
+            if _KERNEL_MARK in cursor.group("{"):
+                yield cursor.position, brace_end(text, cursor.position), " { return }"
 
 
 def _symbol_name(cursor: Cursor) -> str:

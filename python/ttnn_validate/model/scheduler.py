@@ -51,7 +51,8 @@ def entry_functions(program: Program) -> list[Function]:
     called = {callee for _, callee in calls}
     # Older releases leave const-eval and trace functions public.
     helpers = {callee for op_name, callee in calls if op_name != "func.call"}
-    defined = [function for function in program.functions if function.ops and not function.on_host]
+    # The kernels of a `ttnn.generic` are functions too.
+    defined = [f for f in program.functions if f.ops and not f.on_host and "ttkernel.thread" not in f.attributes]
     public = [function for function in defined if function.public and function.name not in helpers]
     return public + [function for function in defined if not function.public and function.name not in called]
 

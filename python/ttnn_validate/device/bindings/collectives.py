@@ -5,6 +5,7 @@ from __future__ import annotations
 from types import MappingProxyType
 
 from ...model.attributes import Struct
+from .. import tensors
 from ..calls import DEVICE, Call, Expression, Name, call
 from . import configs
 from .view import Binding, OpView
@@ -50,6 +51,10 @@ def point_to_point(op: OpView) -> Call:
     return call("point_to_point", input, sender_coord=sender, receiver_coord=receiver, output_tensor=output)
 
 
+def _received(op: OpView) -> Expression:
+    return op.padded_operands(2)[1] or tensors.blank_tensor(op.result)
+
+
 def create_global_semaphore(op: OpView) -> Call:
     # Older releases give one range.
     cores = op.get("core_range_set") or Struct("core_range_set", (op["core_range"],))
@@ -67,7 +72,10 @@ BINDINGS = MappingProxyType(
         "all_reduce_async": Binding(all_reduce_async),
         "create_global_semaphore": Binding(create_global_semaphore),
         "mesh_partition": Binding(mesh_partition),
-        "point_to_point": Binding(point_to_point),
+        # A mock crashes on any program that leaves some of its chips idle.
+        "point_to_point": Binding(
+            point_to_point, caveat="on a mock, its temporary buffer is not counted", stand_in=_received
+        ),
         "reduce_scatter": Binding(reduce_scatter),
         "reset_global_semaphore": Binding(reset_global_semaphore),
     }

@@ -52,10 +52,10 @@ def distribute_tensor(op: OpView) -> Call:
 
 def aggregate_tensor(op: OpView) -> Call:
     fields = configs.keywords(op["composer_config"], dims=list, mesh_shape_override=_mesh_shape)
+    source = op.type_of(op.input)
     input: Expression = op.input
-    if op.mock:
+    if op.mock and source.on_host:
         # The operand may be a stand-in, which has no part for each chip.
-        source = op.type_of(op.input)
         part = _sample(source) if tensors.is_large_on_host(op.result) else tensors.blank_tensor(source)
         input = call("distribute_tensor", part, call("replicate_tensor_to_mesh_mapper", DEVICE))
     return call("aggregate_tensor", input, call("create_mesh_composer", DEVICE, call("MeshComposerConfig", **fields)))

@@ -18,7 +18,8 @@ def split_heads(op: OpView) -> Call:
 def nlp_create_qkv_heads_decode(op: OpView) -> Call:
     input, offset = op.padded_operands(2)
     options = {**op.take("num_heads", "num_kv_heads", "overlap_qk_coregrid", "slice_size"), "batch_offset": offset}
-    return call("experimental.nlp_create_qkv_heads_decode", input, **options, memory_config=op.memory_config)
+    # The runtime passes no memory config: TT-NN would take the query's cores to be all that it may use.
+    return call("experimental.nlp_create_qkv_heads_decode", input, **options)
 
 
 def nlp_concat_heads_decode(op: OpView) -> Call:

@@ -150,6 +150,8 @@ class Binding:
     """The positions at which TT-NN takes a tensor that is on the host. Elsewhere it may crash on one."""
     caveat: str = ""
     """What running the call leaves unchecked, for the list of ops."""
+    stand_in: Callable[[OpView], Expression] | None = None
+    """Gives the result where a mock would crash on dispatching the call, which it then only validates and builds."""
 
 
 ANYWHERE = range(1 << 30)
