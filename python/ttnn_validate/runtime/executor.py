@@ -126,6 +126,9 @@ class Executor:
     def _call(self, plan: Plan, operands: list[Any], trace: list[Node]) -> Any:
         if thunk := self._thunks.get(plan):
             return thunk(operands)
+        if plan.rehearsal and self.capturing:
+            with graph_capture(trace, dispatch=False):
+                compile_expression(plan.rehearsal, self.session.device)(operands)
         thunk = compile_expression(plan.expression, self.session.device)
         if self.capturing:
             with graph_capture(trace):
