@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.metadata
 import importlib.util
 import os
 import re
@@ -16,7 +15,7 @@ from .null_compiler import install_null_compiler
 
 OLDEST_TTNN = (0, 77)
 
-_QUIET = MappingProxyType(
+QUIET = MappingProxyType(
     {
         # The bundled Open MPI would listen on every interface.
         "OMPI_MCA_btl": "self",
@@ -31,6 +30,7 @@ _QUIET = MappingProxyType(
 )
 _TT_PREFIXES = ("TT_", "TTNN_", "ARCH_NAME")
 MOCK_DESCRIPTOR_VARIABLE = "TT_METAL_MOCK_CLUSTER_DESC_PATH"
+LINKED_FOLDERS = ("ttnn", "tt_metal", "runtime/hw")
 _SIMULATOR = "TT_METAL_SIMULATOR"
 
 
@@ -41,6 +41,8 @@ class DeviceKind(Spelled):
 
 
 def ttnn_version() -> str:
+    import importlib.metadata
+
     try:
         version = importlib.metadata.version("ttnn")
     except importlib.metadata.PackageNotFoundError:
@@ -71,7 +73,7 @@ def prepare(kind: DeviceKind, scratch: Path) -> dict[str, str]:
     if kind is DeviceKind.MOCK:
         # The user's own TT-Metal settings must not change a verdict, nor null kernels reach their cache.
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(_TT_PREFIXES)}
-        return {**inherited, **_QUIET, **private, **_prepare_mock(scratch)}
+        return {**inherited, **QUIET, **private, **_prepare_mock(scratch)}
     inherited = {name: value for name, value in os.environ.items() if name != MOCK_DESCRIPTOR_VARIABLE}
     if kind is DeviceKind.SIMULATOR:
         if not os.path.exists(inherited.get(_SIMULATOR, "")):
@@ -84,7 +86,7 @@ def prepare(kind: DeviceKind, scratch: Path) -> dict[str, str]:
         )
     else:
         inherited.pop(_SIMULATOR, None)
-    return {**inherited, **_QUIET, **private}
+    return {**inherited, **QUIET, **private}
 
 
 def _prepare_mock(scratch: Path) -> dict[str, str]:
@@ -93,7 +95,7 @@ def _prepare_mock(scratch: Path) -> dict[str, str]:
         raise DeviceError("the ttnn wheel is installed, but cannot be imported")
     wheel, root = Path(spec.origin).parent, scratch / "root"
     install_null_compiler(root)
-    for folder in ("ttnn", "tt_metal", "runtime/hw"):
+    for folder in LINKED_FOLDERS:
         (root / folder).symlink_to(wheel / folder)
     return {
         MOCK_DESCRIPTOR_VARIABLE: str(scratch / "cluster.yaml"),

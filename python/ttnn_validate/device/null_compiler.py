@@ -8,6 +8,7 @@ from __future__ import annotations
 import struct
 from pathlib import Path
 
+COMPILER_PATH = "runtime/sfpi/compiler/bin/riscv-tt-elf-g++"
 _ENTRY_POINT = 0x8000
 _NOP, _RET = 0x00000013, 0x00008067
 _HEADER_SIZE, _SEGMENT_SIZE, _SECTION_SIZE = 52, 32, 40
@@ -27,10 +28,14 @@ case $output in '') ;; *.elf*) printf '{executable}' >"$output" ;; *) : >"$outpu
 
 
 def install_null_compiler(runtime_root: Path) -> None:
-    compiler = runtime_root / "runtime/sfpi/compiler/bin/riscv-tt-elf-g++"
+    compiler = runtime_root / COMPILER_PATH
     compiler.parent.mkdir(parents=True)
-    compiler.write_text(_SCRIPT.format(executable="".join(f"\\{byte:03o}" for byte in empty_kernel())))
+    compiler.write_text(null_compiler_source())
     compiler.chmod(0o755)
+
+
+def null_compiler_source() -> str:
+    return _SCRIPT.format(executable="".join(f"\\{byte:o}" for byte in empty_kernel()))
 
 
 def empty_kernel() -> bytes:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
@@ -22,7 +22,7 @@ class Diagnosis:
     notes: tuple[str, ...] = ()
     culprit: int | None = None
     """The step of another op that is to blame."""
-    root_cause: object = None
+    root_cause: Hashable = None
     """Failures that give equal values here, other than None, are taken to follow from the first of them."""
 
 
@@ -34,6 +34,8 @@ class Proposal:
     edit: Callable[[Rewriter], object]
     """May raise `Inapplicable`."""
     lowers_precision: bool = False
+    subject: Hashable = None
+    """What it changes, if that is not the failing op. Of those tried together, one for each subject is made."""
 
 
 class Handler:

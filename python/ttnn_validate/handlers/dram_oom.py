@@ -64,7 +64,7 @@ class DramOutOfMemory(Handler):
         ]
         if dead:
             summary = f"deallocate {counted(len(dead), 'tensor')} that nothing uses any more"
-            yield Proposal("free", summary, partial(_free, case=case, tensors=dead))
+            yield Proposal("free", summary, partial(_free, case=case, tensors=dead), subject=self.kind)
 
 
 def _arguments(case: Case) -> tuple[int, int]:

@@ -22,9 +22,10 @@ _IN_PLACE = ("_cache", "ttnn.copy", "ttnn.write_tensor", "ttnn.batch_norm_traini
 class UnsupportedDataType(Handler):
     kind = Kind.DTYPE_UNSUPPORTED
     pattern = (
-        r"(?i)must (be|have)( of)?( type| dtype| data ?type)? (BFLOAT|FLOAT32|U?INT\d)|unsupported (input |output )?d(ata|type)"
+        r"(?i)must (be|have)( of)?( type| dtype| data ?type)? (BFLOAT|FLOAT32|U?INT\d)"
+        r"|unsupported (input |output )?d(ata|type)|not support\w* [^.]{0,30}DataType::"
         r"|mixed dtype|same (dtype|data ?type)|does not support integer input|only bfloat16"
-        r"|(dtype|data ?type)s?\b[^.]{0,60}(not supported|must be|must match)|\.dtype\(\) ==|not support\w* [^.]{0,30}DataType::"
+        r"|(dtype|data ?type)s?\b[^.]{0,60}(not supported|must be|must match)|\.dtype\(\) =="
     )
 
     def explain(self, case: Case) -> Diagnosis:

@@ -17,7 +17,9 @@ class GridTooLarge(Handler):
     """It proposes nothing: the graph was compiled for another board, and one op is only where that shows first."""
 
     kind = Kind.GRID_TOO_LARGE
-    pattern = r"has no (L1|DRAM) bank|must fit within (the )?device grid|which is out of bounds|exceeds? (the )?device grid"
+    pattern = (
+        r"has no (L1|DRAM) bank|must fit within (the )?device grid|which is out of bounds|exceeds? (the )?device grid"
+    )
 
     def explain(self, case: Case) -> Diagnosis:
         title, pool = "it uses cores that this chip does not have", case.failure.pool(Buffer.L1)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
 from ..model.types import Buffer
@@ -47,7 +47,7 @@ class L1Handler(Handler):
                 return max(blamed, key=lambda tensor: tensor.block.size).made_by.index
         return None
 
-    def root_cause(self, case: Case) -> object:
+    def root_cause(self, case: Case) -> Hashable:
         culprit = self.culprit(case)
         return None if culprit is None else (Buffer.L1, culprit)
 

@@ -37,7 +37,7 @@ class L1SmallOutOfMemory(Handler):
             yield Proposal("own", f"set {_SWITCH} = true", partial(_move_tables, case=case, steps=[case.step]))
         if users and users != [case.step]:
             summary = f"set {_SWITCH} = true on all {len(users)} convolutions and pools"
-            yield Proposal("all", summary, partial(_move_tables, case=case, steps=users))
+            yield Proposal("all", summary, partial(_move_tables, case=case, steps=users), subject=_SWITCH)
 
 
 def _users_of_l1_small(case: Case) -> list[Step]:

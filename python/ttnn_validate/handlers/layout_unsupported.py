@@ -18,8 +18,10 @@ from .rewriter import Rewriter
 class UnsupportedLayout(Handler):
     kind = Kind.LAYOUT_UNSUPPORTED
     pattern = (
-        r"(?i)must be tili[sz]ed|not support ROW_MAJOR|front padding|(must|should) (be|have)( in)? (a )?(tiled?|row[_ -]major)\b(?! \{| sized|-aligned| aligned)"
-        r"|layout\(\) == \S*Layout::|(requires?|only supports?|expects?) (a )?(tiled?|row[_ -]major) (layout|input|tensor)"
+        r"(?i)must be tili[sz]ed|not support ROW_MAJOR|front padding"
+        r"|(must|should) (be|have)( in)? (a )?(tiled?|row[_ -]major)\b(?! \{| sized|-aligned| aligned)"
+        r"|layout\(\) == \S*Layout::"
+        r"|(requires?|only supports?|expects?) (a )?(tiled?|row[_ -]major) (layout|input|tensor)"
         r"|layout must be (tile|row)"
     )
 

@@ -55,16 +55,19 @@ def eviction_proposals(case: Case, tensors: Sequence[LiveTensor]) -> Iterator[Pr
         made_by, name = tensor.made_by, maker(tensor.made_by)
         spill = partial(_spill_all, case=case, tensors=[tensor])
         if tensor.last_use.index < case.step.index:
-            yield Proposal(f"free {rank}", f"deallocate the result of {name} after its last use", spill)
+            yield Proposal(
+                f"free {rank}", f"deallocate the result of {name} after its last use", spill, subject=made_by.op
+            )
             continue
         if made_by.op.name != ARGUMENT and len(tensor.block.slots) == 1:
             summary = f"keep the result of {name} in DRAM"
-            yield Proposal(f"keep {rank}", summary, partial(keep_in_dram, op=made_by.op))
-        subject = name if made_by.op.name == ARGUMENT else f"the result of {name}"
-        yield Proposal(f"spill {rank}", f"move {subject} to DRAM until it is next used", spill)
+            yield Proposal(f"keep {rank}", summary, partial(keep_in_dram, op=made_by.op), subject=made_by.op)
+        what = name if made_by.op.name == ARGUMENT else f"the result of {name}"
+        yield Proposal(f"spill {rank}", f"move {what} to DRAM until it is next used", spill, subject=made_by.op)
     if len(bystanders) > 1:
         summary = f"move the {counted(len(bystanders), 'live L1 tensor')} to DRAM until they are next used"
-        yield Proposal("spill all", summary, partial(_spill_all, case=case, tensors=bystanders))
+        spill = partial(_spill_all, case=case, tensors=bystanders)
+        yield Proposal("spill all", summary, spill, subject=bystanders[0].made_by.op)
 
 
 def own_tensor_proposals(case: Case, tensors: Sequence[LiveTensor]) -> Iterator[Proposal]:

@@ -12,7 +12,15 @@ from .base import Diagnosis, Handler, Proposal
 from .case import Case
 from .configs import MATMULS, PROGRAM_CONFIG, field, matmul_proposals, set_fields
 
-_BLOCKING = ("in0_block_w", "per_core_m", "per_core_n", "out_block_h", "out_block_w", "out_subblock_h", "out_subblock_w")
+_BLOCKING = (
+    "in0_block_w",
+    "per_core_m",
+    "per_core_n",
+    "out_block_h",
+    "out_block_w",
+    "out_subblock_h",
+    "out_subblock_w",
+)
 
 
 class BadProgramConfig(Handler):

@@ -56,7 +56,7 @@ BUILT_IN: tuple[Handler, ...] = (
 
 
 def find_handler(case: Case, extra: Sequence[Handler] = ()) -> Handler:
-    """The user's handlers come first: to recognise a message, and to take over a kind that a built-in one recognises."""
+    """The user's handlers come first: to recognise a message, or to take a kind over from a built-in one."""
     handlers = [handler for handler in (*extra, *BUILT_IN) if not handler.ops or case.op.name in handler.ops]
     kind = case.failure.kind or next(handler.kind for handler in handlers if handler.recognises(case))
     return next(handler for handler in handlers if handler.kind == kind)

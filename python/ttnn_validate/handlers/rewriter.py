@@ -140,7 +140,7 @@ class Rewriter:
             self._verify(op)
         inserts = [Insert(op_id + 1, op) for op_id, ops in self._after.items() for op in ops]
         inserts += [Insert(op_id, op) for op_id, ops in self._before.items() for op in ops]
-        edits = [*rewrites, *inserts, *map(Remove, sorted(self._removed)), *self._redefinitions.values()]
+        edits: list[Edit] = [*rewrites, *inserts, *map(Remove, sorted(self._removed)), *self._redefinitions.values()]
         if not edits:
             raise Inapplicable("nothing would change")
         return edits

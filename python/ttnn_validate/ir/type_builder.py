@@ -61,7 +61,9 @@ def resharded(type: TensorType) -> TensorType:
     unit = TILE if type.tiled else 1
 
     def corrected(found: re.Match[str]) -> str:
-        height, width = (math.ceil(size / unit / int(n)) for size, n in ((math.prod(rows), found[1]), (columns, found[2])))
+        height, width = (
+            math.ceil(size / unit / int(n)) for size, n in ((math.prod(rows), found[1]), (columns, found[2]))
+        )
         return f"<{found[1]}x{found[2]}>, memref<{height}x{width}x"
 
     spread = parse_type(re.sub(r"<([1-9]\d*)x([1-9]\d*)>, memref<\d+x\d+x", corrected, type.text))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NoReturn
 
 from .accuracy import Accuracy
+from .errors import InputError, ValidationError
 from .failure import Kind, Severity
 from .location import Place, SourceLine
 from .memory import MemoryProfile
@@ -20,6 +21,11 @@ class Verdict(Spelled):
     """Nothing failed, but something was not checked."""
     INVALID = "invalid"
     """The input could not be read."""
+
+    @staticmethod
+    def worst(verdicts: Iterable[Verdict]) -> Verdict:
+        order = (Verdict.PASS, Verdict.INCOMPLETE, Verdict.FAIL, Verdict.INVALID)
+        return max(verdicts, key=order.index, default=Verdict.PASS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +95,18 @@ class InputProblem:
     message: str
     line: int | None = None
     column: int | None = None
+    dialect: str | None = None
+    """Set if the input is a sound module from an earlier stage of the compiler."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reproducer:
+    """The smallest module found whose last op fails as a finding's does."""
+
+    finding: int
+    """An index into `Report.findings`."""
+    text: str
+    op_count: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,8 +125,14 @@ class Report:
     accuracy: Accuracy | None = None
     memory: MemoryProfile | None = None
     repair: Repair | None = None
+    reproducers: tuple[Reproducer, ...] = ()
     error: InputProblem | None = None
     """Why the verdict is `invalid`."""
+
+    @staticmethod
+    def invalid(file: str, error: ValidationError) -> Report:
+        position = (error.line, error.column) if isinstance(error, InputError) else (None, None)
+        return Report(file, Verdict.INVALID, error=InputProblem(str(error), *position))
 
     @property
     def failures(self) -> Mapping[Place, Kind]:

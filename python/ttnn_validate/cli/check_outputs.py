@@ -1,0 +1,57 @@
+"""The files that `ttnn-validate FILE...` is asked to write."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+
+from ..model.errors import UsageError
+from ..model.report import Report
+from ..reports.outputs import Outputs
+from ..reports.terminal import Terminal
+from ..validation.options import Options
+from ..validation.sources import Source
+
+_FILES = ("json", "fix", "emit_script")
+_FOLDERS = ("repro",)
+_FOR_ONE_GRAPH = ("fix", "emit_script")
+
+
+def claim_outputs(args: argparse.Namespace, outputs: Outputs, sources: Sequence[Source]) -> list[str]:
+    """The files that will be written."""
+    for name in _FOR_ONE_GRAPH:
+        if getattr(args, name) is not None and len(sources) > 1:
+            raise UsageError(f"--{name.replace('_', '-')} takes one graph, and {len(sources)} are given")
+    files = [path for name in _FILES if (path := getattr(args, name)) is not None]
+    outputs.claim(*files)
+    outputs.claim_folders(*(getattr(args, name) for name in _FOLDERS))
+    return files
+
+
+def write_outputs(
+    args: argparse.Namespace,
+    options: Options,
+    outputs: Outputs,
+    terminal: Terminal,
+    checked: Sequence[tuple[Source, Report]],
+    skipped: Sequence[Report],
+) -> None:
+    reports, (source, first) = [report for _, report in checked], checked[0]
+    if args.json:
+        from ..reports.json_report import json_report
+
+        outputs.write(args.json, json_report(reports, skipped))
+    if args.fix and first.repair:
+        outputs.write(args.fix, first.repair.text)
+        terminal.repair(first.file, args.fix, first.repair)
+    if args.emit_script and not first.error:
+        from ..reports.script import graph_script
+        from ..validation.graph import load_graph
+
+        outputs.write(args.emit_script, graph_script(first.file, load_graph(source.read()), options))
+    if args.repro:
+        from ..reports.reproducers import reproducer_files
+
+        for path, content, remark in reproducer_files(args.repro, reports, options):
+            outputs.write(path, content)
+            terminal.message(str(path), "note", remark)

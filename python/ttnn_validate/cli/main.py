@@ -1,0 +1,42 @@
+"""The one installed command, and its subcommands."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from types import MappingProxyType
+from typing import NoReturn
+
+from ..model.errors import ValidationError
+from ..reports.terminal import Terminal
+
+_INVALID = 2
+_PROGRAMS = MappingProxyType({"opt": "ttmlir-opt", "translate": "ttmlir-translate", "run": "ttrt", "read": "ttrt"})
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    command = arguments.pop(0) if arguments and arguments[0] in _PROGRAMS else "check"
+    # So that being told to stop unwinds, as Ctrl-C does, and leaves no half-written file.
+    signal.signal(signal.SIGTERM, _terminate)
+    try:
+        return int(importlib.import_module(f"{__package__}.{command}").main(arguments))
+    except ValidationError as error:
+        Terminal(sys.stderr).message(_PROGRAMS.get(command, "ttnn-validate"), "error", str(error))
+        return _INVALID
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except OSError as error:
+        # Python flushes standard output once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return 128 + signal.SIGPIPE
+        Terminal(sys.stderr).message("ttnn-validate", "error", str(error))
+        return _INVALID
+
+
+def _terminate(number: int, frame: object) -> NoReturn:
+    raise SystemExit(128 + number)

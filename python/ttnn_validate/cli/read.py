@@ -1,0 +1,73 @@
+"""`ttrt read`"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ..model.errors import ValidationError
+from ..model.program import Value
+from ..model.report import Report
+from ..model.types import TensorType
+from ..model.wording import counted, described
+from ..reports.terminal import Terminal
+from ..reports.text import printable
+from ..validation.sources import find_sources
+from .flags import Parser
+
+if TYPE_CHECKING:
+    from ..validation.graph import Graph
+
+_SECTIONS = ("all", "version", "programs", "inputs", "outputs", "mlir")
+
+
+def main(argv: Sequence[str]) -> int:
+    parser = Parser("ttrt read", "Show a binary's programs, their inputs and outputs, and its MLIR.")
+    parser.add_argument("binaries", nargs="+", metavar="FILE", help=".ttnn, .ttnv, TTNN IR, or a folder of them")
+    parser.add_argument("--section", choices=_SECTIONS, default="all", help="mlir alone is a module that parses")
+    args = parser.parse_intermixed_args(argv)
+    from ..validation.graph import load_graph
+
+    status = 0
+    for source in find_sources(args.binaries):
+        try:
+            data = source.read()
+            _show(source.name, data, load_graph(data), args.section)
+        except ValidationError as error:
+            Terminal(sys.stderr).report(Report.invalid(source.name, error))
+            status = 2
+    return status
+
+
+def _show(name: str, data: bytes, graph: Graph, section: str) -> None:
+    from ..validation.programs import list_programs
+
+    terminal = Terminal(sys.stdout)
+    if section != "mlir":
+        terminal.line(f"{name}: {_format(data)}, with {counted(len(graph.program.goldens), 'golden')}")
+    for listed in list_programs(data, graph) if section not in ("version", "mlir") else ():
+        function, access = listed.function, "private" if listed.private else "public"
+        terminal.line(f"program {listed.index}: @{function.name} ({access}, {counted(len(function.ops) - 1, 'op')})")
+        for position, argument in enumerate(function.arguments if section in ("all", "inputs") else ()):
+            terminal.line(f"  input {position}: {_type(argument.value)} {argument.name or ''}".rstrip())
+        for position, value in enumerate(function.results if section in ("all", "outputs") else ()):
+            terminal.line(f"  output {position}: {_type(value)}")
+    if section in ("all", "mlir"):
+        sys.stdout.flush()
+        lines = (printable(line.expandtabs()) for line in graph.program.source.rstrip("\n").split("\n"))
+        sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode())
+
+
+def _format(data: bytes) -> str:
+    from ..binary.schema import is_ttnv
+    from ..binary.ttmlir import is_ttnn, read_ttnn
+
+    if is_ttnn(data):
+        binary = read_ttnn(data)
+        return f"a binary of tt-mlir {binary.version} ({binary.git_hash[:12]})"
+    return "a .ttnv binary" if is_ttnv(data) else "TTNN IR"
+
+
+def _type(value: Value) -> str:
+    return described(value.type) if isinstance(value.type, TensorType) else value.type.text

@@ -1,0 +1,34 @@
+"""`ttmlir-translate --ttnn-to-flatbuffer`"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+
+from ..model.errors import InputError, UsageError
+from ..model.report import Report
+from ..reports.outputs import STANDARD_OUTPUT, Outputs
+from ..reports.terminal import Terminal
+from ..validation.sources import STANDARD_INPUT, Source
+from .flags import Parser
+
+
+def main(argv: Sequence[str]) -> int:
+    parser = Parser("ttmlir-translate", "Translate a TTNN module to the .ttnv flatbuffer that `ttrt run` takes.")
+    parser.add_argument("file", nargs="?", default=STANDARD_INPUT, help="default: standard input")
+    parser.add_argument("--ttnn-to-flatbuffer", "-ttnn-to-flatbuffer", action="store_true", required=True)
+    parser.add_argument("-o", dest="output", default=STANDARD_OUTPUT, metavar="FILE", help="default: standard output")
+    args = parser.parse_args(argv)
+    if args.output == STANDARD_OUTPUT and sys.stdout.isatty():
+        raise UsageError("a flatbuffer is not for a terminal; give -o FILE")
+    outputs = Outputs([args.file])
+    outputs.claim(args.output)
+    from ..validation.graph import load_graph
+
+    try:
+        graph = load_graph(Source(args.file).read())
+    except InputError as error:
+        Terminal(sys.stderr).report(Report.invalid(args.file, error))
+        return 2
+    outputs.write(args.output, graph.binary)
+    return 0

@@ -1,0 +1,34 @@
+"""Writing files so that nothing is lost, and where caches go."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import shutil
+from pathlib import Path
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """A reader sees the old file or the whole new one. A link is followed; a pipe or a device is written to."""
+    if path.exists() and not path.is_file():
+        path.write_bytes(data)
+        return
+    path = Path(os.path.realpath(path))
+    temporary = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}")
+    try:
+        with open(temporary, "xb") as stream:
+            stream.write(data)
+        if path.exists():
+            shutil.copymode(path, temporary)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def cache_folder() -> Path:
+    """It may not exist yet. Raises OSError if the user has no home."""
+    root = os.environ.get("XDG_CACHE_HOME", "")
+    root = root if os.path.isabs(root) else os.path.expanduser("~/.cache")
+    if not os.path.isabs(root):
+        raise FileNotFoundError("neither XDG_CACHE_HOME nor HOME is set")
+    return Path(root, "ttnn-validate")

@@ -1,0 +1,71 @@
+"""Where reports go: atomically, and never over an input."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..model.errors import UsageError
+from ..model.files import write_atomically
+
+STANDARD_OUTPUT = "-"
+PathLike = str | os.PathLike[str]
+
+
+class Outputs:
+    def __init__(self, inputs: Iterable[PathLike | None] = ()) -> None:
+        self._inputs = {_identity(path) for path in inputs if path is not None and path != STANDARD_OUTPUT}
+        self._claimed: set[object] = set()
+
+    def claim(self, *paths: PathLike | None) -> None:
+        """Refuse now, before the work is done, what could not be written after it."""
+        for path in (path for path in paths if path is not None):
+            identity = path if path == STANDARD_OUTPUT else _identity(path)
+            if identity in self._claimed and os.fspath(path) != os.devnull:
+                raise UsageError(f"{path}: two outputs would go there")
+            self._claimed.add(identity)
+            if path != STANDARD_OUTPUT:
+                self._check(path)
+                if os.path.isdir(path) or not os.fspath(path):
+                    raise UsageError(f"{path}: cannot write it: it is a folder")
+                _require_folder(Path(path).parent, path, exists=os.path.exists(path))
+
+    def claim_folders(self, *folders: PathLike | None) -> None:
+        for folder in (folder for folder in folders if folder is not None):
+            _require_folder(Path(folder), folder, exists=False)
+
+    def write(self, path: PathLike, content: str | bytes) -> None:
+        data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+        if path == STANDARD_OUTPUT:
+            sys.stdout.flush()
+            sys.stdout.buffer.write(data)
+            sys.stdout.buffer.flush()
+            return
+        self._check(path)
+        try:
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(Path(path), data)
+        except OSError as error:
+            raise UsageError(f"{path}: cannot write it: {error.strerror}") from None
+
+    def _check(self, path: PathLike) -> None:
+        if _identity(path) in self._inputs and os.path.isfile(path):
+            raise UsageError(f"{path}: this is an input, and will not be written over; choose another name")
+
+
+def _identity(path: PathLike) -> object:
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return os.path.abspath(path)
+    return status.st_dev, status.st_ino
+
+
+def _require_folder(folder: Path, output: PathLike, exists: bool) -> None:
+    nearest = next((parent for parent in (folder, *folder.parents) if os.path.exists(parent)), folder)
+    if not os.path.isdir(nearest):
+        raise UsageError(f"{output}: cannot write it: {nearest} is not a folder")
+    if not exists and not os.access(nearest, os.W_OK):
+        raise UsageError(f"{output}: cannot write it: no permission to write in {nearest}")

@@ -1,0 +1,1 @@
+"""One validation from start to end: translate, run, handle, repair."""

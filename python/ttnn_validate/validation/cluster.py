@@ -1,0 +1,112 @@
+"""A batch on a Dask cluster. Its machines need this package, and no file system in common with this one."""
+
+from __future__ import annotations
+
+import atexit
+import logging
+import os
+import tempfile
+import threading
+from collections import deque
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ..model.errors import DeviceError, InputError, UsageError
+from ..model.report import Report
+from .engine import Engine
+from .options import Options
+from .sources import Source, read_bytes
+
+Attachments = Mapping[str, Mapping[str, bytes]]
+"""For each option that names a file or a folder, the contents, by a path that starts with that file or folder."""
+
+_FILE_OPTIONS = ("cluster_desc", "inputs", "golden", "reference")
+_CONNECT_SECONDS, _WAIT_SECONDS = 10, 120
+_IN_FLIGHT_PER_THREAD = 4
+
+
+def validate_on_cluster(address: str, sources: Sequence[Source], options: Options) -> Generator[Report, None, None]:
+    """In the order of `sources`. When a worker dies, Dask gives its graphs to another."""
+    attachments = {name: _contents(path) for name in _FILE_OPTIONS if (path := getattr(options, name)) is not None}
+    with _connect(address) as client:
+        threads = sum(client.nthreads().values())
+        pending: deque[tuple[Source, Any]] = deque()
+        for source in sources:
+            try:
+                pending.append((source, client.submit(_validate, source.read(), options, attachments, pure=False)))
+            except InputError as error:
+                pending.append((source, error))
+            if len(pending) > _IN_FLIGHT_PER_THREAD * threads:
+                yield _result(client, *pending.popleft())
+        while pending:
+            yield _result(client, *pending.popleft())
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise UsageError("--scheduler needs Dask: pip install 'ttnn-validate[dask]'") from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise UsageError(f"cannot reach the Dask scheduler at {address}: {error}") from None
+    _require_workers(client)
+    return client
+
+
+def _require_workers(client: Any) -> None:
+    try:
+        client.wait_for_workers(1, timeout=_WAIT_SECONDS)
+    except (OSError, TimeoutError):
+        client.close()
+        raise DeviceError(f"the Dask cluster has had no worker for {_WAIT_SECONDS} seconds") from None
+
+
+def _result(client: Any, source: Source, future: Any) -> Report:
+    if isinstance(future, InputError):
+        return Report.invalid(source.name, future)
+    while not future.done():
+        try:
+            future.exception(timeout=1)
+        except Exception:
+            if not future.done():
+                _require_workers(client)
+    try:
+        return replace(msgspec.msgpack.decode(future.result(), type=Report), file=source.name)
+    except Exception as error:
+        return Report.invalid(source.name, DeviceError(f"the cluster could not check it: {error!r}"))
+
+
+def _contents(path: str | os.PathLike[str]) -> dict[str, bytes]:
+    root = Path(path).resolve()
+    files = sorted(file for file in root.iterdir() if file.is_file()) if root.is_dir() else []
+    return {f"{root.name}/{file.name}": read_bytes(file) for file in files} or {root.name: read_bytes(path)}
+
+
+def _validate(data: bytes, options: Options, attachments: Attachments) -> bytes:
+    """Runs on the cluster."""
+    with tempfile.TemporaryDirectory(prefix="ttnn-validate-") as folder:
+        paths: dict[str, Any] = {}
+        for option, files in attachments.items():
+            for name, content in files.items():
+                Path(folder, option, name).parent.mkdir(parents=True, exist_ok=True)
+                Path(folder, option, name).write_bytes(content)
+                paths[option] = Path(folder, option, Path(name).parts[0])
+        return msgspec.msgpack.encode(_warm_engine().validate_source(Source("", data), replace(options, **paths)))
+
+
+def _warm_engine() -> Engine:
+    """One for each thread of the Dask worker, kept on that worker."""
+    from distributed import get_worker
+
+    engines: dict[int, Engine] = vars(get_worker()).setdefault("ttnn_validate_engines", {})
+    if threading.get_ident() not in engines:
+        engines[threading.get_ident()] = Engine()
+        atexit.register(engines[threading.get_ident()].close)
+    return engines[threading.get_ident()]

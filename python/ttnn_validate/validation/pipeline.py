@@ -1,0 +1,102 @@
+"""From a graph, or a file's bytes, to its report."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..device.environment import ttnn_version
+from ..ir.stages import WrongStageError
+from ..model.errors import InputError
+from ..model.report import Finding, InputProblem, Repair, Report, Reproducer, Verdict
+from ..model.schedule import ARGUMENT, RETURN
+from .document import Document, read_document
+from .evaluation import Evaluator
+from .graph import Graph, is_binary
+from .problems import find_problems, make_finding, verdict_of
+from .repair import Repairer
+from .trials import State
+
+
+def validate_graph(name: str, graph: Graph, evaluator: Evaluator) -> Report:
+    options = evaluator.options
+    evaluation = evaluator.evaluate(graph)
+    graph, problems = evaluation.graph, find_problems(evaluation, options)
+    repairer = Repairer(evaluator, State(evaluation, problems))
+    repair = repairer.repair() if options.fix else None
+    if not options.fix:
+        repairer.advise()
+    report = Report(
+        name,
+        verdict_of(problems),
+        tuple(make_finding(p, graph.lines, repairer.fixes(p, rank)) for rank, p in enumerate(problems)),
+        evaluation.notes,
+        board=evaluation.target.board,
+        device=str(options.device),
+        ttnn_version=ttnn_version(),
+        op_count=sum(step.op.name not in (ARGUMENT, RETURN) for step in graph.schedule.steps),
+        accuracy=evaluation.accuracy,
+        memory=evaluation.outcome.memory,
+        repair=repair,
+    )
+    if options.repro:
+        from .reproduce import find_reproducers
+
+        report = replace(report, reproducers=tuple(find_reproducers(evaluator, evaluation, problems)))
+    return report
+
+
+def validate_bytes(name: str, data: bytes, evaluator: Evaluator) -> Report:
+    if is_binary(data):
+        return validate_graph(name, Graph.of_binary(data), evaluator)
+    document = read_document(data)
+    reports = [_validate_text(name, text, evaluator) for text in document.modules()]
+    # A dump of every pass holds the earlier stages too.
+    usable = [report for report in reports if not (report.error and report.error.dialect)] or reports
+    merged = _merged(usable) if len(usable) > 1 else usable[0]
+    if len(usable) < len(reports):
+        skipped = f"{len(reports) - len(usable)} of its {len(reports)} modules are not yet TTNN, and were skipped"
+        merged = replace(merged, notes=(*merged.notes, skipped))
+    repaired = evaluator.options.fix and merged.verdict is not Verdict.INVALID
+    return replace(merged, repair=_merged_repair(document, reports) if repaired else None)
+
+
+def _validate_text(name: str, text: str, evaluator: Evaluator) -> Report:
+    try:
+        return validate_graph(name, Graph.of_text(text), evaluator)
+    except WrongStageError as error:
+        return Report(name, Verdict.INVALID, error=InputProblem(str(error), dialect=error.dialect))
+    except InputError as error:
+        return Report.invalid(name, error)
+
+
+def _merged(reports: Sequence[Report]) -> Report:
+    """One report for a file of several modules. Memory and accuracy are those of the first with the worst verdict."""
+    verdict = Verdict.worst(report.verdict for report in reports)
+    worst = next(report for report in reports if report.verdict is verdict)
+    findings, reproducers = list[Finding](), list[Reproducer]()
+    for report in reports:
+        reproducers += [replace(found, finding=found.finding + len(findings)) for found in report.reproducers]
+        findings += report.findings
+    notes = [note for report in reports for note in report.notes]
+    if worst.memory or worst.accuracy:
+        notes.append(f"the figures for memory and accuracy are those of module {reports.index(worst) + 1}")
+    return replace(
+        worst,
+        findings=tuple(findings),
+        notes=(f"the file holds {len(reports)} modules, and each was checked", *dict.fromkeys(notes)),
+        op_count=sum(report.op_count for report in reports),
+        reproducers=tuple(reproducers),
+    )
+
+
+def _merged_repair(document: Document, reports: Sequence[Report]) -> Repair:
+    repairs = [report.repair for report in reports if report.repair]
+    pairs = zip(reports, document.modules(), strict=True)
+    return Repair(
+        document.with_modules([report.repair.text if report.repair else text for report, text in pairs]),
+        Verdict.worst(repair.verdict for repair in repairs),
+        tuple(change for repair in repairs for change in repair.changes),
+        tuple(finding for repair in repairs for finding in repair.remaining),
+        any(repair.budget_spent for repair in repairs),
+    )

@@ -1,0 +1,175 @@
+"""Tries a handler's proposals: each is applied to a copy of the text, which is then run whole."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+
+from ..handlers import Case, Inapplicable, Proposal, Rewriter
+from ..ir.editor import Edited
+from ..model.edits import Edit
+from ..model.errors import InputError, UsageError
+from ..model.failure import Kind, Severity
+from .evaluation import Evaluation, Evaluator
+from .graph import Graph
+from .problems import Problem, find_problems, without_figures
+
+_LONGEST_CHAIN = 3
+# A built-in remedy stumbles in these ways on an op of a form that tt-mlir would not accept.
+_MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError, ZeroDivisionError)
+
+
+@dataclass(frozen=True)
+class State:
+    """A version of the module, and how it fares."""
+
+    evaluation: Evaluation
+    problems: list[Problem]
+    origins: Sequence[int] | None = None
+    """For each op, the id of the original op that it was, or was inserted before. None for the original."""
+
+    def origin(self, op_id: int) -> int:
+        return op_id if self.origins is None or op_id < 0 else self.origins[op_id]
+
+
+@dataclass(frozen=True, slots=True)
+class Applied:
+    proposal: Proposal
+    kind: Kind
+    op_id: int
+    """Of the failing op, in the original."""
+
+
+@dataclass(frozen=True, slots=True)
+class Solution:
+    state: State
+    chain: tuple[Applied, ...]
+    """What mended the problem's first op: more than one where mending one error uncovered another there."""
+    others: tuple[Applied, ...]
+    """The same for its other ops."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Candidate:
+    edits: list[Edit]
+    proposals: list[tuple[Case, Proposal]]
+
+
+class Trials:
+    def __init__(self, evaluator: Evaluator, budget: int) -> None:
+        self._evaluator = evaluator
+        self.budget = budget
+        self.cut_short = False
+        """Something was left untried for want of budget."""
+        self._refuted: set[tuple[Problem, str]] = set()
+
+    def solve(self, state: State, problem: Problem, chain: int = _LONGEST_CHAIN) -> Solution | None:
+        """The cheapest proposal with which the error is gone, and no new one appears."""
+        halfway: tuple[Solution, Problem] | None = None
+        for candidate in _candidates(state, problem, problem.one_case_per_op()):
+            if self.budget <= 0:
+                self.cut_short = True
+                break
+            tried = self._try(state, candidate.edits)
+            self._refuted.add((problem, candidate.proposals[0][1].strategy))
+            if tried is None or _has_new_problem(state, *tried):
+                continue
+            first, *others = (Applied(p, problem.kind, state.origin(case.op.id)) for case, p in candidate.proposals)
+            solution, left = Solution(tried[0], (first,), tuple(others)), _problem_at(problem, *tried)
+            if left is None:
+                return solution
+            if halfway is None and without_figures(left.case.message) != without_figures(problem.case.message):
+                halfway = solution, left
+        if halfway and chain > 1 and (rest := self.solve(halfway[0].state, halfway[1], chain - 1)):
+            return Solution(rest.state, halfway[0].chain + rest.chain, halfway[0].others + rest.others)
+        return None
+
+    def untried(self, state: State, problem: Problem) -> Iterator[Proposal]:
+        proposals = (candidate.proposals[0][1] for candidate in _candidates(state, problem, [problem.case]))
+        return (proposal for proposal in proposals if (problem, proposal.strategy) not in self._refuted)
+
+    def _try(self, state: State, edits: list[Edit]) -> tuple[State, Edited] | None:
+        self.budget -= 1
+        graph = state.evaluation.graph
+        try:
+            edited = graph.editor.apply(edits)
+            evaluation = self._evaluator.evaluate(Graph.of_text(edited.text, graph.program.goldens), trial=True)
+        except InputError:
+            return None
+        origins = [state.origin(op_id) for op_id in edited.origins]
+        return State(evaluation, find_problems(evaluation, self._evaluator.options), origins), edited
+
+
+def _candidates(state: State, problem: Problem, cases: list[Case]) -> Iterator[_Candidate]:
+    """Each strategy for all the ops at once; then, since a strategy may harm one of them, each for the first alone."""
+    offers = [{proposal.strategy: proposal for proposal in _proposals(problem, case)} for case in cases]
+    for group in (cases, cases[:1]) if len(cases) > 1 else (cases,):
+        for strategy in offers[0]:
+            chosen: dict[Hashable, tuple[Case, Proposal]] = {}
+            for case, offered in zip(group, offers, strict=False):
+                if proposal := offered.get(strategy):
+                    # Where many ops suffer from one tensor, it is moved once.
+                    chosen.setdefault(case.op.id if proposal.subject is None else proposal.subject, (case, proposal))
+            if edits := _edits(state, problem, [proposal for _, proposal in chosen.values()]):
+                yield _Candidate(edits, list(chosen.values()))
+
+
+def _proposals(problem: Problem, case: Case) -> list[Proposal]:
+    try:
+        return list(problem.handler.propose(case))
+    except _MALFORMED as error:
+        _blame_user_handler(problem, error)
+        return []
+
+
+def _edits(state: State, problem: Problem, proposals: list[Proposal]) -> list[Edit] | None:
+    rewriter = Rewriter(state.evaluation.graph.program)
+    try:
+        for proposal in proposals:
+            proposal.edit(rewriter)
+        return rewriter.edits()
+    except Inapplicable:
+        return None
+    except _MALFORMED as error:
+        _blame_user_handler(problem, error)
+        return None
+
+
+def _blame_user_handler(problem: Problem, error: Exception) -> None:
+    handler = type(problem.handler)
+    if not handler.__module__.startswith("ttnn_validate."):
+        raise UsageError(f"the handler {handler.__name__} failed: {error!r}") from error
+
+
+def _site(case: Case, edited: Edited | None = None) -> Hashable:
+    """Names an op alike before and after an edit."""
+    op = case.op
+    if op.id < 0:
+        return case.step.function, op.location, op.results[0].type
+    return op.id if edited is None else None if op.id in edited.inserted else edited.origins[op.id]
+
+
+def _has_new_problem(before: State, after: State, edited: Edited) -> bool:
+    """An op that failed, or could not be run at all, may now do anything. Any other must be as it was."""
+    failed, warned = set(), set()
+    for problem in before.problems:
+        for case in problem.cases:
+            warned.add((_site(case), problem.kind))
+            if problem.severity is Severity.ERROR or case.failure.follows is not None:
+                failed.add(_site(case))
+    return any(
+        (site, problem.kind) not in warned and (site not in failed or case.failure.severity is Severity.WARNING)
+        for problem in after.problems
+        for case in problem.cases
+        for site in [_site(case, edited)]
+    )
+
+
+def _problem_at(old: Problem, after: State, edited: Edited) -> Problem | None:
+    """What is still wrong at the first op of `old`."""
+    site = _site(old.case)
+    for problem in after.problems:
+        cases = [case for case in problem.cases if _site(case, edited) == site]
+        if cases and (problem.severity is Severity.ERROR or problem.kind is old.kind):
+            return Problem(problem.handler, problem.diagnosis, problem.severity, None, cases)
+    return None
