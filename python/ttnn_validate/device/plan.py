@@ -10,6 +10,7 @@ from ..model.program import Op, Value
 from ..model.schedule import ARGUMENT, HOST_CALL, RETURN
 from ..model.scheduler import STRUCTURAL_OPS
 from ..model.types import TILE, Buffer, TensorType, Type
+from ..model.whole_tensors import NOMINAL
 from .bindings.coverage import NOT_RUNNABLE
 from .bindings.registry import BINDINGS
 from .bindings.view import ANYWHERE, Binding, OpView
@@ -21,7 +22,7 @@ _LARGEST_HOST_OPERAND_BYTES = 4 << 30
 _FILLS = frozenset({"ttnn.constant", "ttnn.empty", "ttnn.full", "ttnn.ones", "ttnn.zeros"})
 _HOST_CONVERSIONS = frozenset({"ttnn.to_dtype", "ttnn.to_layout", "ttnn.typecast"})
 # An attribute of an unexpected form makes a binding stumble in one of these ways.
-_MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError)
+_MALFORMED = (ArithmeticError, AttributeError, IndexError, KeyError, TypeError, ValueError)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -51,7 +52,7 @@ class Planner:
 
     def __call__(self, op: Op) -> Plan:
         types = tuple([value.type.text for value in op.operands + op.results])
-        signature = (op.name, None if op.name == ARGUMENT else op.attributes, types)
+        signature = (op.name, NOMINAL in op.attributes if op.name == ARGUMENT else op.attributes, types)
         if signature not in self._plans:
             try:
                 self._plans[signature] = self._plan(op)
@@ -72,6 +73,8 @@ class Planner:
         return DEVICE if type.text == "!ttnn.device" else None
 
     def _plan(self, op: Op) -> Plan:
+        if self._lean and NOMINAL in op.attributes:
+            return Plan()
         if op.name in (ARGUMENT, HOST_CALL) or op.name in STRUCTURAL_OPS or op.name == RETURN:
             operands = enumerate(value.type for value in op.operands if op.name == HOST_CALL)
             if any(isinstance(type, TensorType) and not type.on_host for _, type in operands):

@@ -153,8 +153,8 @@ def _trace(cursor: Cursor) -> _Generic:
     if len(items) != 5:
         return _Generic(", ".join(items))
     attributes, type = (f"callee = {items[3]}", _dictionary(cursor)), cursor.function_type()
-    inputs = split_list(items[4][1:-1])
-    return _Generic(", ".join([items[0], *inputs]), attributes, type)
+    # Its type leaves the device out, and so may we.
+    return _Generic(items[4][1:-1], attributes, type)
 
 
 def _empty(cursor: Cursor) -> _Generic:

@@ -11,6 +11,7 @@ from .limits import MAX_NESTING, MAX_OPS
 from .program import Function, Op, Program, Value
 from .schedule import ARGUMENT, Entry, Schedule, Step
 from .types import TensorType, TupleType, Type
+from .whole_tensors import mark_whole_tensors
 
 Bound = int | tuple["Bound", ...]
 """What a value stands for: a slot, or for a tuple, one such for each element."""
@@ -35,7 +36,7 @@ def make_schedule(program: Program, functions: Sequence[Function] | None = None)
     if sum(scheduler.inlined_size(function) for function in functions) > MAX_OPS:
         raise TranslationError(f"with its calls inlined, the module has more than {MAX_OPS:,} ops")
     entries = tuple(scheduler.add_entry(function) for function in functions)
-    return Schedule(
+    schedule = Schedule(
         tuple(scheduler.steps),
         tuple(scheduler.types),
         tuple(scheduler.producers),
@@ -43,6 +44,7 @@ def make_schedule(program: Program, functions: Sequence[Function] | None = None)
         entries,
         scheduler.traced,
     )
+    return mark_whole_tensors(schedule)
 
 
 def entry_functions(program: Program) -> list[Function]:
@@ -65,6 +67,10 @@ def named_functions(program: Program, names: Sequence[str]) -> list[Function] | 
 def _callees(op: Op) -> list[str]:
     symbols = (op.attributes.get(name) for name in _CALLEE_ATTRIBUTES.get(op.name, ()))
     return [symbol.name for symbol in symbols if isinstance(symbol, Symbol)]
+
+
+def _tensor_count(op: Op) -> int:
+    return sum(isinstance(value.type, TensorType) for value in op.operands)
 
 
 def _slots(bound: Iterable[Bound]) -> Iterator[int]:
@@ -174,9 +180,9 @@ class _Scheduler:
             case "ttnn.capture_or_execute_trace":
                 return self._trace(op, operands, depth)
             case "ttnn.trace":
-                # The oldest form of a trace: a call that takes the device first.
+                # The oldest form of a trace: little more than a call.
                 self.traced = True
-                return self._call(self._callee(op, "callee"), operands[1:], depth)
+                return self._call(self._callee(op, "callee"), operands[len(operands) - _tensor_count(op) :], depth)
             case "ttcore.tuple":
                 return (tuple(operands),)
             case "ttcore.get_tuple_element":

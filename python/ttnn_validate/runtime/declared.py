@@ -37,6 +37,7 @@ def _shape(shape: tuple[int, ...]) -> str:
 
 def _grid(shard: Shard) -> str:
     """The same for every way of cutting one set of cores into rectangles."""
-    cores = {(x, y) for x0, y0, x1, y1 in shard.cores for x in range(x0, x1 + 1) for y in range(y0, y1 + 1)}
-    xs, ys = [x for x, _ in cores] or [0], [y for _, y in cores] or [0]
-    return f"of {len(cores)} cores within ({min(xs)},{min(ys)})-({max(xs)},{max(ys)})"
+    if not shard.cores:
+        return "of no cores"
+    x0, y0, x1, y1 = zip(*shard.cores, strict=True)
+    return f"of {sum(cores.size for cores in shard.cores)} cores within ({min(x0)},{min(y0)})-({max(x1)},{max(y1)})"

@@ -1,4 +1,4 @@
-"""Ops that TT-NN must accept on a 1x2 Wormhole mesh, and those that need a Blackhole chip."""
+"""Ops that TT-NN must accept on a 1x2 Wormhole mesh, and the two that need other boards."""
 
 from bindings.graphs import COMPUTE, Case, cores
 
@@ -67,14 +67,17 @@ EXPERTS = (
         1x1548:u32:rm:l1 4x516:u32:rm:l1 64x2x32x2880:height=8x8 64x2x32x2880:rm:height=8x8""",
         f"hidden_size = 2880, output_height_shard_dim = 4, output_width_shard_dim = 3, {AXIS}",
     ),
-    Case(
-        "selective_reduce_combine",
-        "768x128:rm:height=3x4 1x256:u32:rm:l1 2x132:u32:rm:l1 1x4:u32:rm:l1 -> 2x32x384:rm",
-        "hidden_size = 384, batch_size = 32, seq_size = 1, select_experts_k = 2, experts = 4",
-    ),
 )
 CASES = (*COLLECTIVES, *EXPERTS)
 
 BLACKHOLE_CASES = (
     Case("indexer_score_dsa", "1x8x32x128 1x1x64x128 1x1x32x8 -> 1x1x32x64:rm", "chunk_start_idx = 0 : ui32"),
+)
+# The runtime asks for four links along the first axis.
+GALAXY_CASES = (
+    Case(
+        "selective_reduce_combine",
+        "768x128:rm:height=3x4 1x256:u32:rm:l1 2x132:u32:rm:l1 1x4:u32:rm:l1 -> 2x16x384:rm",
+        "hidden_size = 384, batch_size = 32, seq_size = 1, select_experts_k = 2, experts = 4",
+    ),
 )

@@ -23,7 +23,7 @@ def load_tensor(op: OpView) -> Call | None:
 
 def _marker(op: OpView) -> Expression:
     op.take(*op.op.attributes)
-    return op.input if op.op.results else None
+    return op.input if op.op.results and not (op.mock and tensors.is_large_on_host(op.result)) else None
 
 
 BINDINGS = MappingProxyType(

@@ -74,7 +74,7 @@ def quantization(function: str) -> Binding:
         dtype = op.convert("output_dtype", configs.data_type)
         return call(function, input, *given, **op.take("axis"), dtype=dtype, memory_config=op.memory_config)
 
-    return Binding(make)
+    return Binding(make, range(1, 5))
 
 
 BINDINGS = MappingProxyType(

@@ -11,6 +11,7 @@ from . import configs
 from .view import Binding, OpView
 
 _COMBINED_OUTPUT = 5
+_MOST_CORES = 1024
 
 
 def topk_router_gpt(op: OpView) -> Call:
@@ -91,6 +92,8 @@ def prepare_weights(name: str, count: int) -> Binding:
 def allocate_moe_compute_semaphore(op: OpView) -> Call:
     rows, hidden = op["output_height_shard_dim"], op["hidden_size"]
     columns = next(count for count in (4, 3, 2, 1) if hidden // TILE % count == 0)
+    if rows > _MOST_CORES:
+        raise tensors.Unbound(f"no chip has the {rows} cores that it asks for")
     mux = configs.core_range_set(op["mux_core_range_set"])
     cores = call("experimental.get_moe_combine_cores", DEVICE, rows, columns, hidden, mux)
     ranges = [call("CoreRange", Item(cores, index), Item(cores, index)) for index in range(rows * columns)]

@@ -85,9 +85,9 @@ BINDINGS = MappingProxyType(
     {
         "concat": Binding(concat),
         "embedding": Binding(embedding),
-        "embedding_bw": Binding(embedding_bw),
+        "embedding_bw": Binding(embedding_bw, (1,)),
         "gather": Binding(gather),
-        "pad": Binding(pad),
+        "pad": Binding(pad, (0,)),
         "permute": Binding(permute),
         "repeat": Binding(repeat),
         "repeat_interleave": Binding(repeat_interleave),

@@ -1,0 +1,47 @@
+"""Every binding runs on the mock, and TT-NN returns what the IR declares."""
+
+import subprocess
+import sys
+from functools import cache
+
+import pytest
+
+from bindings import older, one_chip, two_chips
+from bindings.graphs import describe, run_cases
+from ttnn_validate.device.bindings.coverage import coverage
+from ttnn_validate.device.bindings.registry import BINDINGS
+from ttnn_validate.device.target import DeviceOptions
+
+DEVICES = {
+    "n150": ((*one_chip.CASES, *older.ONE_CHIP), "1x1"),
+    "n300": ((*two_chips.CASES, *older.TWO_CHIPS), "1x2"),
+    "p150": (two_chips.BLACKHOLE_CASES, "1x1"),
+    "galaxy": (two_chips.GALAXY_CASES, "2x4"),
+}
+
+
+@cache
+def failures_on(board):
+    cases, mesh = DEVICES[board]
+    return run_cases(cases, mesh, DeviceOptions(board=board))
+
+
+@pytest.mark.parametrize(("board", "case"), [(b, case) for b, (cases, _) in DEVICES.items() for case in cases], ids=str)
+def test_op_runs(board, case):
+    assert describe(failures_on(board)[case]) == []
+
+
+def test_every_binding_has_a_case():
+    assert {case.name for cases, _ in DEVICES.values() for case in cases} == set(BINDINGS)
+
+
+def test_coverage_of_the_dialect():
+    entries = coverage()
+    assert len({entry.op for entry in entries}) == len(entries) == 190
+    assert sum(entry.covered for entry in entries) == 182
+    assert all(entry.reason for entry in entries if not entry.covered)
+
+
+def test_coverage_does_not_import_ttnn():
+    code = "import sys, ttnn_validate.device.bindings.coverage; sys.exit('ttnn' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
