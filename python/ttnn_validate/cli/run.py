@@ -1,0 +1,80 @@
+"""`ttrt run`"""
+
+from __future__ import annotations
+
+import argparse
+import io
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..device.environment import DeviceKind
+from ..model.errors import UsageError, ValidationError
+from ..model.report import Report
+from ..reports.outputs import Outputs
+from ..reports.terminal import Terminal
+from ..reports.ttrt_results import ProgramRun, artifact_files, exit_status, result_entry, result_file
+from ..runtime.debug_env import DebugEnv
+from ..validation.engine import Engine
+from ..validation.options import Options
+from ..validation.sources import Source, find_sources
+from .flags import input_files, make_options
+from .run_flags import ALL_PROGRAMS, parse_run_flags
+
+
+def main(argv: Sequence[str]) -> int:
+    args = parse_run_flags(argv)
+    if args.use_graph_capture and args.device not in (None, DeviceKind.MOCK):
+        raise UsageError(f"--use-graph-capture runs on a mock device, not on the {args.device} device")
+    if (args.board or args.cluster_desc) and not (args.use_graph_capture or args.device):
+        raise UsageError("a board or a cluster descriptor describes a mock; add --use-graph-capture")
+    mock = args.use_graph_capture or args.device == DeviceKind.MOCK
+    env = DebugEnv.get(use_graph_capture=mock, use_simulator=args.device == DeviceKind.SIMULATOR)
+    options = make_options(args, device=str(env.device_kind))
+    sources = list(find_sources(args.binaries))
+    outputs = Outputs([*(source.name for source in sources), *input_files(options)])
+    outputs.claim(args.result_file, args.log_file or None)
+    outputs.claim_folders(args.artifact_dir if args.save_artifacts else None)
+    entries, log = [], io.StringIO()
+    with Engine() as engine:
+        for source in sources:
+            runs = list(_run_programs(engine, source, options, args.program_index))
+            for run in runs:
+                Terminal(sys.stderr if run.report.error else sys.stdout).report(run.report)
+                Terminal(log).report(run.report)
+            _save_artifacts(args, outputs, source, runs)
+            entries.append(result_entry(source, runs, args.log_file, args.artifact_dir, args.program_index, options))
+    outputs.write(args.result_file, result_file(entries))
+    if args.log_file:
+        outputs.write(args.log_file, log.getvalue())
+    return exit_status(entries)
+
+
+def _run_programs(engine: Engine, source: Source, options: Options, wanted: str) -> Iterator[ProgramRun]:
+    """Like ttrt, each on its own."""
+    from ..validation.programs import choose_programs
+
+    try:
+        data = source.read()
+        programs = choose_programs(data, None if wanted == ALL_PROGRAMS else int(wanted))
+    except ValidationError as error:
+        yield ProgramRun(0, Report.invalid(source.name, error))
+        return
+    for index, functions in programs:
+        report = engine.validate_source(replace(source, data=data), replace(options, functions=functions))
+        if len(programs) > 1:
+            report = replace(report, notes=(*report.notes, f"this is program {index}, @{functions[0]}"))
+        yield ProgramRun(index, report)
+
+
+def _save_artifacts(args: argparse.Namespace, outputs: Outputs, source: Source, runs: Sequence[ProgramRun]) -> None:
+    folder = Path(args.artifact_dir, Path(source.name).name, "run")
+    if args.clean_artifacts:
+        # Only what a run of this binary writes, whatever else the user keeps in that folder.
+        for old in folder.glob("program_[0-9]*"):
+            shutil.rmtree(old, ignore_errors=True)
+    for run in runs if args.save_artifacts else ():
+        for name, content in artifact_files(run.report):
+            outputs.write(folder / f"program_{run.index}" / name, content)
