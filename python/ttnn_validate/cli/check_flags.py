@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .flags import Parser, add_device_flags
+from .golden_options import add_golden_flags
 
 _DESCRIPTION = "Check whether compiled TTNN graphs will run, on the real TT-NN with a mock device."
 _EPILOG = (
@@ -31,6 +32,7 @@ def make_parser() -> Parser:
     add("--emit-script", metavar="FILE", help="write the whole graph as a standalone TT-NN script")
     add("--handler", dest="handlers", action="append", default=[], metavar="MODULE:NAME", help="use your own handler")
 
+    add_golden_flags(parser)
     add_device_flags(parser)
 
     add = parser.add_argument_group("many graphs").add_argument

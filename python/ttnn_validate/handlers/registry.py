@@ -12,6 +12,7 @@ from .cb_overflow import BufferOverflow, ConcatOverflow
 from .crash import Crash, Hang
 from .dram_oom import DramOutOfMemory
 from .dtype_unsupported import UnsupportedDataType
+from .golden_mismatch import GoldenMismatch
 from .grid_too_large import GridTooLarge
 from .host_operand import HostOperand
 from .l1_fragmentation import L1Fragmentation
@@ -48,6 +49,7 @@ BUILT_IN: tuple[Handler, ...] = (
     UseAfterFree(),
     HostOperand(),
     ResultMismatch(),
+    GoldenMismatch(),
     Crash(),
     Hang(),
     Unchecked(),

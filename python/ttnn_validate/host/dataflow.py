@@ -66,6 +66,23 @@ class Dataflow:
         """The tensors that it reads, each once."""
         return [value for value in dict.fromkeys(node.inputs) if value in self.types]
 
+    def is_lossless(self, node: Node) -> bool:
+        """Whether it only moves elements, into a type that holds them as they are."""
+        dtypes = {self.types[value].dtype for value in (*self.operands(node), *node.outputs)}
+        if len(dtypes) != 1:
+            return False
+        # Elements that move join other blocks.
+        return node.role is Role.STORE or (node.role is Role.MOVE and not dtypes.pop().is_block_float)
+
+    def descendants(self, node: Node) -> set[int]:
+        """The values that depend on it, its own included."""
+        found, stack = set(node.outputs), list(node.outputs)
+        while stack:
+            new = {value for user in self.users[stack.pop()] for value in user.outputs} - found
+            found |= new
+            stack += new
+        return found
+
     def ancestors(self, values: Iterable[int]) -> list[Node]:
         """The nodes that these values depend on, in execution order."""
         needed = set(self.on_demand(self.producers[value] for value in values))

@@ -1,4 +1,4 @@
-"""The arithmetic in which the chip differs from the textbook, as the textbook has it. `chip.arithmetic` overrides it."""
+"""The arithmetic in which the chip differs from the textbook, as the textbook has it."""
 
 from __future__ import annotations
 

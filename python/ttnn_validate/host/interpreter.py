@@ -55,9 +55,11 @@ class Interpreter:
         return self._calls[node]
 
     def evaluate(self, node: Node, inputs: Sequence[Any], emulated: bool = False) -> list[Array]:
-        """The node's outputs, given an array for each of its tensor operands. Raises `Unknowable`."""
+        """The node's outputs, given an array for each tensor operand, or an argument's own. Raises `Unknowable`."""
         try:
             with np.errstate(all="ignore"):
+                if node.is_argument:
+                    return [self._kept(node, inputs[0], self.graph.types[node.outputs[0]], emulated)]
                 return self._on_the_mesh(node, self.call(node), inputs, emulated and not node.on_cpu)
         except _MALFORMED as error:
             cause = f"{type(error).__name__}: {error}"
@@ -68,7 +70,7 @@ class Interpreter:
     def _on_the_mesh(self, node: Node, call: HostCall, inputs: Sequence[Any], emulated: bool) -> list[Array]:
         mesh = self.graph.mesh
         if call.semantics.collective:
-            (value,), type = node.outputs, self.graph.types[node.outputs[0]]
+            type = self.graph.types[node.outputs[0]]
             chips = np.asarray(inputs[0]) if isinstance(inputs[0], PerChip) else _everywhere(inputs[0], mesh)
             result = as_held(call.semantics.function(chips, **call.keywords), type)
             result = stored(result, type.dtype, on_device=True) if emulated else result
@@ -107,14 +109,12 @@ class Interpreter:
         array = as_held(values, type)
         if not emulated or not type.dtype.is_float:
             return array
-        sources = [self.graph.types[value] for value in self.graph.operands(node)]
-        if node.role in (Role.MOVE, Role.STORE) and all(source.dtype is type.dtype for source in sources):
-            if node.role is Role.STORE or not type.dtype.is_block_float:
-                return array
-        elif node.op.name in PREPARATIONS and type.dtype.is_block_float:
+        if self.graph.is_lossless(node):
+            return array
+        if node.op.name in PREPARATIONS and type.dtype.is_block_float:
             # The convolution rounds them, since it knows which way their blocks run.
             return array
-        on_device = any(not source.on_host for source in sources)
+        on_device = any(not self.graph.types[value].on_host for value in self.graph.operands(node))
         return stored(array, type.dtype, on_device, computed=node.role is Role.COMPUTE)
 
 
@@ -142,20 +142,23 @@ class Live(Generic[Held]):
 
 
 def run(
-    graph: Dataflow, argument: Callable[[int], Array], wanted: Sequence[int] | None = None, emulated: bool = False
+    graph: Dataflow,
+    argument: Callable[[int], Array],
+    wanted: Sequence[int] | None = None,
+    emulated: bool = False,
+    adjust: Callable[[Node, list[Any], list[Array]], list[Array]] | None = None,
 ) -> list[Array]:
-    """The `wanted` values, by default the outputs. `argument` gives an argument's value. Raises `Unknowable`."""
+    """The `wanted` values, by default the outputs. Raises `Unknowable`.
+
+    `argument` gives an argument's value. `adjust` is shown each node's inputs and outputs, and returns those to keep.
+    """
     wanted = graph.outputs if wanted is None else wanted
     interpreter = Interpreter(graph)
     live: Live[Array] = Live(graph, graph.on_demand(graph.producers[value] for value in wanted), wanted)
     for node in live:
-        if node.is_argument:
-            (value,) = node.outputs
-            array = as_held(argument(value), graph.types[value])
-            live.values[value] = stored(array, graph.types[value].dtype) if emulated else array
-        else:
-            results = interpreter.evaluate(node, live.inputs(node) or [], emulated)
-            live.values.update(zip(node.outputs, results, strict=True))
+        inputs = [argument(node.outputs[0])] if node.is_argument else live.inputs(node) or []
+        results = interpreter.evaluate(node, inputs, emulated)
+        live.values.update(zip(node.outputs, adjust(node, inputs, results) if adjust else results, strict=True))
     return [live.values[value] for value in wanted]
 
 

@@ -101,6 +101,8 @@ class Blame:
     details: tuple[str, ...] = ()
     counterpart: Place | None = None
     """The op of the reference graph that it should have matched."""
+    contributors: tuple[int, ...] = ()
+    """For a loss of precision, every step that adds to it, those with the largest error of their own first."""
 
 
 @dataclass(frozen=True, slots=True)

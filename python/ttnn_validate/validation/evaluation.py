@@ -42,10 +42,17 @@ class Evaluator:
         target = choose_target(graph.program, DeviceKind(options.device), options.device_options())
         run = RunOptions(options.retain_inputs, options.op_timeout, options.loops, options.functions, trial)
         total = len(graph.schedule.steps)
+        goldens = None
+        if options.compares_goldens:
+            from .accuracy import GoldenRun
+
+            goldens = GoldenRun(graph, target, options)
+            run = goldens.with_real_values(run)
         outcome = self.runtime.submit(graph.binary, target, run, progress and (lambda step: progress(step, total)))
         if any(map(_depends_on_the_machine, outcome.failures)):
             self.repeatable = False
-        return Evaluation(graph, target, outcome, outcome.failures, tuple(_limits(graph, target, outcome)))
+        evaluation = Evaluation(graph, target, outcome, outcome.failures, tuple(_limits(graph, target, outcome)))
+        return goldens.added_to(evaluation) if goldens else evaluation
 
 
 def _depends_on_the_machine(failure: Failure) -> bool:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from functools import partial
+from pickle import UnpicklingError
 from typing import Any
 
 import numba
 import numpy as np
 
+from ...model.files import cache_folder
 from ...model.types import TILE
 from ..exact import Array
 from .formats import BF16_BITS, mask
@@ -31,16 +33,16 @@ _SIGNATURE = numba.void(
 
 def _compiled(function: Callable[..., Any]) -> Any:
     """Numba's own choice of cache would be a folder beside this file."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "ttnn-validate", "kernels")
+    jit = partial(numba.njit, _SIGNATURE, nogil=True, fastmath={"contract"}, error_model="numpy")
+    previous = numba.config.CACHE_DIR
     try:
+        cache = cache_folder() / "numba"
         cache.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        writable = False
-    else:
-        writable = os.access(cache, os.W_OK)
-    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache)
-    try:
-        return numba.njit(_SIGNATURE, nogil=True, cache=writable, fastmath={"contract"}, error_model="numpy")(function)
+        numba.config.CACHE_DIR = str(cache)
+        return jit(cache=os.access(cache, os.W_OK))(function)
+    except (OSError, EOFError, UnpicklingError):
+        # A cache that cannot be made or read only costs a compilation.
+        return jit()(function)
     finally:
         numba.config.CACHE_DIR = previous
 

@@ -1,0 +1,77 @@
+"""The graph before lowering: read, paired with the lowered one, and run exactly."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..host.dataflow import Dataflow, Node
+from ..host.exact import Array, Unknowable
+from ..host.interpreter import Interpreter, Live
+from ..model.errors import InputError
+from ..model.program import Program
+from ..model.scheduler import make_schedule
+from ..model.wording import counted
+from .fingerprint import Fingerprint, fingerprint
+from .inputs import Inputs
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    origin: str
+    program: Program
+
+
+@dataclass
+class Trace:
+    """What is kept of a run of the reference."""
+
+    graph: Dataflow
+    prints: dict[int, Fingerprint] = field(default_factory=dict)
+    outputs: dict[int, Array] = field(default_factory=dict)
+    """By position. One that could not be computed is missing."""
+    unknown: dict[Node, str] = field(default_factory=dict)
+
+
+def twins(graphs: Sequence[Dataflow], reference: Reference) -> list[Dataflow | None]:
+    """For each function, the reference's of that name. Raises `InputError` if they cannot be the same function."""
+    schedule = make_schedule(reference.program)
+    entries = {entry.function.name: entry for entry in schedule.entries}
+    if len(graphs) == len(schedule.entries) == 1:
+        entries = {graphs[0].entry.function.name: schedule.entries[0]}
+    named = (entries.get(graph.entry.function.name) for graph in graphs)
+    found = [Dataflow(reference.program, schedule, entry) if entry else None for entry in named]
+    if not any(found):
+        raise InputError(f"{reference.origin}: it defines no function @{graphs[0].entry.function.name}")
+    for graph, twin in zip(graphs, found, strict=True):
+        if twin and (difference := _signature_difference(graph, twin)):
+            raise InputError(f"{reference.origin}: its @{twin.entry.function.name} is another function: {difference}")
+    return found
+
+
+def _signature_difference(graph: Dataflow, twin: Dataflow) -> str | None:
+    for what, ours, theirs in (("argument", graph.arguments, twin.arguments), ("result", graph.outputs, twin.outputs)):
+        if len(ours) != len(theirs):
+            return f"it has {counted(len(theirs), what)}, and the TTNN function has {len(ours)}"
+        for position, (a, b) in enumerate(zip(ours, theirs, strict=True)):
+            if graph.types[a].volume != twin.types[b].volume:
+                return f"{what} {position} is {twin.types[b]}, and in the TTNN function {graph.types[a]}"
+    return None
+
+
+def trace(graph: Dataflow, inputs: Inputs) -> Trace:
+    result, interpreter = Trace(graph), Interpreter(graph)
+    live: Live[Array] = Live(graph, graph.on_demand(graph.producers[value] for value in graph.outputs), graph.outputs)
+    for node in live:
+        operands = [inputs.for_reference(node.outputs[0])] if node.is_argument else live.inputs(node)
+        try:
+            results = [] if operands is None else interpreter.evaluate(node, operands)
+        except Unknowable as reason:
+            result.unknown[node] = str(reason)
+            continue
+        for value, array in zip(node.outputs, results, strict=False):
+            live.values[value], result.prints[value] = array, fingerprint(array)
+    result.outputs = {
+        position: live.values[value] for position, value in enumerate(graph.outputs) if value in live.values
+    }
+    return result
