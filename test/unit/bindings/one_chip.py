@@ -72,7 +72,7 @@ MOVEMENT = (
     Case("transpose", "32x64 -> 64x32", "dim0 = 0 : si32, dim1 = 1 : si32"),
     Case("concat", "32x64 32x32 32x32 -> 32x128", "dim = 1 : si32"),
     Case("slice_static", "32x64 -> 8x32", "begins = [0, 0], ends = [8, 64], step = [1, 2]"),
-    Case("slice_dynamic", "32x64 2:u32 2:u32 -> 8x16"),
+    Case("slice_dynamic", "32x64:rm 2:u32 2:u32 -> 8x16:rm"),
     Case("slice_dynamic", "32x64:f32 2:u32 2:u32 -> 8x16:f32", "step = [1, 4]"),
     Case("pad", "32x64:rm -> 35x68:rm", "padding = array<i32: 1, 2, 0, 4>, value = 0.0 : f32, use_multicore = true"),
     Case("repeat", "32x64 -> 64x64", "repeat_dims = #ttnn.shape<2x1>"),

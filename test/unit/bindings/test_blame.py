@@ -26,7 +26,7 @@ _SCATTER = "dim = 0 : si32, scatter_reduce_type = #ttcore.reduce_type<max>"
 REFUSED = {
     Case("bitwise_and", "32x32:f32 32x32:f32 -> 32x32:f32"): "not supported",
     Case("scatter", "32x64:rm 8x64:si32:rm 8x64:rm -> 32x64:rm", _SCATTER): "amax",
-    Case("slice_dynamic", "32x64 2:u32 2:u32 -> 64x64"): "",
+    Case("slice_dynamic", "32x64 2:u32 2:u32 -> 8x16"): "slice_dim and num_devices must be provided",
     Case("relu", "32x32:host -> 32x32"): "on the host",
     Case("reshape", "32x64 -> 64x32", "shape = [16, 128]"): "shape 16x128 where the IR declares 64x32",
     generic(2 << 20): "beyond max L1 size",

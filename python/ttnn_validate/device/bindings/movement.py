@@ -40,7 +40,8 @@ def slice_static(op: OpView) -> Call:
 def slice_dynamic(op: OpView) -> Call:
     input, begins, ends = op.operands
     steps = list(op.get("step") or [1] * len(op.result.shape))
-    if not op.mock:
+    # For these, TT-NN leaves the bounds on the device.
+    if not op.mock or (op.type_of(input).tiled and set(steps) == {1}):
         return call("slice", input, begins, ends, steps, memory_config=op.memory_config)
     # TT-NN would read zeros for both bounds. Any window of the declared size is as good as the true one.
     reach = [max(0, (size - 1) * step + 1) for size, step in zip(op.result.shape, steps, strict=True)]
