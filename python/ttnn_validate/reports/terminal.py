@@ -73,9 +73,13 @@ class Terminal:
 
     def finding(self, file: str, finding: Finding) -> None:
         self.message(str(finding.source or f"{file}:{finding.line}"), finding.severity, headline(finding))
-        if finding.ir:
-            self.line(("  " + f"{os.path.basename(file)}:{finding.line}   {shortened(finding.ir, _IR_WIDTH)}", _DIM))
-        for label, text in details(finding):
+        self.under(file, finding.line, finding.ir, list(details(finding)))
+
+    def under(self, file: str, line: int, ir: str, lines: Sequence[tuple[str, str]]) -> None:
+        """What follows a headline: the op's text, then labelled lines."""
+        if ir:
+            self.line(("  " + f"{os.path.basename(file)}:{line}   {shortened(ir, _IR_WIDTH)}", _DIM))
+        for label, text in lines:
             self.line("  ", _labelled(label) if label else "", text)
 
     def repair(self, file: str, output: str, repair: Repair) -> None:
