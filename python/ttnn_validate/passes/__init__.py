@@ -1,0 +1,1 @@
+"""The pass `ttnn-validate-graph-capture`, and what `ttmlir-opt` and the C++ plugin need to run it."""
