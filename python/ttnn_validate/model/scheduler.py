@@ -212,9 +212,12 @@ class _Scheduler:
         capture = self._callee(op, "capture_callee")
         given = list(zip(op.operands, operands, strict=True))[1:]
         if "allocate_slots_callee" not in op.attributes:
-            # Older releases: one function makes the slots, and returns the trace id, the outputs, then the slots.
+            # Older releases: one function makes the slots, and returns the trace id, then the inputs' and the outputs'
+            # slots. The oldest put the first run's outputs after the id.
             returned = self._retain(self._call(capture, [item for _, item in given], depth, capturing=True))
-            return returned[1 : 1 + len(op.results)]
+            after_slots = 1 + _tensor_count(op)
+            first = after_slots if len(returned) == after_slots + len(op.results) else 1
+            return returned[first : first + len(op.results)]
         tensors = [(value.type, item) for value, item in given if isinstance(value.type, TensorType)]
         semaphores = [item for value, item in given if not isinstance(value.type, TensorType)]
         on_device = [item for type, item in tensors if not type.on_host]

@@ -46,6 +46,38 @@ def test_trace_as_one_op():
     assert schedule.steps[2].operands == schedule.entries[0].inputs
 
 
+@pytest.mark.parametrize(
+    ("returned", "maker"),
+    [("%id, %first, %in, %out", "ttnn.relu"), ("%id, %in, %out", "ttnn.zeros")],
+    ids=["2025", "2026"],
+)
+def test_trace_whose_capture_function_makes_the_slots(returned, maker):
+    identifier = "tensor<ui32, #ttnn.trace_id>"
+    types = ", ".join([identifier, *[T] * returned.count(",")])
+    schedule = make_schedule(
+        parse_program(f"""
+        func.func private @traced(%a: {T}) -> {T} {{
+          %0 = "ttnn.relu"(%a) : ({T}) -> {T}
+          return %0 : {T}
+        }}
+        func.func private @capture(%a: {T}) -> ({types}) {{
+          %device = "ttnn.get_device"() : () -> !ttnn.device
+          %in = "ttnn.empty"(%device) : (!ttnn.device) -> {T}
+          %out = "ttnn.zeros"(%device) : (!ttnn.device) -> {T}
+          %first = call @traced(%in) : ({T}) -> {T}
+          %id = "ttnn.begin_trace_capture"(%device) : (!ttnn.device) -> {identifier}
+          return {returned} : {types}
+        }}
+        func.func @main(%a: {T}) -> {T} {{
+          %0 = "ttnn.get_device"() : () -> !ttnn.device
+          %1 = "ttnn.capture_or_execute_trace"(%0, %a) <{{capture_callee = @capture}}> : (!ttnn.device, {T}) -> {T}
+          return %1 : {T}
+        }}""")
+    )
+    (output,) = schedule.entries[0].outputs
+    assert schedule.producer(output).op.name == maker
+
+
 def test_kernel_functions_are_skipped():
     program = parse_program(f"""
         func.func private @kernel() attributes {{ttkernel.thread = #ttkernel.thread<noc>}} {{
