@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,10 @@ class Pairing:
         computed = [value for value in ours if value in self._variable] or ours
         expected = ((value, other) for value in computed for other in theirs if self._alike(value, other))
         first, other = next(expected, (computed[0], next((v for v in theirs if self._computes(v)), theirs[0])))
-        suspects = sorted(self._suspects(first, other, ours), key=lambda pair: self._graph.producers[pair[0]].step)
+        suspects = sorted(
+            set(self._suspects(first, other, ours, theirs)),
+            key=lambda pair: (self._graph.producers[pair[0]].step, pair),
+        )
         found = self._experiment(suspects, position)
         return found or Divergence(self._graph.producers[first], self._twin.producers[other])
 
@@ -76,21 +80,42 @@ class Pairing:
         sizes = self._graph.types[ours].volume == self._twin.types[theirs].volume
         return sizes and a.op.location.name == b.op.location.name and Role.STORE not in (a.role, b.role)
 
-    def _suspects(self, first: int, other: int, unpaired: list[int]) -> Iterator[tuple[int, int]]:
-        """A wrong permutation keeps the content, and a wrong slice may have another's, so look before `first` too."""
-        near, name = self._twin.producers[other].step, self._graph.producers[first].op.location.name
-        lost = [value for value, found in self._trace.prints.items() if not self._ours.in_order(found)]
-        lost.sort(key=lambda value: abs(self._twin.producers[value].step - near))
+    def _suspects(self, first: int, other: int, ours: list[int], theirs: list[int]) -> Iterator[tuple[int, int]]:
+        """Values that differ from what may be their counterpart."""
+        name = self._graph.producers[first].op.location.name
+        # A wrong permutation keeps the content, and a wrong slice may have another's, so look before `first` too.
         earlier = [value for node in reversed(self._graph.ancestors([first])) for value in node.outputs]
-        later = [v for v in unpaired if v not in earlier and self._graph.producers[v].op.location.name == name]
+        later = [v for v in ours if v not in earlier and self._graph.producers[v].op.location.name == name]
         for values in (earlier, later):
-            pairs = ((value, next((v for v in lost if self._alike(value, v)), None)) for value in values)
-            found = (
-                (value, twin)
-                for value, twin in pairs
-                if twin is not None and not same_order(self._ours.prints[value], self._trace.prints[twin])
-            )
-            yield from (pair for pair, _ in zip(found, range(_EXPERIMENTS), strict=False))
+            pairs = ((value, self._missed(value, other)) for value in values)
+            yield from islice(((value, twin) for value, twin in pairs if twin is not None), _EXPERIMENTS)
+        # Ops that were fused and taken apart again all have the location of the last.
+        moved = ((a, b) for a in ours if a in earlier for b in theirs[:_EXPERIMENTS] if self._same_kind(a, b))
+        yield from islice(moved, _EXPERIMENTS)
+
+    def _missed(self, value: int, near: int) -> int | None:
+        """The likeliest of the reference's values at this one's location, unless this one has any of them."""
+        prints, name = self._trace.prints, self._graph.producers[value].op.location.name
+        alike = [twin for twin in self._by_location.get(name, ()) if self._alike(value, twin)]
+        if any(same_order(self._ours.prints[value], prints[twin]) for twin in alike):
+            return None
+        step = self._twin.producers[near].step
+        return min(
+            alike,
+            key=lambda twin: (bool(self._ours.in_order(prints[twin])), abs(self._twin.producers[twin].step - step)),
+            default=None,
+        )
+
+    @cached_property
+    def _by_location(self) -> dict[str, list[int]]:
+        values: dict[str, list[int]] = {}
+        for value in self._trace.prints:
+            values.setdefault(self._twin.producers[value].op.location.name, []).append(value)
+        return values
+
+    def _same_kind(self, ours: int, theirs: int) -> bool:
+        a, b = (node.op.name.partition(".")[2] for node in (self._graph.producers[ours], self._twin.producers[theirs]))
+        return a == b and self._computes(theirs) and self._graph.types[ours].shape == self._twin.types[theirs].shape
 
     def _experiment(self, suspects: list[tuple[int, int]], position: int) -> Divergence | None:
         output, golden = self._graph.outputs[position], self._trace.outputs[position]

@@ -139,6 +139,9 @@ class _Meter:
             exact, actual = (np.asarray(x[0, 0]) if isinstance(x, PerChip) else x for x in (exact, actual))
         if not isinstance(expected, PerChip):
             expected = expected.reshape(exact.shape[2:] if isinstance(exact, PerChip) else exact.shape)
+        if expected.dtype == np.bool_:
+            # The chip has no booleans, and to tt-mlir any number but zero is true.
+            exact, actual = exact != 0, actual != 0
         strict = lowering_tolerance(self._tolerance) if golden.source is Source.REFERENCE else None
         return Check(golden, self._score(actual, expected, pair), self._score(exact, expected, pair, strict))
 

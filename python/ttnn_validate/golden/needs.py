@@ -26,6 +26,8 @@ class Want(IntEnum):
     INDEX = auto()
     START = auto()
     END = auto()
+    EMPTY = auto()
+    """A cache before its first tokens."""
     UNIT = auto()
     """Inside (-1, 1)."""
     POSITIVE = auto()
@@ -91,6 +93,8 @@ def _need(node: Node, position: int, shapes: list[Ints]) -> Need:
     match name, position:
         case ("where", 0) | ("sparse_matmul", 2):
             return Need(Want.MASK)
+        case ("fill_cache" | "paged_fill_cache", 0):
+            return Need(Want.EMPTY)
         case ("slice_dynamic", 1 | 2):
             return Need(Want.START if position == 1 else Want.END, op.results[0].tensor.shape)
         case ("acos" | "asin" | "atanh" | "tan", _):

@@ -28,8 +28,8 @@ def random_values(type: TensorType, need: Need, init: str, random: np.random.Gen
             return _indices(
                 shape, min(need.sizes[0], 256 if type.dtype.is_float else 2 ** (type.dtype.bits - 1)), random
             )
-        case Want.START:
-            return np.zeros(shape, np.int64)
+        case Want.START | Want.EMPTY:
+            return np.zeros(shape, np.int8)
         case Want.END if len(need.sizes) == type.volume:
             return np.reshape(need.sizes, shape)
         case want if not type.dtype.is_float:

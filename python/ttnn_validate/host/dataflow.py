@@ -159,8 +159,8 @@ class Dataflow:
 
 def _destinations(schedule: Schedule, operands: Sequence[int], op: Op) -> int:
     count = len(op.results)
-    lent = [slot for slot in operands[len(operands) - count :] if schedule.producer(slot).op.name == "ttir.empty"]
-    return count if len(operands) > count == len(lent) else 0
+    lent = [schedule.types[slot] for slot in operands[1:][-count:] if schedule.producer(slot).op.name == "ttir.empty"]
+    return count if lent == [result.type for result in op.results] else 0
 
 
 def _mesh(program: Program) -> tuple[int, int]:

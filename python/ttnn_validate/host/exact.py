@@ -21,6 +21,10 @@ class Exact:
     def add(self, a: Array, b: Array) -> Array:
         return np.asarray(a + b)
 
+    def scale(self, x: Array, factors: Array) -> Array:
+        """The product inside a softmax or a norm."""
+        return np.asarray(x * factors)
+
     def matmul(self, a: Array, b: Array) -> Array:
         if b.ndim == 2 and a.ndim > 2:
             return np.matmul(a.reshape(-1, a.shape[-1]), b).reshape(*a.shape[:-1], b.shape[-1])

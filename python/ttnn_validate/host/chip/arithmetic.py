@@ -33,6 +33,9 @@ class Chip(Exact):
         total = _aligned_sum(a, b)
         return total if self._result is DType.F32 else round_away(total)
 
+    def scale(self, x: Array, factors: Array) -> Array:
+        return self._kept(self._by_passes(np.multiply, factors, x))
+
     def matmul(self, a: Array, b: Array) -> Array:
         if b.ndim == 2 and a.ndim > 2:
             return self.matmul(a.reshape(-1, a.shape[-1]), b).reshape(*a.shape[:-1], b.shape[-1])
@@ -64,15 +67,15 @@ class Chip(Exact):
         powers = round_away(approximate.exp(x)) if self._compute.math_approx_mode else self._kept(np.exp(x))
         sums = self._row_sums(powers)
         # A row that overflows comes out as zeros.
-        return np.where(np.isposinf(sums), np.float32(0), self._multiply(powers, self._kept(1 / sums)))
+        return np.where(np.isposinf(sums), np.float32(0), self.scale(powers, self._kept(1 / sums)))
 
     def normalize(self, x: Array, epsilon: float, center: bool) -> Array:
         scale = np.asarray(1 / x.shape[-1], np.float32)
         scale = scale if self._wide else cut(scale, BF16_BITS)
         if center:
             x = self._kept(self._read(x) - self._read(self._kept(self._row_sums(x) * scale)))
-        power = self._kept(self._row_sums(self._multiply(x, x)) * scale)
-        return self._multiply(x, self._kept(1 / np.sqrt(self._kept(self._read(power) + np.float32(epsilon)))))
+        power = self._kept(self._row_sums(self.scale(x, x)) * scale)
+        return self.scale(x, self._kept(1 / np.sqrt(self._kept(self._read(power) + np.float32(epsilon)))))
 
     def _kept(self, x: Array) -> Array:
         """As the accumulator holds it."""
@@ -90,9 +93,6 @@ class Chip(Exact):
             return operation(cut(wide, min(bits, WIDE[passes == len(PASSES)])), second)
         high, low = parts(wide, WIDE, bits)
         return operation(high, second) + operation(low, parts(np.nan_to_num(narrow), NARROW, bits)[0])
-
-    def _multiply(self, narrow: Array, wide: Array) -> Array:
-        return self._kept(self._by_passes(np.multiply, wide, narrow))
 
     def _product(
         self, wide: Array, narrow: Array, chunk: int = TILE, block: int = 0, start: Array | None = None

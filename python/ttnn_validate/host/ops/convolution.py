@@ -100,6 +100,9 @@ def conv(
     steps, gaps = per_axis(stride, rank), per_axis(dilation, rank)
     if output_padding is not None:
         return convolve_transposed(x, weight, bias, steps, margins(padding, rank), output_padding, gaps, groups, math)
+    if rank == 3 and weight.ndim == x.ndim:
+        # The channels are padded to an alignment, and the prepared weights with zeros to match.
+        x = x[..., : weight.shape[1] * groups]
     around = margins(padding, rank, paired=True)
     if padding_mode != "zeros":
         mode: Any = {"replicate": "edge"}[padding_mode]

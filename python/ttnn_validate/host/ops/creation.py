@@ -19,6 +19,11 @@ def ones(*, shape: Ints) -> Any:
     return full(shape=shape, fill_value=1)
 
 
+def uninitialized(*, shape: Ints, dtype: str) -> Any:
+    """Anything would do, but zeros would make most comparisons after it pass whatever the ops compute."""
+    return np.resize(np.arange(1, 14, dtype=np.float32) / 8, shape) if dtype == "float32" else full(shape=shape)
+
+
 def constant(*, value: Array) -> Any:
     return value
 
@@ -63,7 +68,7 @@ SEMANTICS = MappingProxyType(
             {
                 "arange": Semantics(arange, Role.CREATE, ignores=("end",)),
                 "constant": Semantics(constant, Role.CREATE),
-                "empty": Semantics(full, Role.CREATE),
+                "empty": Semantics(uninitialized, Role.CREATE),
                 "full": Semantics(full, Role.CREATE),
                 "ones": Semantics(ones, Role.CREATE),
                 "rand": Semantics(random_values, Role.CREATE, ignores=("*",)),

@@ -16,9 +16,9 @@ def softmax(x: Array, *, dimension: int, numericStable: bool = False, math: Exac
     return np.moveaxis(math.softmax(np.moveaxis(x, dimension, -1), numericStable), -1, dimension)
 
 
-def affine(x: Array, weight: Array | None, bias: Array | None, axis: int = -1) -> Any:
-    x = x if weight is None else x * along(weight, axis, x.ndim)
-    return x if bias is None else x + along(bias, axis, x.ndim)
+def affine(x: Array, weight: Array | None, bias: Array | None, axis: int, math: Exact = EXACT) -> Any:
+    x = x if weight is None else math.scale(x, along(weight, axis, x.ndim))
+    return x if bias is None else math.add(x, along(bias, axis, x.ndim))
 
 
 def last_axes_merged(x: Array, normalized_shape: Ints) -> Any:
@@ -34,7 +34,7 @@ def layer_norm(
     normalized_shape: Ints = (),
     math: Exact = EXACT,
 ) -> Any:
-    return affine(math.normalize(last_axes_merged(x, normalized_shape), epsilon, center=True), weight, bias)
+    return affine(math.normalize(last_axes_merged(x, normalized_shape), epsilon, center=True), weight, bias, -1, math)
 
 
 def rms_norm(
@@ -48,7 +48,7 @@ def rms_norm(
     math: Exact = EXACT,
 ) -> Any:
     x = x if residual is None else math.add(x, residual)
-    return affine(math.normalize(last_axes_merged(x, normalized_shape), epsilon, center=False), weight, bias)
+    return affine(math.normalize(last_axes_merged(x, normalized_shape), epsilon, center=False), weight, bias, -1, math)
 
 
 def group_norm(
