@@ -3,8 +3,9 @@
 To add your own, subclass `Handler` and pass it in `Options.handlers`, or as `--handler MODULE:NAME`.
 """
 
+from ..model.failure import Kind
 from .base import Diagnosis, Handler, Proposal
 from .case import Case
 from .rewriter import Inapplicable, Rewriter
 
-__all__ = ["Case", "Diagnosis", "Handler", "Inapplicable", "Proposal", "Rewriter"]
+__all__ = ["Case", "Diagnosis", "Handler", "Inapplicable", "Kind", "Proposal", "Rewriter"]

@@ -43,7 +43,7 @@ class Handler:
     ops: ClassVar[frozenset[str]] = frozenset()
     """The op types that it is for, such as `ttnn.conv2d`. Empty for all."""
     pattern: ClassVar[str | None] = None
-    """A regular expression for the messages of TT-NN that are of this kind."""
+    """A regular expression for the messages of TT-NN that it handles. With none, it handles all of its kind."""
 
     def recognises(self, case: Case) -> bool:
         """Asked of TT-NN's exceptions only. The runtime knows the kind of what it finds itself."""

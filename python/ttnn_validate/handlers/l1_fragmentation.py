@@ -21,10 +21,10 @@ class L1Fragmentation(L1Handler):
         return super().recognises(case) and shortage.largest_free < shortage.needed <= shortage.free
 
     def suspects(self, case: Case) -> list[LiveTensor]:
-        """First the smallest tensor whose going would leave a gap that is large enough."""
-        tensors, pool, needed = super().suspects(case), case.failure.pool(Buffer.L1), Shortage.of(case).needed
-        splitting = [tensor for tensor in tensors if pool and _gap_without(pool, tensor) >= needed]
-        splitting.sort(key=lambda tensor: (tensor.is_operand, tensor.block.size))
+        """First those whose going would leave a gap that is large enough: one that crowds L1, or else the smallest."""
+        tensors, pool, shortage = super().suspects(case), case.failure.pool(Buffer.L1), Shortage.of(case)
+        splitting = [tensor for tensor in tensors if pool and _gap_without(pool, tensor) >= shortage.needed]
+        splitting.sort(key=lambda tensor: (tensor.is_operand, tensor.block.size <= shortage.free, tensor.block.size))
         return splitting + [tensor for tensor in tensors if tensor not in splitting]
 
     def culprit(self, case: Case) -> int | None:

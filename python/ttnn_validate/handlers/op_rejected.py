@@ -9,8 +9,9 @@ from ..model.failure import Kind
 from .base import Diagnosis, Handler, Proposal
 from .case import Case
 from .configs import CONVOLUTIONS, MATMULS, POOLS, matmul_proposals
-from .crash import given
+from .crash import given, kernel_overhang
 from .dtype_unsupported import writes_in_place
+from .l1 import L1Handler
 from .placement import through_dram
 
 
@@ -29,36 +30,28 @@ class Rejected(Handler):
             yield Proposal("through", "run it on interleaved DRAM, and convert back", partial(through_dram, op=case.op))
 
 
+class StarvedOfL1(L1Handler):
+    """Some ops size their blocks by the L1 that is free, and then complain of the block."""
+
+    kind = Kind.OP_REJECTED
+    pattern = r"single_block_size"
+
+    def deficit(self, case: Case) -> int:
+        return 1
+
+    def explain(self, case: Case) -> Diagnosis:
+        explanation = "it sizes its blocks by the L1 that is free, and too little is"
+        return Diagnosis("TT-NN refuses it", explanation, self.notes(case), self.culprit(case), self.root_cause(case))
+
+
 class WindowTooLarge(Handler):
     """The output's size goes below zero and wraps round, so TT-NN speaks of terabytes of memory."""
 
     kind = Kind.OP_REJECTED
-    ops = (CONVOLUTIONS | POOLS) - {"ttnn.conv_transpose2d"}
+    ops = CONVOLUTIONS | POOLS
 
     def recognises(self, case: Case) -> bool:
-        return _overhang(case) is not None
+        return kernel_overhang(case) is not None
 
     def explain(self, case: Case) -> Diagnosis:
-        if overhang := _overhang(case):
-            return Diagnosis("its kernel is larger than its input", overhang)
-        return Rejected().explain(case)
-
-    def propose(self, case: Case) -> Iterator[Proposal]:
-        yield from () if _overhang(case) else Rejected().propose(case)
-
-
-def _overhang(case: Case) -> str | None:
-    attributes = case.op.attributes
-    kernel, dilation, padding = (attributes.get(name) for name in ("kernel_size", "dilation", "padding"))
-    if not all(isinstance(value, tuple) and len(value) >= 2 for value in (kernel, dilation, padding)):
-        return None
-    kernel, dilation, padding = attributes["kernel_size"], attributes["dilation"], attributes["padding"]
-    for axis, name in enumerate(("height", "width")):
-        if len(padding) < 4:
-            added = 2 * padding[axis]
-        else:
-            added = sum(padding[axis::2] if case.op.name in POOLS else padding[2 * axis : 2 * axis + 2])
-        span, extent = dilation[axis] * (kernel[axis] - 1) + 1, attributes.get(f"input_{name}")
-        if isinstance(extent, int) and span > extent + added:
-            return f"the kernel's {name} is {span}, and the padded input's is {extent + added}"
-    return None
+        return Diagnosis("its kernel is larger than its input", kernel_overhang(case) or "")

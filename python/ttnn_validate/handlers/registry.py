@@ -19,7 +19,7 @@ from .l1_fragmentation import L1Fragmentation
 from .l1_oom import L1OutOfMemory
 from .l1_small_oom import L1SmallOutOfMemory
 from .layout_unsupported import UnsupportedLayout
-from .op_rejected import Rejected, WindowTooLarge
+from .op_rejected import Rejected, StarvedOfL1, WindowTooLarge
 from .program_config import BadProgramConfig
 from .rank_limit import RankLimit
 from .result_mismatch import ResultMismatch
@@ -53,12 +53,17 @@ BUILT_IN: tuple[Handler, ...] = (
     Crash(),
     Hang(),
     Unchecked(),
+    StarvedOfL1(),
     Rejected(),
 )
 
 
 def find_handler(case: Case, extra: Sequence[Handler] = ()) -> Handler:
     """The user's handlers come first: to recognise a message, or to take a kind over from a built-in one."""
-    handlers = [handler for handler in (*extra, *BUILT_IN) if not handler.ops or case.op.name in handler.ops]
-    kind = case.failure.kind or next(handler.kind for handler in handlers if handler.recognises(case))
-    return next(handler for handler in handlers if handler.kind == kind)
+    own, built_in = ([h for h in handlers if not h.ops or case.op.name in h.ops] for handlers in (extra, BUILT_IN))
+    if case.failure.kind:
+        return next(handler for handler in own + built_in if handler.kind == case.failure.kind)
+    if found := next((handler for handler in own if handler.recognises(case)), None):
+        return found
+    found = next(handler for handler in built_in if handler.recognises(case))
+    return next((handler for handler in own if handler.kind == found.kind and handler.pattern is None), found)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..model.failure import Kind
+from ..model.schedule import ARGUMENT
 from .base import Diagnosis, Handler
 from .case import Case
 
@@ -26,5 +27,5 @@ class ZeroVolume(Handler):
             "it does not take a tensor with no elements",
             f"{name} is {type}, which is empty",
             ("fold the op away in the model, or in the compiler",),
-            None if step is case.step else step.index,
+            None if step is case.step or step.op.name == ARGUMENT else step.index,
         )

@@ -43,13 +43,15 @@ def details(finding: Finding) -> Iterator[tuple[str, str]]:
     yield "", finding.explanation
     if finding.kind not in _OUR_OWN:
         yield "TT-NN", message
-    yield from (("note", note) for note in finding.notes)
     if finding.follows:
         yield "note", f"this may only follow from what went wrong at {finding.follows}"
+    else:
+        yield from (("note", note) for note in finding.notes)
     if others := finding.places[1:]:
-        lines = list(dict.fromkeys(str(place.line) for place in others))
-        listed = ", ".join(lines[:_LISTED_PLACES]) + (", ..." if len(lines) > _LISTED_PLACES else "")
-        yield "note", f"the same at {counted(len(others), 'more place')}: line{'s' * (len(lines) > 1)} {listed}"
+        # Arguments all stand on one line.
+        names = [f'"{place.loc}"' if place.op == ARGUMENT else f"line {place.line}" for place in others]
+        listed = ", ".join(names[:_LISTED_PLACES]) + (", ..." if len(names) > _LISTED_PLACES else "")
+        yield "note", f"the same at {counted(len(others), 'more place')}: {listed}"
     yield from (("help", advice(fix)) for fix in finding.fixes)
 
 

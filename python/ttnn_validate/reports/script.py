@@ -42,8 +42,8 @@ def graph_script(name: str, graph: Graph, options: Options, finding: Finding | N
     imports = [f"import {module}" for module in FRAME_IMPORTS] + ["", "import numpy as np"] * writer.source.uses_numpy
     # Python obeys "coding:" in a comment on the first two lines, so no text of the user's stands there.
     head = ["#!/usr/bin/env python3", '"""Written by ttnn-validate. Needs only the ttnn package."""', ""]
-    head += [*map(comment, remarks), "", *imports, "", device_prelude(target.setup), "", "def run(device):"]
-    return "\n".join([*head, *body, "    return"]) + "\n" + _ENDING
+    head += [*map(comment, remarks), "", *imports, "", "", "def run(device):"]
+    return "\n".join([*head, *(body or ["    pass"]), "", "", device_prelude(target.setup)]) + _ENDING
 
 
 class _Writer:

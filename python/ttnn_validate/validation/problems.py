@@ -54,7 +54,7 @@ def find_problems(evaluation: Evaluation, options: Options) -> list[Problem]:
             diagnosis = _explain(handler, case)
             origin = origin or with_cause.get(diagnosis.root_cause)
             origin = origin and (origin.follows or origin)
-            key = (handler.kind, severity, origin) if origin else key
+            key = (handler.kind, severity, origin, without_figures(failure.message)) if origin else key
             problem = problems.setdefault(key, Problem(handler, diagnosis, severity, origin))
             if diagnosis.root_cause is not None:
                 with_cause.setdefault(diagnosis.root_cause, problem)

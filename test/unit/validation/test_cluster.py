@@ -1,0 +1,39 @@
+import json
+import os
+import signal
+from dataclasses import replace
+
+import pytest
+from distributed import LocalCluster
+
+from support.faults import fault, passing
+from support.places import run
+from ttnn_validate import Options
+from ttnn_validate.device.boards import BOARDS, cluster_descriptor
+from ttnn_validate.validation.cluster import validate_on_cluster
+from ttnn_validate.validation.sources import Source
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path_factory.mktemp("dask")}
+    settings["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=2, threads_per_worker=1, worker_dashboard_address="127.0.0.1:0", **settings) as cluster:
+        yield cluster
+
+
+def test_a_batch_survives_a_worker_that_is_killed_midway(cluster, check):
+    texts = [fault("clash"), passing(), "module {", fault("blocks")] * 4
+    sources = [Source(f"nowhere/{number}.mlir", text.encode()) for number, text in enumerate(texts)]
+    reports = validate_on_cluster(cluster.scheduler_address, sources, Options(cache=False))
+    first = next(reports)
+    os.kill(next(iter(cluster.workers.values())).pid, signal.SIGKILL)
+    assert [first, *reports] == [replace(check(source.data), file=source.name) for source in sources]
+
+
+def test_the_command_sends_contents_and_not_paths(cluster, tmp_path):
+    (tmp_path / "graph.mlir").write_text(passing())
+    (tmp_path / "own.yaml").write_text(cluster_descriptor(BOARDS["n150"], (8, 8)))
+    flags = ("--scheduler", cluster.scheduler_address, "--cluster-desc", "own.yaml", "--json", "-")
+    (result,) = json.loads(run("graph.mlir", *flags, cwd=tmp_path).stdout)["results"]
+    assert (result["file"], result["verdict"], result["board"]) == ("graph.mlir", "pass", "custom")
