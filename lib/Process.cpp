@@ -66,7 +66,9 @@ private:
   sigset_t brokenPipe, previous;
 };
 
-llvm::Error fail(const llvm::Twine &message) { return llvm::createStringError(llvm::inconvertibleErrorCode(), message); }
+llvm::Error fail(const llvm::Twine &message) {
+  return llvm::createStringError(llvm::inconvertibleErrorCode(), message);
+}
 
 llvm::Expected<pid_t> spawn(llvm::ArrayRef<std::string> command, int input, int output) {
   std::vector<char *> words;

@@ -26,7 +26,8 @@ static bool fromJSON(const json::Value &value, Reply &reply, json::Path path) {
          object.map("module", reply.repaired);
 }
 
-llvm::Expected<Reply> askValidator(llvm::StringRef program, llvm::ArrayRef<std::string> options, llvm::StringRef module) {
+llvm::Expected<Reply> askValidator(llvm::StringRef program, llvm::ArrayRef<std::string> options,
+                                   llvm::StringRef module) {
   std::vector<std::string> command{program.str(), "opt", "--plugin-protocol=1"};
   command.insert(command.end(), options.begin(), options.end());
   llvm::Expected<std::string> output = runWithPipes(command, module);
@@ -34,8 +35,9 @@ llvm::Expected<Reply> askValidator(llvm::StringRef program, llvm::ArrayRef<std::
     return output.takeError();
   llvm::Expected<Reply> reply = json::parse<Reply>(*output, "the reply");
   if (!reply)
-    return llvm::createStringError(llvm::inconvertibleErrorCode(), "'" + program + "' did not answer as the validator does: " +
-                                                                       llvm::toString(reply.takeError()));
+    return llvm::createStringError(llvm::inconvertibleErrorCode(),
+                                   "'" + program +
+                                       "' did not answer as the validator does: " + llvm::toString(reply.takeError()));
   return reply;
 }
 

@@ -36,7 +36,8 @@ struct Reply {
 
 /// `module` is in generic form, and each of `options` is `name=value`. The validator is a process of its own, since
 /// the compiler links another tt-metal than the validator's.
-llvm::Expected<Reply> askValidator(llvm::StringRef program, llvm::ArrayRef<std::string> options, llvm::StringRef module);
+llvm::Expected<Reply> askValidator(llvm::StringRef program, llvm::ArrayRef<std::string> options,
+                                   llvm::StringRef module);
 
 } // namespace ttnn_validate
 
