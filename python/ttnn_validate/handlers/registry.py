@@ -19,6 +19,7 @@ from .l1_fragmentation import L1Fragmentation
 from .l1_oom import L1OutOfMemory
 from .l1_small_oom import L1SmallOutOfMemory
 from .layout_unsupported import UnsupportedLayout
+from .memory_leak import MemoryLeak
 from .op_rejected import Rejected, StarvedOfL1, WindowTooLarge
 from .program_config import BadProgramConfig
 from .rank_limit import RankLimit
@@ -50,6 +51,7 @@ BUILT_IN: tuple[Handler, ...] = (
     HostOperand(),
     ResultMismatch(),
     GoldenMismatch(),
+    MemoryLeak(),
     Crash(),
     Hang(),
     Unchecked(),

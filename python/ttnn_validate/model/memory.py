@@ -1,8 +1,122 @@
-"""Device memory over a run."""
+"""Device memory over a run, from the real allocator. Sizes are bytes per bank; an L1 bank is a core."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator
 from dataclasses import dataclass
+
+from .location import Place, SourceLine
+from .types import Buffer, Spelled
+
+
+@dataclass(frozen=True, slots=True)
+class Region:
+    """The addresses that one kind of memory is allocated from."""
+
+    buffer: Buffer
+    banks: int
+    base: int
+    capacity: int
+
+
+class Role(Spelled):
+    TENSOR = "tensor"
+    """A value of the graph."""
+    INTERMEDIATE = "intermediate"
+    """The op that made it freed it again."""
+    KEPT = "kept"
+    """TT-NN holds it: a cached program's data, or a semaphore."""
+
+
+@dataclass(frozen=True, slots=True)
+class Allocation:
+    buffer: Buffer
+    address: int
+    size: int
+    role: Role
+    made: int
+    """The step that allocated it."""
+    freed: int | None = None
+    """The step that freed it."""
+    scoped: bool = False
+    """No op freed it: it went after the step `freed`, because a function ended."""
+    tensor: str = ""
+    """Its type, in words."""
+
+    @property
+    def gone_from(self) -> int | None:
+        """The first step that it does not outlast."""
+        return None if self.freed is None else self.freed + self.scoped
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    allocated: int
+    """Once the op is done."""
+    peak: int
+    """While it runs, with its intermediates. For L1, with its scratch buffers too."""
+
+
+@dataclass(frozen=True, slots=True)
+class OpMemory:
+    step: int
+    place: Place
+    dram: Usage
+    l1: Usage
+    l1_small: Usage
+    scratch: int | None
+    """The circular and dataflow buffers of its tightest program, on their fullest core. None if not measured."""
+    headroom: int | None
+    """How much less L1 it could run with: the gap between its scratch and the lowest tensor, at its narrowest.
+
+    Negative if L1 ran out. None if the scratch was not measured.
+    """
+    l1_map: tuple[int, ...] = ()
+    """What was in L1 and L1_SMALL at that moment, as indexes into `MemoryProfile.allocations`, by address."""
+    refused: int = 0
+    """An allocation in L1 for which there was no room."""
+    device_op: str | None = None
+    """The device operation that ran at that moment."""
+    operands: tuple[int, ...] = ()
+    """The allocations that it reads."""
+    function: str = ""
+    source: SourceLine | None = None
+    ir: str = ""
+
+    def usage(self, buffer: Buffer) -> Usage:
+        return {Buffer.DRAM: self.dram, Buffer.L1: self.l1, Buffer.L1_SMALL: self.l1_small}[buffer]
+
+
+@dataclass(frozen=True, slots=True)
+class Peak:
+    buffer: Buffer
+    size: int
+    step: int
 
 
 @dataclass(frozen=True, slots=True)
 class MemoryProfile:
-    pass
+    regions: tuple[Region, ...]
+    peaks: tuple[Peak, ...]
+    ops: tuple[OpMemory, ...]
+    """One for each step, so that a step is an index into it."""
+    allocations: tuple[Allocation, ...]
+    """In the order in which they were made."""
+
+    def region(self, buffer: Buffer) -> Region:
+        return next(region for region in self.regions if region.buffer is buffer)
+
+    def tightest(self) -> list[OpMemory]:
+        """The ops that ran a program or failed for want of L1, least headroom first."""
+        ranked = (op for op in self.ops if op.headroom is not None and (op.device_op or op.headroom < 0))
+        return sorted(ranked, key=lambda op: op.headroom or 0)
+
+    def live(self) -> Iterator[list[Allocation]]:
+        """For each step, what is allocated once it is done."""
+        live: list[Allocation] = []
+        waiting = list(reversed(self.allocations))
+        for step in range(len(self.ops)):
+            while waiting and waiting[-1].made <= step:
+                live.append(waiting.pop())
+            live = [each for each in live if each.gone_from is None or step < each.gone_from]
+            yield list(live)

@@ -32,6 +32,11 @@ class RunOptions:
     """By default, every entry function."""
     keep_programs: bool = False
     """Reuse the programs that the last run built, where that cannot change the outcome."""
+    check_leaks: bool = False
+    memory: bool = False
+    """Measure `Outcome.memory`. The failures of such a run are not the graph's verdict."""
+    visualizer: str | None = None
+    """With `memory`, a folder to write ttnn-visualizer's database into."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,6 +17,7 @@ from ..model.schedule import Schedule
 from ..model.scheduler import make_schedule, named_functions
 from ..model.types import Buffer, TensorType
 from .executor import Executor
+from .memory_leaks import LeakCheck
 from .protocol import NO_STEP, POSITION, Outcome, Request, receive, send
 
 
@@ -56,7 +57,12 @@ class Server:
         return replace(outcome, grid=session.grid)
 
     def _run_once(self, session: Session, schedule: Schedule, request: Request) -> Outcome:
-        executor = Executor(session, schedule, request, self._announce)
+        if request.options.memory:
+            from .memory_pass import measure
+
+            return measure(session, schedule, request, self._announce)
+        observers = [LeakCheck()] if request.options.check_leaks else []
+        executor = Executor(session, schedule, request, self._announce, observers)
         executor.run(range(len(schedule.steps)))
         return Outcome(tuple(executor.failures))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..device.environment import DeviceKind
 from ..device.target import Target, choose_target
@@ -41,6 +41,7 @@ class Evaluator:
         graph = graph.only(options.functions)
         target = choose_target(graph.program, DeviceKind(options.device), options.device_options())
         run = RunOptions(options.retain_inputs, options.op_timeout, options.loops, options.functions, trial)
+        run = replace(run, check_leaks=options.check_memory_leak)
         total = len(graph.schedule.steps)
         goldens = None
         if options.compares_goldens:
@@ -52,6 +53,10 @@ class Evaluator:
         if any(map(_depends_on_the_machine, outcome.failures)):
             self.repeatable = False
         evaluation = Evaluation(graph, target, outcome, outcome.failures, tuple(_limits(graph, target, outcome)))
+        if options.memory and not trial:
+            from .memory import with_memory
+
+            evaluation = with_memory(evaluation, self.runtime, options, progress)
         return goldens.added_to(evaluation) if goldens else evaluation
 
 

@@ -46,6 +46,9 @@ class Options:
     """Fill in `Report.reproducers`."""
     handlers: tuple[Handler, ...] = ()
     cache: bool = True
+    memory: bool = False
+    """Fill in `Report.memory`."""
+    check_memory_leak: bool = False
 
     enable_golden: bool = False
     inputs: Any = None

@@ -1,0 +1,36 @@
+"""Finds an op's scratch buffers. A normal capture misses most of them; one without dispatch lists them all."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+from typing import Any
+
+import ttnn
+
+from ..calls import Expression
+from .capture import Node, graph_capture
+from .evaluate import compile_expression
+from .events import Launch, read_events
+from .inspect import is_tensor
+
+
+def probe(expression: Expression, operands: Sequence[Any], device: Any) -> list[Launch]:
+    """The programs that the call would run, up to the first that TT-NN refuses. The device is left as it was."""
+    nodes: list[Node] = []
+    # Whatever is allocated in the capture must be gone before it ends, and so must an exception that holds it.
+    with graph_capture(nodes, dispatch=False), contextlib.suppress(Exception):
+        compile_expression(expression, device)(_stand_ins(operands, device))
+    return [event for event in list(read_events(nodes)) if isinstance(event, Launch)]
+
+
+def allocator_alignment() -> int:
+    """L1 is allocated in DRAM's steps too, so that the two can be copied to each other."""
+    return int(ttnn.get_dram_alignment())
+
+
+def _stand_ins(operands: Sequence[Any], device: Any) -> list[Any]:
+    """An op that frees its input would really free it."""
+    on_device = {id(each): each for each in operands if is_tensor(each) and each.device()}
+    made = {key: ttnn.allocate_tensor_on_device(each.spec, device) for key, each in on_device.items()}
+    return [made.get(id(each), each) for each in operands]
