@@ -55,3 +55,10 @@ def write_outputs(
         for path, content, remark in reproducer_files(args.repro, reports, options):
             outputs.write(path, content)
             terminal.message(str(path), "note", remark)
+    if args.repro and options.compares_goldens:
+        from ..reports.accuracy_script import accuracy_files
+
+        for path, data, remark in accuracy_files(args.repro, checked, options):
+            if data is not None:
+                outputs.write(path, data)
+            terminal.message(str(path), "note", remark)

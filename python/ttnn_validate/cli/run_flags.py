@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from ..model.errors import UsageError
 from .flags import Parser, add_device_flags
+from .golden_options import add_golden_flags
 
 ALL_PROGRAMS = "all"
 _DESCRIPTION = "Run a binary's programs: on a card, or with --use-graph-capture on a mock device."
@@ -42,6 +43,7 @@ def parse_run_flags(argv: Sequence[str]) -> argparse.Namespace:
     add("--artifact-dir", default="ttrt-artifacts", metavar="DIR", help="default: %(default)s")
     add("--clean-artifacts", action="store_true", help="first remove what earlier runs of these binaries saved")
 
+    add_golden_flags(parser)
     add_device_flags(parser)
     return parser.parse_intermixed_args(argv)
 

@@ -10,7 +10,8 @@ from ..model.report import Report
 from ..reports.outputs import STANDARD_OUTPUT, Outputs
 from ..reports.terminal import Terminal
 from ..validation.sources import STANDARD_INPUT, Source
-from .flags import Parser
+from .flags import Parser, input_files, make_options
+from .golden_options import add_embedding_flags
 
 
 def main(argv: Sequence[str]) -> int:
@@ -18,17 +19,24 @@ def main(argv: Sequence[str]) -> int:
     parser.add_argument("file", nargs="?", default=STANDARD_INPUT, help="default: standard input")
     parser.add_argument("--ttnn-to-flatbuffer", "-ttnn-to-flatbuffer", action="store_true", required=True)
     parser.add_argument("-o", dest="output", default=STANDARD_OUTPUT, metavar="FILE", help="default: standard output")
+    add_embedding_flags(parser)
     args = parser.parse_args(argv)
+    options = make_options(args)
     if args.output == STANDARD_OUTPUT and sys.stdout.isatty():
         raise UsageError("a flatbuffer is not for a terminal; give -o FILE")
-    outputs = Outputs([args.file])
+    outputs = Outputs([args.file, *input_files(options)])
     outputs.claim(args.output)
     from ..validation.graph import load_graph
 
     try:
         graph = load_graph(Source(args.file).read())
+        binary = graph.binary
+        if options.compares_goldens:
+            from ..validation.accuracy_embedding import binary_with_goldens
+
+            binary = binary_with_goldens(graph, options)
     except InputError as error:
         Terminal(sys.stderr).report(Report.invalid(args.file, error))
         return 2
-    outputs.write(args.output, graph.binary)
+    outputs.write(args.output, binary)
     return 0

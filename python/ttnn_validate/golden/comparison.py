@@ -104,7 +104,7 @@ class _Tally:
         if inputs.reference is None:
             self._skip(end, f"{origin} defines no function @{graph.entry.function.name} to compare it with")
             return None
-        traced = trace(inputs.reference, inputs)
+        traced = trace(inputs.reference, inputs.for_reference)
         for node, reason in traced.unknown.items():
             self._skip(end, f"{node.op.place} in {origin} cannot be evaluated: {reason}")
         for position, array in traced.outputs.items():

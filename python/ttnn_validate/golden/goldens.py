@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..host.dataflow import Dataflow, Node
-from ..host.ops.creation import PREPARATIONS
 from ..model.accuracy import Source
 from .arrays import Arrays, Stored, fits
 from .inputs import positional_keys
@@ -66,12 +65,8 @@ class _Index:
             for key in positional_keys(graph.entry.function.name, position, "result", "output_")
         }
         self._nodes: dict[str, list[Node]] = defaultdict(list)
-        prepared: set[int] = set()
-        for node in graph.nodes:
-            # Prepared weights have their convolution's location, and a shape that says nothing.
-            if node.op.name in PREPARATIONS or (len(graph.operands(node)) == 1 and node.inputs[0] in prepared):
-                prepared.update(node.outputs)
-                continue
+        # Prepared weights have their convolution's location, and a shape that says nothing.
+        for node in (node for node in graph.nodes if graph.prepared.isdisjoint(node.outputs)):
             for key in {node.op.location.name, node.op.location.text}:
                 self._nodes[key].append(node)
 

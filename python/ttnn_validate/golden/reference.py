@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from ..host.dataflow import Dataflow, Node
@@ -13,7 +13,6 @@ from ..model.program import Program
 from ..model.scheduler import make_schedule
 from ..model.wording import counted
 from .fingerprint import Fingerprint, fingerprint
-from .inputs import Inputs
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,11 +58,11 @@ def _signature_difference(graph: Dataflow, twin: Dataflow) -> str | None:
     return None
 
 
-def trace(graph: Dataflow, inputs: Inputs) -> Trace:
+def trace(graph: Dataflow, argument: Callable[[int], Array]) -> Trace:
     result, interpreter = Trace(graph), Interpreter(graph)
     live: Live[Array] = Live(graph, graph.on_demand(graph.producers[value] for value in graph.outputs), graph.outputs)
     for node in live:
-        operands = [inputs.for_reference(node.outputs[0])] if node.is_argument else live.inputs(node)
+        operands = [argument(node.outputs[0])] if node.is_argument else live.inputs(node)
         try:
             results = [] if operands is None else interpreter.evaluate(node, operands)
         except Unknowable as reason:
@@ -74,4 +73,8 @@ def trace(graph: Dataflow, inputs: Inputs) -> Trace:
     result.outputs = {
         position: live.values[value] for position, value in enumerate(graph.outputs) if value in live.values
     }
+    for position, array in result.outputs.items():
+        # tt-mlir lowers this to a sum: whatever the result's type, only whether it is zero counts.
+        if graph.producers[graph.outputs[position]].op.name == "ttir.reduce_or":
+            result.outputs[position] = array != 0
     return result

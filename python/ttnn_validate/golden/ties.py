@@ -16,6 +16,7 @@ from ..host.semantics import Role
 from ..model.accuracy import Score, Tolerance
 from .metrics import compare, compare_choices
 
+RANKING_OPS = frozenset({"argmax", "max_pool2d_with_indices", "sort", "topk", "topk_router_gpt"})
 _LOGIT_ROUNDING = 2.0**-5
 """Of the largest logit of a router, which ranks the results of a matmul of its own."""
 
@@ -40,7 +41,7 @@ def ranking_of(
     if name == "topk_router_gpt":
         logits = EXACT.matmul(exact[0], exact[1]) + exact[2]
         return 0, _along(logits, -1, shape, float(np.abs(logits).max()) * _LOGIT_ROUNDING)
-    if name not in ("argmax", "sort", "topk", "max_pool2d_with_indices") or not exact[0].size:
+    if name not in RANKING_OPS or not exact[0].size:
         return None
     x, operand = exact[0], compare(actual[0], exact[0], tolerance)
     # An operand that is wrong excuses nothing.

@@ -15,6 +15,7 @@ from ..model.program import Function, Op, Program
 from ..model.schedule import ARGUMENT, DEALLOCATE, HOST_CALL, RETURN, Entry, Schedule
 from ..model.scheduler import STRUCTURAL_OPS, make_schedule
 from ..model.types import TensorType, Type
+from .ops.creation import PREPARATIONS
 from .ops.registry import SEMANTICS
 from .semantics import Role
 
@@ -48,6 +49,8 @@ class Dataflow:
         self.nodes: list[Node] = []
         """In execution order."""
         self.types: dict[int, TensorType] = {}
+        self.cpu_results: dict[int, list[int]] = {}
+        """For each step that calls a function on the CPU."""
         self._program, self._next = program, len(schedule.types)
         held = self._add(schedule, entry, {}, None)
         self.arguments = tuple(slot for slot in entry.inputs if slot in self.types)
@@ -61,6 +64,21 @@ class Dataflow:
             for value in self.operands(node):
                 users[value].append(node)
         return users
+
+    @cached_property
+    def prepared(self) -> set[int]:
+        """The weights that TT-NN has put in an order of its own."""
+        found: set[int] = set()
+        for node in self.nodes:
+            if node.op.name in PREPARATIONS or (node.role is Role.STORE and found.intersection(node.inputs)):
+                found.update(node.outputs)
+        return found
+
+    def slot(self, schedule: Schedule, value: int) -> int:
+        """Where the runtime keeps a value, just after it is made."""
+        node = self.producers[value]
+        updates = SEMANTICS[node.op.name].updates if node.op.name in SEMANTICS else None
+        return value if updates is None else schedule.steps[node.step].operands[updates]
 
     def operands(self, node: Node) -> list[int]:
         """The tensors that it reads, each once."""
@@ -120,7 +138,8 @@ class Dataflow:
                 inner = make_schedule(self._program, [callee])
                 (body,) = inner.entries
                 returned = self._add(inner, body, dict(zip(body.inputs, inputs, strict=False)), step.index)
-                held.update(zip(step.results, (returned[slot] for slot in body.outputs), strict=False))
+                self.cpu_results[step.index] = [returned[slot] for slot in body.outputs]
+                held.update(zip(step.results, self.cpu_results[step.index], strict=False))
                 continue
             updates = SEMANTICS[op.name].updates if op.name in SEMANTICS else None
             overwritten = [] if updates is None else list(step.operands[updates : updates + 1])

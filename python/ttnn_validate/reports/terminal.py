@@ -11,6 +11,7 @@ from typing import TextIO
 from ..model.failure import Kind, Severity
 from ..model.report import Finding, Repair, Report, Verdict
 from ..model.wording import counted
+from .accuracy import print_accuracy
 from .diagnostics import details, headline, problem_position
 from .text import printable, shortened
 
@@ -64,6 +65,8 @@ class Terminal:
     def report(self, report: Report) -> None:
         for finding in report.findings:
             self.finding(report.file, finding)
+        if report.accuracy:
+            print_accuracy(self, report.file, report.accuracy)
         for note in report.notes:
             self.message(report.file, "note", note)
         if report.error:

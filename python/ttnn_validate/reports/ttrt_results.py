@@ -12,6 +12,7 @@ from ..model.report import Report, Verdict
 from ..validation.options import Options
 from ..validation.sources import Source
 from .diagnostics import headline
+from .golden_results import golden_results
 from .json_report import json_report
 
 _TEST_ERRORS_ONLY = 42
@@ -70,3 +71,5 @@ def exit_status(entries: Sequence[dict[str, Any]]) -> int:
 def artifact_files(report: Report) -> Iterator[tuple[str, str]]:
     """The name and content of each file of one program's folder."""
     yield "report.json", json_report([report])
+    if report.accuracy:
+        yield "golden_results.json", golden_results(report.accuracy)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import IO, TypeVar
 
 import msgspec
@@ -13,6 +13,7 @@ from ..device.target import Setup
 from ..model.failure import Failure
 from ..model.memory import MemoryProfile
 from .debug_env import DebugEnv
+from .exchange import Elements, Exchange
 
 Message = TypeVar("Message")
 
@@ -37,6 +38,8 @@ class RunOptions:
     """Measure `Outcome.memory`. The failures of such a run are not the graph's verdict."""
     visualizer: str | None = None
     """With `memory`, a folder to write ttnn-visualizer's database into."""
+    exchange: Exchange | None = None
+    """Run on real inputs, and fill in `Outcome.readings`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +60,7 @@ class Outcome:
     device_error: str | None = None
     reusable: bool = True
     """The worker can take another program, with the result that a new one would give."""
+    readings: dict[int, tuple[Elements, ...]] = field(default_factory=dict)
 
 
 def send(stream: IO[bytes], message: Request | Outcome) -> None:

@@ -16,9 +16,11 @@ from ..model.errors import DeviceError
 from ..model.schedule import Schedule
 from ..model.scheduler import make_schedule, named_functions
 from ..model.types import Buffer, TensorType
-from .executor import Executor
+from .exchange import Exchange
+from .executor import Executor, Observer
 from .memory_leaks import LeakCheck
 from .protocol import NO_STEP, POSITION, Outcome, Request, receive, send
+from .readback import Readback
 
 
 class Server:
@@ -61,10 +63,12 @@ class Server:
             from .memory_pass import measure
 
             return measure(session, schedule, request, self._announce)
-        observers = [LeakCheck()] if request.options.check_leaks else []
-        executor = Executor(session, schedule, request, self._announce, observers)
+        observers: list[Observer] = [LeakCheck()] if request.options.check_leaks else []
+        readback = Readback(schedule, request.options.exchange or Exchange({}, {}))
+        observers += [readback] if request.options.exchange else []
+        executor = Executor(session, schedule, request, self._announce, observers, readback.overrides)
         executor.run(range(len(schedule.steps)))
-        return Outcome(tuple(executor.failures))
+        return Outcome(tuple(executor.failures), readings=readback.readings)
 
     def _announce(self, step: int) -> None:
         POSITION.pack_into(self._position, 0, step, next(self._ticks))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..device.boards import WORMHOLE
+from ..device.environment import DeviceKind
 from ..device.target import Target
 from ..golden.comparison import compare_with_goldens
 from ..golden.random_inputs import INITS
@@ -17,6 +18,7 @@ from ..model.accuracy import Accuracy, Tolerance
 from ..model.errors import InputError, UsageError
 from ..model.failure import Kind, Severity
 from ..runtime.protocol import RunOptions
+from .accuracy_device import DeviceReadings, make_exchange
 from .document import read_document
 from .evaluation import Evaluation
 from .graph import Graph
@@ -40,12 +42,15 @@ def tolerance_of(options: Options) -> Tolerance:
 class GoldenRun:
     def __init__(self, graph: Graph, target: Target, options: Options) -> None:
         self._setup, self._target, self._options = prepare_goldens(graph, options), target, options
+        self._real = target.setup.kind is not DeviceKind.MOCK
+        self._reads_device = self._real and all(inputs.graph.mesh == (1, 1) for inputs in self._setup.functions)
 
     def with_real_values(self, run: RunOptions) -> RunOptions:
-        return run
+        return replace(run, exchange=make_exchange(self._setup)) if self._reads_device else run
 
     def added_to(self, evaluation: Evaluation) -> Evaluation:
-        comparison = compare_with_goldens(self._setup, tolerance_of(self._options))
+        readings = DeviceReadings(self._setup, evaluation.outcome.readings) if self._reads_device else None
+        comparison = compare_with_goldens(self._setup, tolerance_of(self._options), readings)
         # An op that TT-NN refuses, or that has no binding, is reported once.
         reported = {f.step for f in evaluation.failures if f.severity is Severity.ERROR or f.kind is Kind.UNCHECKED}
         new = (f for f in comparison.failures if f.kind is not Kind.UNCHECKED or f.step not in reported)
@@ -57,6 +62,8 @@ class GoldenRun:
         )
 
     def _limits(self, accuracy: Accuracy) -> Iterator[str]:
+        if self._real and not self._reads_device:
+            yield "values are not read back from a mesh, so those that were compared are emulated"
         if accuracy.values == "emulated" and self._target.arch != WORMHOLE:
             yield f"the emulated arithmetic was measured for Wormhole, and that of {self._target.board} may differ"
 

@@ -1,0 +1,76 @@
+"""The fixed parts of a standalone accuracy script."""
+
+IMPORTS = ("import argparse", "import logging", "import sys")
+
+HARNESS = '''
+def shaped(values, shape, dtype="float32"):
+    """A reference op's result, as its type declares it."""
+    values = np.asarray(values).astype(dtype, copy=False)
+    return values.reshape(shape) if values.size == np.prod(shape) else np.broadcast_to(values, shape)
+
+
+def to_numpy(tensor):
+    tensor = ttnn.from_device(tensor) if tensor.storage_type() == ttnn.StorageType.DEVICE else tensor
+    return np.array((ttnn.to_dtype(tensor, ttnn.float32) if tensor.dtype == ttnn.bfloat16 else tensor).to_numpy())
+
+
+class Checker:
+    def __init__(self, arguments):
+        self.tolerance = Tolerance(arguments.pcc, arguments.rel_rms, {atol!r}, {rtol!r})
+        self.keep_going = arguments.keep_going
+        self.count = self.failures = 0
+
+    def __call__(self, place, tensor, golden, may_tie=False):
+        actual = to_numpy(tensor).reshape(golden.shape)
+        score = compare(actual != 0 if golden.dtype == bool else actual, golden, self.tolerance)
+        self.count += 1
+        logging.debug("%s: greatest error %.3g, shape %s", place, score.max_error, list(golden.shape))
+        if score.passed:
+            logging.info("%s: %s", place, describe(score))
+        elif may_tie:
+            logging.warning("%s: %s; these are indices, and may differ at ties", place, score.remark)
+        else:
+            logging.error("%s: %s (%s)", place, describe(score), score.remark)
+            self.failures += 1
+            if not self.keep_going:
+                sys.exit(1)
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=pathlib.Path, default=pathlib.Path(__file__).with_name({data!a}))
+    parser.add_argument("--pcc", type=float, default={pcc!r})
+    parser.add_argument("--rel-rms", type=float, default={rel_rms!r})
+    parser.add_argument("--keep-going", action="store_true", help="do not stop at the first value that fails")
+    parser.add_argument("--log-level", type=str.upper, choices=("DEBUG", "INFO", "WARNING", "ERROR"), default="INFO")
+    parser.add_argument("--save-reference", metavar="FILE", help="write the reference's outputs as safetensors")
+    arguments = parser.parse_args()
+    try:
+        return arguments, safetensors.numpy.load_file(arguments.data)
+    except (OSError, safetensors.SafetensorError) as error:
+        cause = error if arguments.data.exists() else "it is missing; keep it beside this script, or give --data FILE"
+        parser.exit(2, f"cannot read the data file {{arguments.data}}: {{cause}}\\n")
+'''
+
+ARGUMENTS = """
+arguments, data = parse_arguments()
+logging.basicConfig(level=arguments.log_level, format="%(levelname)s %(message)s")
+np.seterr(all="ignore")
+"""
+
+ENDING = """
+
+if "{mock_variable}" in os.environ:
+    logging.warning("this is a mock device: every value that it gives is zero")
+check, outputs, device = Checker(arguments), {{}}, open_device()
+try:
+    for function in [{functions}]:
+        outputs.update(function(device, data, check))
+finally:
+    ttnn.close_mesh_device(device)
+if arguments.save_reference:
+    contiguous = {{name: np.array(values, order="C") for name, values in outputs.items()}}
+    safetensors.numpy.save_file(contiguous, arguments.save_reference)
+logging.info("%d of %d values pass", check.count - check.failures, check.count)
+sys.exit(1 if check.failures else 0)
+"""
