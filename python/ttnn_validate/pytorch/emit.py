@@ -1,0 +1,74 @@
+"""Writes tensor expressions out as the ops of one TTNN function."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+
+from ..ir.attributes import make_attributes
+from ..ir.locations import named_location
+from ..ir.syntax import quote
+from ..ir.type_builder import DEVICE_TYPE
+from ..model.location import Location
+from ..model.program import Argument, Function, Op, Program, Value
+from ..model.schedule import DEALLOCATE, RETURN
+from .tensors import Operation, Source, Tensor
+
+_MESH = (("mesh_offset", "#ttnn<mesh_offset 0x0>"), ("mesh_shape", "#ttnn<mesh_shape 1x1>"))
+
+
+class Emitter:
+    def __init__(self) -> None:
+        self.sources: list[Source] = []
+        """For each argument."""
+        self._ids = itertools.count()
+        self._arguments: dict[Hashable, Argument] = {}
+        self._results: dict[Operation, tuple[Value, ...]] = {}
+        self._device = Value(next(self._ids), DEVICE_TYPE)
+        self._ops = [Op(0, "ttnn.get_device", (), (self._device,), make_attributes(dict(_MESH)))]
+
+    def is_new(self, tensor: Tensor) -> bool:
+        return isinstance(tensor.origin, Operation) and tensor.origin not in self._results
+
+    def emit(self, tensor: Tensor, location: Location) -> Value:
+        """Whatever it needs that is not there yet comes at `location`, and its own op last."""
+        origin = tensor.origin
+        if not isinstance(origin, Operation):
+            return self._argument(tensor)
+        if origin not in self._results:
+            operands = [self.emit(operand, location) for operand in origin.operands]
+            operands += [self._device] * origin.takes_device
+            results = self._results[origin] = tuple(Value(next(self._ids), form.type) for form in origin.results)
+            attributes = make_attributes(dict(sorted(origin.attributes.items())))
+            self._ops.append(Op(0, f"ttnn.{origin.name}", tuple(operands), results, attributes, location))
+        return self._results[origin][tensor.index]
+
+    def program(self, outputs: Sequence[Value]) -> Program:
+        ops = [*self._with_deallocations(outputs), Op(0, RETURN, tuple(outputs), ())]
+        numbered = tuple(replace(op, id=position) for position, op in enumerate(ops))
+        kind = make_attributes({"tt.function_type": '"forward_device"'})
+        return Program((Function("forward", tuple(self._arguments.values()), numbered, attributes=kind),))
+
+    def _argument(self, tensor: Tensor) -> Value:
+        """One for each form in which a source is used."""
+        source = tensor.origin
+        assert isinstance(source, Source)
+        key = id(source.value), source.variable, source.steps, tensor.type
+        if key not in self._arguments:
+            kind = "input" if not source.constant else "parameter" if source.variable else "constant"
+            texts = {"ttcore.argument_type": f"#ttcore.argument_type<{kind}>", "ttir.name": quote(source.name)}
+            value = Value(next(self._ids), tensor.type)
+            self._arguments[key] = Argument(value, make_attributes(texts), named_location(source.name))
+            self.sources.append(source)
+        return self._arguments[key].value
+
+    def _with_deallocations(self, outputs: Sequence[Value]) -> Iterator[Op]:
+        last_use = {value: op for op in self._ops for value in (*op.results, *op.operands)}
+        kept = {self._device, *outputs, *(argument.value for argument in self._arguments.values())}
+        gently = make_attributes({"force": "false"})
+        for op in self._ops:
+            yield op
+            for value in dict.fromkeys((*op.operands, *op.results)):
+                if last_use[value] is op and value not in kept:
+                    yield Op(0, DEALLOCATE, (value,), (), gently)

@@ -1,0 +1,98 @@
+"""Validates a lowered graph against PyTorch's values, and tells the report what stayed on the host."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import fields, replace
+
+from ..ir.printer import print_program
+from ..model.failure import Kind, Severity
+from ..model.location import Place
+from ..model.report import Finding, Report, Verdict
+from ..model.wording import counted, listed
+from ..reports.outputs import Outputs
+from ..validation.options import Options
+from ..validation.validator import Validator
+from .arrays import as_array
+from .losses import weight_losses
+from .lower_graph import Lowered, Step
+from .options import ModelOptions
+from .origins import op_name
+
+_LAYERS_NAMED = 5
+
+
+def judge(lowered: Lowered, options: ModelOptions, validator: Validator) -> Report:
+    """Raises `UsageError` if a file that the options name cannot be written."""
+    text, outputs = print_program(lowered.program), Outputs()
+    outputs.claim(options.mlir, options.accuracy_script)
+    if options.mlir is not None:
+        outputs.write(options.mlir, text)
+    if options.accuracy_script is not None:
+        from .script import write_script
+
+        write_script(lowered, options)
+    report = validator.validate(text, with_values(lowered, options))
+    if report.error:
+        return replace(report, file=lowered.graph.name)
+    on_host = list(_host_findings(lowered, options))
+    verdict = Verdict.PASS if not on_host else Verdict.FAIL if options.strict else Verdict.INCOMPLETE
+    order = _execution_order(lowered)
+    findings = sorted((*report.findings, *on_host), key=lambda finding: order.get(finding.loc, len(order)))
+    moved = {old: findings.index(finding) for old, finding in enumerate(report.findings)}
+    return replace(
+        report,
+        file=lowered.graph.name,
+        verdict=Verdict.worst((report.verdict, verdict)),
+        findings=tuple(findings),
+        notes=(*report.notes, *_notes(lowered, options)),
+        reproducers=tuple(replace(found, finding=moved[found.finding]) for found in report.reproducers),
+    )
+
+
+def with_values(lowered: Lowered, options: ModelOptions) -> Options:
+    goldens = {result.location.name: as_array(result.golden) for step in lowered.steps for result in step.results}
+    return replace(
+        Options(**{field.name: getattr(options, field.name) for field in fields(Options)}),
+        inputs=[as_array(source.arranged()) for source in lowered.sources] or None,
+        golden=goldens or None,
+        cache=False,
+    )
+
+
+def _execution_order(lowered: Lowered) -> dict[str, int]:
+    """By the name of a location. Arguments come first."""
+    names = [source.name for source in lowered.sources]
+    names += [part.location.name for step in lowered.steps for part in (step, *step.results)]
+    return {name: position for position, name in enumerate(dict.fromkeys(names))}
+
+
+def _host_findings(lowered: Lowered, options: ModelOptions) -> Iterator[Finding]:
+    alike: dict[tuple[str, str], list[Step]] = {}
+    for step in lowered.steps:
+        if step.on_host:
+            alike.setdefault((op_name(step.node.target), step.on_host), []).append(step)
+    for (name, reason), steps in alike.items():
+        location = steps[0].location
+        yield Finding(
+            Severity.ERROR if options.strict else Severity.WARNING,
+            Kind.UNCHECKED,
+            name,
+            location.name,
+            location.text,
+            0,
+            reason,
+            title="it stays on the host",
+            explanation="PyTorch computed it, so the ops after it were checked without the error from before it",
+            places=tuple(Place(name, step.location.name, step.location.text, 0) for step in steps),
+            source=location.source,
+        )
+
+
+def _notes(lowered: Lowered, options: ModelOptions) -> Iterator[str]:
+    yield "this judges a direct lowering of each aten op, not what tt-mlir would make of the model"
+    if folded := sum(step.folded for step in lowered.steps):
+        yield f"PyTorch computed {counted(folded, 'aten op')} of weights and constants alone, before the graph ran"
+    if losses := weight_losses(lowered)[:_LAYERS_NAMED]:
+        named = listed(f'"{name}" ({rel_rms:.2g})' for name, rel_rms in losses)
+        yield f"the layers that lose most to {options.weight_format} weights, by relative RMS: {named}"

@@ -1,0 +1,1 @@
+"""How each aten op becomes TTNN ops, by family."""

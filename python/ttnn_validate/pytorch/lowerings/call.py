@@ -1,0 +1,50 @@
+"""What a lowering knows of its aten op, besides the arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from ...model.types import DType
+from .. import attributes
+from ..options import WEIGHT_FORMATS, ModelOptions
+from ..tensors import FLOAT, Shape, Tensor, device_dtype
+
+Lowering = Callable[..., Any]
+"""Takes a `Call`, then the op's arguments with their defaults filled in, and gives a `Tensor` for each result.
+
+It may give `NotImplemented` for arguments that PyTorch's decomposition of the op should handle.
+"""
+
+
+@dataclass(frozen=True)
+class Call:
+    op: Any
+    arguments: Sequence[Any]
+    """PyTorch's own, for their types and strides. They may hold no elements."""
+    results: Sequence[Any]
+    options: ModelOptions
+
+    @property
+    def shape(self) -> Shape:
+        return tuple(self.results[0].shape)
+
+    @property
+    def dtype(self) -> DType:
+        return device_dtype(self.results[0].dtype)
+
+    @property
+    def is_mask(self) -> bool:
+        return self.results[0].dtype is torch.bool
+
+    def weight_format(self, weight: Tensor) -> DType:
+        """What is computed while the model runs is no weight."""
+        source = weight.constant
+        return WEIGHT_FORMATS[self.options.weight_format] if source and source.variable else FLOAT
+
+    @property
+    def product_config(self) -> str:
+        return attributes.compute_config(self.options.math_fidelity, self.options.fp32_accumulation, packer_l1_acc=True)

@@ -1,0 +1,205 @@
+"""Element-wise ops, and conversions between number types."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+import torch
+
+from ...model.types import DType
+from .. import attributes
+from ..tensors import FLOAT, INTEGER, NoLowering, Number, Shape, Tensor, full, op, saturated
+from .call import Call
+
+Operand = Tensor | Number
+_BROADCAST_RANK = 4
+"""Above it, TT-NN broadcasts only some dimensions."""
+
+
+def elementwise(name: str, *operands: Operand, dtype: DType = FLOAT, **texts: str) -> Tensor:
+    """Converts the operands to `dtype` and broadcasts them."""
+    shape: Shape = np.broadcast_shapes(*(x.shape for x in operands if isinstance(x, Tensor)))
+    rank = len(shape)
+    tensors = [x.to(dtype).with_rank(rank) if isinstance(x, Tensor) else full((1,) * rank, x, dtype) for x in operands]
+    if rank <= _BROADCAST_RANK or all(x.shape == shape for x in tensors):
+        return op(name, *tensors, shape=shape, **texts)
+    split = rank - _BROADCAST_RANK + 1
+    tensors = [x if math.prod(x.shape[:split]) == 1 else x.expand(shape[:split] + x.shape[split:]) for x in tensors]
+    merged = (math.prod(shape[:split]), *shape[split:])
+    return op(name, *(x.reshape((-1, *x.shape[split:])) for x in tensors), shape=merged, **texts).reshape(shape)
+
+
+def scaled(x: Operand, factor: Number, dtype: DType = FLOAT) -> Operand:
+    if factor == 1:
+        return x
+    return elementwise("multiply", x, factor, dtype=dtype) if isinstance(x, Tensor) else x * factor
+
+
+def unary(name: str, call: Call, x: Tensor) -> Tensor:
+    return op(name, x.to(call.dtype))
+
+
+def rounding(name: str, call: Call, x: Tensor) -> Tensor:
+    return op(name, x) if x.dtype.is_float else x
+
+
+def binary(name: str, call: Call, a: Operand, b: Operand) -> Tensor:
+    return elementwise(name, a, b, dtype=call.dtype)
+
+
+def add(call: Call, a: Operand, b: Operand, alpha: Number = 1) -> Tensor:
+    return binary("logical_or" if call.is_mask else "add", call, a, scaled(b, alpha, call.dtype))
+
+
+def sub(call: Call, a: Operand, b: Operand, alpha: Number = 1) -> Tensor:
+    return binary("subtract", call, a, scaled(b, alpha, call.dtype))
+
+
+def rsub(call: Call, a: Operand, b: Operand, alpha: Number = 1) -> Tensor:
+    return sub(call, b, a, alpha)
+
+
+def div(call: Call, a: Operand, b: Operand, rounding_mode: str | None = None) -> Tensor:
+    if rounding_mode is None:
+        return elementwise("divide", a, b)
+    quotient = elementwise("divide", a, b, dtype=DType.F32)
+    return (op("floor", quotient) if rounding_mode == "floor" else _truncated(quotient)).to(call.dtype)
+
+
+def _truncated(x: Tensor) -> Tensor:
+    return op("multiply", op("sign", x), op("floor", op("abs", x)))
+
+
+def trunc(call: Call, x: Tensor) -> Tensor:
+    return _truncated(x) if x.dtype.is_float else x
+
+
+def fmod(call: Call, a: Operand, b: Operand) -> Tensor:
+    return sub(call, a, binary("multiply", call, div(call, a, b, "trunc"), b))
+
+
+def compare(name: str, call: Call | None, a: Operand, b: Operand) -> Tensor:
+    floats = {x.dtype.is_float if isinstance(x, Tensor) else isinstance(x, float) for x in (a, b)}
+    integers = any(isinstance(x, Tensor) and not x.dtype.is_float for x in (a, b))
+    # bfloat16 would merge integers above 256.
+    dtype = FLOAT if not integers else DType.F32 if True in floats else INTEGER
+    return elementwise(name, a, b, dtype=dtype).to(FLOAT)
+
+
+def as_mask(x: Tensor) -> Tensor:
+    return compare("ne", None, x, 0)
+
+
+def logical(name: str, call: Call, *operands: Operand) -> Tensor:
+    return elementwise(name, *(as_mask(x) if isinstance(x, Tensor) and x.dtype is INTEGER else x for x in operands))
+
+
+def bitwise(name: str, call: Call, *operands: Operand) -> Tensor:
+    if call.is_mask:
+        return logical(f"logical_{name}", call, *operands)
+    if call.results[0].dtype is torch.uint8:
+        raise NoLowering("its bytes are held as 32-bit integers")
+    return elementwise(f"bitwise_{name}", *operands, dtype=INTEGER)
+
+
+def power(call: Call, base: Operand, exponent: Operand) -> Tensor:
+    dtype = FLOAT if call.dtype.is_float else DType.F32
+    if isinstance(exponent, Tensor) or not isinstance(base, Tensor):
+        return elementwise("pow_tensor", base, exponent, dtype=dtype).to(call.dtype)
+    raised = op("pow_scalar", base.to(dtype), rhs=attributes.number(float(abs(exponent))))
+    return (op("reciprocal", raised) if exponent < 0 else raised).to(call.dtype)
+
+
+def where(call: Call, condition: Tensor, a: Operand, b: Operand) -> Tensor:
+    """TT-NN wants the condition in the type of the values, and selects integers as float32."""
+    return elementwise("where", condition, a, b, dtype=FLOAT if call.dtype.is_float else DType.F32).to(call.dtype)
+
+
+def masked_fill(call: Call, x: Tensor, mask: Tensor, value: Operand) -> Tensor:
+    return where(call, mask, value, x)
+
+
+def clamp(call: Call, x: Tensor, low: Operand | None = None, high: Operand | None = None) -> Tensor:
+    if isinstance(low, int | float) and isinstance(high, int | float):
+        least, most = (attributes.number(saturated(bound, call.dtype)) for bound in (low, high))
+        return op("clamp_scalar", x.to(call.dtype), min=least, max=most)
+    x = x if low is None else binary("maximum", call, x, low)
+    return x if high is None else binary("minimum", call, x, high)
+
+
+def gelu(call: Call, x: Tensor, approximate: str) -> Any:
+    return op("gelu", x) if approximate == "none" else NotImplemented
+
+
+def gelu_backward(call: Call, gradient: Tensor, x: Tensor, approximate: str) -> Tensor:
+    rows = x.shape if 2 <= x.rank <= 4 else (-1, *x.with_rank(1).shape[-1:])
+    return op("gelu_bw", gradient.reshape(rows), x.reshape(rows), approximate=f'"{approximate}"').reshape(x.shape)
+
+
+def leaky_relu(call: Call, x: Tensor, slope: float) -> Tensor:
+    return op("leaky_relu", x, parameter=attributes.number(float(slope)))
+
+
+def logarithm(base: int, call: Call, x: Tensor) -> Operand:
+    return scaled(unary("log", call, x), 1 / math.log(base))
+
+
+def convert(call: Call, x: Tensor, *_: Any, **__: Any) -> Tensor:
+    return _converted(call, x, call.arguments[0])
+
+
+def copy(call: Call, destination: Tensor, source: Tensor, *_: Any) -> Tensor:
+    return _converted(call, source, call.arguments[1]).expand(call.shape)
+
+
+def _converted(call: Call, x: Tensor, original: Any) -> Tensor:
+    if call.is_mask and original.dtype is not torch.bool:
+        return as_mask(x)
+    return x.to(call.dtype)
+
+
+_UNARY = (
+    *("abs", "acos", "asin", "asinh", "atan", "cos", "erf", "erfc", "exp", "expm1", "hardsigmoid", "isfinite", "log"),
+    *("log1p", "mish", "neg", "reciprocal", "relu", "relu6", "rsqrt", "sigmoid", "sign", "silu", "sin", "sqrt", "tan"),
+    "tanh",
+)
+
+LOWERINGS = MappingProxyType(
+    {
+        **{name: partial(unary, name) for name in _UNARY},
+        **{name: partial(rounding, name) for name in ("ceil", "floor")},
+        **{name: partial(binary, name) for name in ("atan2", "maximum", "minimum", "remainder")},
+        **{name: partial(compare, name) for name in ("eq", "ge", "gt", "le", "lt", "ne")},
+        **{f"logical_{name}": partial(logical, f"logical_{name}") for name in ("and", "not", "or", "xor")},
+        **{f"bitwise_{name}": partial(bitwise, name) for name in ("and", "not", "or", "xor")},
+        "_to_copy": convert,
+        "add": add,
+        "clamp": clamp,
+        "clamp_max": lambda call, x, high: clamp(call, x, None, high),
+        "clamp_min": clamp,
+        "convert_element_type": convert,
+        "copy": copy,
+        "div": div,
+        "floor_divide": partial(div, rounding_mode="floor"),
+        "fmod": fmod,
+        "gelu": gelu,
+        "gelu_backward": gelu_backward,
+        "hardtanh": clamp,
+        "isinf": lambda call, x: compare("eq", call, op("abs", x), math.inf),
+        "isnan": lambda call, x: compare("ne", call, x, x),
+        "leaky_relu": leaky_relu,
+        "log10": partial(logarithm, 10),
+        "log2": partial(logarithm, 2),
+        "masked_fill": masked_fill,
+        "mul": partial(binary, "multiply"),
+        "pow": power,
+        "rsub": rsub,
+        "sub": sub,
+        "trunc": trunc,
+        "where.self": where,
+    }
+)

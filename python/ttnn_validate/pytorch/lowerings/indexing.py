@@ -1,0 +1,156 @@
+"""Ops that read or write elements at indices."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+import torch
+
+from ...model.types import DType
+from .. import attributes
+from ..tensors import INTEGER, NoLowering, Tensor, constant, full, op
+from .call import Call
+from .elementwise import Operand, elementwise, where
+from .movement import sliced
+
+_REDUCTIONS = MappingProxyType({None: "invalid", "add": "sum", "sum": "sum", "multiply": "prod", "prod": "prod"})
+
+
+def rows_at(table: Tensor, indices: Tensor) -> Tensor:
+    """Of a matrix. The result has one row for each index."""
+    count, width = indices.volume, table.shape[1]
+    if not table.dtype.is_float:
+        # An embedding is bfloat16.
+        return gathered(table, 0, indices.reshape((count, 1)).expand((count, width)))
+    operands = indices.reshape((1, count)).to(DType.U32, tiled=False), table.to(tiled=False)
+    return op("embedding", *operands, shape=(1, count, width), dtype=table.dtype, tiled=True).reshape((count, width))
+
+
+def gathered(x: Tensor, dim: int, indices: Tensor) -> Tensor:
+    rank = max(x.rank, 2)
+    dim = dim % max(x.rank, 1) + rank - max(x.rank, 1)
+    x, wide = x.with_rank(rank), indices.with_rank(rank).to(DType.U32)
+    for axis in (axis for axis in range(rank) if axis != dim):
+        x = sliced(x, axis, 0, wide.shape[axis])
+    return op("gather", x, wide, shape=wide.shape, dim=attributes.integer(dim)).reshape(indices.shape)
+
+
+def scattered(x: Tensor, dim: int, indices: Tensor, source: Tensor, reduce: str | None) -> Tensor:
+    if reduce not in _REDUCTIONS:
+        raise NoLowering(f"TT-NN's scatter cannot reduce with '{reduce}'")
+    operands = (part.with_rank(1).to(tiled=False) for part in (x, indices, source.to(x.dtype)))
+    kind = f"#ttcore.reduce_type<{_REDUCTIONS[reduce]}>"
+    result = op("scatter", *operands, dim=attributes.integer(dim % max(x.rank, 1)), scatter_reduce_type=kind)
+    return result.to().reshape(x.shape)
+
+
+def embedding(call: Call, table: Tensor, indices: Tensor, *_: Any) -> Tensor:
+    return rows_at(table, indices).reshape(call.shape)
+
+
+def index_select(call: Call, x: Tensor, dim: int, indices: Tensor) -> Tensor:
+    return selected(x.with_rank(1), dim, indices).reshape(call.shape)
+
+
+def selected(x: Tensor, dim: int, indices: Tensor) -> Tensor:
+    first = x.swap(0, dim)
+    return (
+        rows_at(first.reshape((first.shape[0], -1)), indices).reshape((indices.volume, *first.shape[1:])).swap(0, dim)
+    )
+
+
+def flip(call: Call, x: Tensor, dims: list[int]) -> Tensor:
+    for dim in (dim for dim in dims if x.rank and x.shape[dim] > 1):
+        x = selected(x, dim, constant(torch.arange(x.shape[dim] - 1, -1, -1)))
+    return x
+
+
+class _Subscript:
+    """`x[indices]` as rows of a matrix, whose rows are the indexed dimensions and whose columns are the others."""
+
+    def __init__(self, call: Call, x: Tensor, indices: Sequence[Tensor | None]) -> None:
+        if _has_mask(call):
+            raise NoLowering("what a mask selects has a size that depends on its values")
+        given = {dim: index for dim, index in enumerate(indices) if index is not None}
+        others = [dim for dim in range(x.rank) if dim not in given]
+        self._order = [*given, *others]
+        self._moved = x.permute(self._order)
+        self.matrix = self._moved.reshape((math.prod(x.shape[dim] for dim in given), -1))
+        row: Tensor | None = None
+        for dim, index in given.items():
+            # An index may count from the end.
+            position = elementwise("remainder", index, x.shape[dim], dtype=INTEGER)
+            if row is not None:
+                row = elementwise("multiply", row, x.shape[dim], dtype=INTEGER)
+            row = position if row is None else elementwise("add", row, position, dtype=INTEGER)
+        assert row is not None
+        self.rows = row
+        # The dimensions of the indices stay in place if they are neighbours, and otherwise come first.
+        before = min(given) if max(given) - min(given) < len(given) else 0
+        sizes = [x.shape[dim] for dim in others]
+        self._blocks = math.prod(sizes[:before]), row.volume, math.prod(sizes[before:])
+        self.shape = (*sizes[:before], *row.shape, *sizes[before:])
+
+    def from_rows(self, rows: Tensor) -> Tensor:
+        before, count, after = self._blocks
+        return rows.reshape((count, before, after)).swap(0, 1).reshape(self.shape)
+
+    def to_rows(self, values: Tensor) -> Tensor:
+        return values.expand(self.shape).reshape(self._blocks).swap(0, 1).reshape((self.rows.volume, -1))
+
+    def from_matrix(self, matrix: Tensor) -> Tensor:
+        return matrix.reshape(self._moved.shape).permute(np.argsort(self._order).tolist())
+
+
+def _has_mask(call: Call) -> bool:
+    return any(index is not None and index.dtype in (torch.bool, torch.uint8) for index in call.arguments[1])
+
+
+def index(call: Call, x: Tensor, indices: list[Tensor | None]) -> Tensor:
+    subscript = _Subscript(call, x, indices)
+    return subscript.from_rows(rows_at(subscript.matrix, subscript.rows))
+
+
+def index_put(call: Call, x: Tensor, indices: list[Any], values: Tensor, accumulate: bool) -> Tensor:
+    if _has_mask(call) and len(indices) == 1 and values.volume == 1:
+        mask, value = indices[0].reshape(indices[0].shape + (1,) * (x.rank - indices[0].rank)), values.reshape(())
+        return where(call, mask, elementwise("add", x, value, dtype=x.dtype) if accumulate else value, x)
+    subscript = _Subscript(call, x, indices)
+    rows = subscript.to_rows(values)
+    places = subscript.rows.reshape((-1, 1)).expand(rows.shape)
+    return subscript.from_matrix(scattered(subscript.matrix, 0, places, rows, "add" if accumulate else None))
+
+
+def scatter(call: Call, x: Tensor, dim: int, indices: Tensor, source: Operand, reduce: str | None = None) -> Tensor:
+    source = source if isinstance(source, Tensor) else full(indices.shape, source, x.dtype)
+    for axis, size in enumerate(indices.shape):
+        source = sliced(source, axis, 0, size)
+    return scattered(x, dim, indices, source, reduce)
+
+
+def scatter_reduce(
+    call: Call, x: Tensor, dim: int, indices: Tensor, source: Tensor, reduce: str, include_self: bool
+) -> Tensor:
+    if not include_self:
+        x = scatter(call, x, dim, indices, int(reduce == "prod"))
+    return scatter(call, x, dim, indices, source, reduce)
+
+
+LOWERINGS = MappingProxyType(
+    {
+        **dict.fromkeys(("_unsafe_index", "index.Tensor"), index),
+        **dict.fromkeys(("_unsafe_index_put", "index_put"), index_put),
+        **dict.fromkeys(("flip", "rev"), flip),
+        "embedding": embedding,
+        "gather": lambda call, x, dim, indices, **_: gathered(x, dim, indices),
+        "index_select": index_select,
+        "scatter": scatter,
+        "scatter_add": partial(scatter, reduce="add"),
+        "scatter_reduce": scatter_reduce,
+    }
+)

@@ -1,0 +1,165 @@
+"""Ops that make tensors, or move elements to places that are known beforehand."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from types import MappingProxyType
+from typing import Any
+
+import torch
+
+from .. import attributes
+from ..tensors import INTEGER, NoLowering, Number, Tensor, full, op, saturated
+from .call import Call
+from .elementwise import Operand, elementwise, scaled
+
+
+def sliced(x: Tensor, dim: int, start: int | None, end: int | None, step: int = 1) -> Tensor:
+    """With Python's rules for the bounds."""
+    dim, taken = dim % x.rank, range(x.shape[dim])[start:end:step]
+    if len(taken) == x.shape[dim]:
+        return x
+
+    def along(value: int, others: Sequence[int]) -> list[int]:
+        return [*others[:dim], value, *others[dim + 1 :]]
+
+    return op(
+        "slice_static",
+        x,
+        shape=along(len(taken), x.shape),
+        begins=attributes.ints(along(taken.start, [0] * x.rank)),
+        ends=attributes.ints(along(taken.stop, x.shape)),
+        step=attributes.ints(along(step, [1] * x.rank)),
+    )
+
+
+def joined(parts: Sequence[Tensor], dim: int) -> Tensor:
+    first, *others = parts = [part for part in parts if part.volume]
+    shape = list(first.shape)
+    shape[dim] = sum(part.shape[dim] for part in parts)
+    return op("concat", *parts, shape=shape, dim=attributes.integer(dim % first.rank)) if others else first
+
+
+def reshape(call: Call, x: Tensor, *_: Any, **__: Any) -> Tensor:
+    return x.reshape(call.shape)
+
+
+def as_strided(call: Call, x: Tensor, size: list[int], stride: list[int], offset: int | None) -> Tensor:
+    """Only where it reorders or repeats whole dimensions."""
+    original = call.arguments[0]
+    unused = {(original.size(dim), original.stride(dim)): dim for dim in range(x.rank) if x.shape[dim] != 1}
+    order = [unused.pop(pair, -1) for pair in zip(size, stride, strict=True) if pair[0] != 1 and pair[1]]
+    if unused or -1 in order or offset not in (None, original.storage_offset()):
+        raise NoLowering("its strides do more than reorder dimensions")
+    ordered = x.permute([dim for dim in range(x.rank) if dim not in order] + order)
+    return ordered.reshape([length if step else 1 for length, step in zip(size, stride, strict=True)]).expand(size)
+
+
+def broadcast_in_dim(call: Call, x: Tensor, shape: list[int], dims: list[int]) -> Tensor:
+    sizes = dict(zip(dims, x.shape, strict=True))
+    return x.reshape([sizes.get(dim, 1) for dim in range(len(shape))]).expand(shape)
+
+
+def repeat(call: Call, x: Tensor, counts: list[int]) -> Tensor:
+    x = x.with_rank(len(counts))
+    return x if x.shape == call.shape else op("repeat", x, shape=call.shape, repeat_dims=attributes.shape(counts))
+
+
+def select(call: Call, x: Tensor, dim: int, index: int) -> Tensor:
+    return sliced(x, dim, index, index + 1 or None).reshape(call.shape)
+
+
+def split(call: Call, x: Tensor, sizes: Any, dim: int) -> list[Tensor]:
+    ends = itertools.accumulate((part.shape[dim] for part in call.results), initial=0)
+    return [sliced(x, dim, start, end) for start, end in itertools.pairwise(ends)]
+
+
+def slice_scatter(
+    call: Call, x: Tensor, source: Tensor, dim: int, start: int | None, end: int | None, step: int
+) -> Any:
+    if step != 1:
+        return NotImplemented
+    taken = range(x.shape[dim])[start:end]
+    return joined(
+        [sliced(x, dim, 0, taken.start), source.to(x.dtype), sliced(x, dim, taken.start + len(taken), None)], dim
+    )
+
+
+def select_scatter(call: Call, x: Tensor, source: Tensor, dim: int, index: int) -> Any:
+    place = sliced(x, dim, index, index + 1 or None)
+    return slice_scatter(call, x, source.reshape(place.shape), dim, index, index + 1 or None, 1)
+
+
+def constant_pad(call: Call, x: Tensor, widths: list[int], value: Number) -> Tensor:
+    """TT-NN pads tiles at the end only, and only the last dimensions."""
+    for dim, before, after in zip(itertools.count(-1, -1), widths[::2], widths[1::2]):
+        x = sliced(x, dim, max(-before, 0), min(after, 0) or None)
+        borders = [list(x.shape), list(x.shape)]
+        borders[0][dim], borders[1][dim] = max(before, 0), max(after, 0)
+        x = joined([full(borders[0], value, x.dtype), x, full(borders[1], value, x.dtype)], dim)
+    return x
+
+
+def filled(call: Call, value: Operand) -> Tensor:
+    if isinstance(value, Tensor):
+        return value.to(call.dtype).expand(call.shape)
+    return full(call.shape, bool(value) if call.is_mask else value, call.dtype)
+
+
+def arange(call: Call, *bounds: Number, **options: Any) -> Operand:
+    start, step = (bounds[0] if bounds[1:] else 0), (bounds[2] if bounds[2:] else options.get("step", 1))
+    return sequence(call, start, step)
+
+
+def sequence(call: Call, start: Number, step: Number) -> Operand:
+    texts = {
+        name: attributes.integer(value, "si64") for name, value in dict(start=0, end=call.shape[0], step=1).items()
+    }
+    counted = op("arange", shape=call.shape, dtype=INTEGER, takes_device=True, tiled=True, **texts).to(call.dtype)
+    steps = scaled(counted, saturated(step, call.dtype), call.dtype)
+    return elementwise("add", steps, start, dtype=call.dtype) if start else steps
+
+
+def view(call: Call, x: Tensor, target: Any) -> Tensor:
+    if isinstance(target, torch.dtype):
+        raise NoLowering("the device holds other bits than PyTorch does")
+    return x.reshape(call.shape)
+
+
+_RESHAPES = (
+    *("_reshape_alias", "_unsafe_view", "alias", "alias_copy", "clone", "detach", "detach_copy", "lift_fresh"),
+    *("lift_fresh_copy", "squeeze", "squeeze_copy", "unsqueeze", "unsqueeze_copy", "view_of"),
+)
+_ZEROS = (
+    *("empty", "empty_like", "empty_permuted", "empty_strided", "new_empty", "new_empty_strided", "new_zeros", "zero"),
+    *("zeros", "zeros_like"),
+)
+
+LOWERINGS = MappingProxyType(
+    {
+        **dict.fromkeys(_RESHAPES, reshape),
+        **dict.fromkeys(_ZEROS, lambda call, *_, **__: filled(call, 0)),
+        **dict.fromkeys(("new_ones", "ones", "ones_like"), lambda call, *_, **__: filled(call, 1)),
+        **dict.fromkeys(("fill", "full", "full_like"), lambda call, _, value, **__: filled(call, value)),
+        **dict.fromkeys(("split.Tensor", "split_with_sizes", "split_with_sizes_copy"), split),
+        **dict.fromkeys(("view", "view_copy"), view),
+        "arange": arange,
+        "as_strided": as_strided,
+        "broadcast_in_dim": broadcast_in_dim,
+        "cat": lambda call, parts, dim: joined([part.to(call.dtype) for part in parts], dim),
+        "constant_pad_nd": constant_pad,
+        "expand": lambda call, x, *_, **__: x.expand(call.shape),
+        "iota": lambda call, length, start, step, **_: sequence(call, start, step),
+        "new_full": lambda call, x, size, value, **_: filled(call, value),
+        "permute": lambda call, x, dims: x.permute(dims),
+        "repeat": repeat,
+        "scalar_tensor": lambda call, value, **_: filled(call, value),
+        "select.int": select,
+        "select_scatter": select_scatter,
+        "slice.Tensor": lambda call, *arguments: sliced(*arguments),
+        "slice_scatter": slice_scatter,
+        "t": lambda call, x: x.permute(range(x.rank)[::-1]),
+        "transpose.int": lambda call, x, first, second: x.swap(first, second) if x.rank else x,
+    }
+)

@@ -1,0 +1,97 @@
+"""Softmax and the norms."""
+
+from __future__ import annotations
+
+import math
+from types import MappingProxyType
+from typing import Any
+
+from .. import attributes
+from ..tensors import LARGEST_FLOAT, Tensor, op
+from .call import Call
+from .elementwise import elementwise
+from .reduction import moments, reduced
+
+
+def softmax(call: Call, x: Tensor, dim: int, *_: Any) -> Tensor:
+    rows = x.to(call.dtype).with_rank(1)
+    texts: Any = {"dimension": attributes.integer(dim % rows.rank), "numericStable": "true"}
+    return op("softmax", rows, **texts, compute_config=attributes.compute_config()).reshape(x.shape)
+
+
+def safe_softmax(call: Call, x: Tensor, dim: int, *_: Any) -> Tensor:
+    """A row that is masked throughout gives zeros."""
+    visible = elementwise("ne", reduced("max", x, dim), -math.inf)
+    return elementwise("multiply", softmax(call, elementwise("maximum", x, -LARGEST_FLOAT), dim), visible)
+
+
+def log_softmax(call: Call, x: Tensor, dim: int, *_: Any) -> Tensor:
+    shifted = elementwise("subtract", x, reduced("max", x, dim))
+    return elementwise("subtract", shifted, op("log", reduced("sum", op("exp", shifted), dim)))
+
+
+def _norm(name: str, x: Tensor, sizes: list[int], weight: Tensor | None, bias: Tensor | None, epsilon: float) -> Tensor:
+    rows = x.reshape((*x.shape[: -len(sizes)], -1)).with_rank(2)
+    operands = [rows, *(part.reshape((-1,)) for part in (weight, bias) if part)]
+    texts: Any = {
+        "epsilon": attributes.number(float(epsilon)),
+        "operandSegmentSizes": attributes.array([1, int(weight is not None), int(bias is not None)]),
+        # tt-mlir's layer_norm takes no config. TT-NN's default for it is as precise as this.
+        **({"compute_config": attributes.compute_config()} if name == "rms_norm" else {}),
+    }
+    return op(name, *operands, **texts).reshape(x.shape)
+
+
+def _inverse_deviation(variance: Tensor, epsilon: float) -> Tensor:
+    return op("rsqrt", elementwise("add", variance, epsilon))
+
+
+def layer_norm(
+    call: Call, x: Tensor, sizes: list[int], weight: Tensor | None, bias: Tensor | None, epsilon: float
+) -> Any:
+    mean, _, variance = moments(x, range(-len(sizes), 0))
+    return _norm("layer_norm", x, sizes, weight, bias, epsilon), mean, _inverse_deviation(variance, epsilon)
+
+
+def rms_norm(call: Call, x: Tensor, sizes: list[int], weight: Tensor | None, epsilon: float | None) -> Any:
+    return NotImplemented if epsilon is None else _norm("rms_norm", x, sizes, weight, None, epsilon)
+
+
+def batch_norm(
+    call: Call, x: Tensor, weight: Any, bias: Any, mean: Tensor, variance: Tensor, _: float, epsilon: float
+) -> Any:
+    images = x if x.rank == 4 else x.reshape((*x.shape[:2], 1, -1))
+    parts = (mean, variance, weight, bias)
+    operands = [images, *(part.reshape((1, -1, 1, 1)) for part in parts if part)]
+    texts: Any = {
+        "epsilon": attributes.number(float(epsilon)),
+        "operandSegmentSizes": attributes.array([1, *(int(part is not None) for part in parts)]),
+        "compute_config": attributes.compute_config(),
+    }
+    # Outside training, its other two results are empty.
+    return op("batch_norm_inference", *operands, **texts).reshape(x.shape), None, None
+
+
+def group_norm(
+    call: Call, x: Tensor, weight: Any, bias: Any, batch: int, channels: int, _: int, groups: int, epsilon: float
+) -> Any:
+    """TT-NN's own wants sharded operands and masks that are laid out for the grid."""
+    mean, centered, variance = moments(x.reshape((batch, groups, channels // groups, -1)), (2, 3))
+    scale = _inverse_deviation(variance, epsilon)
+    result = elementwise("multiply", centered, scale)
+    for name, part in (("multiply", weight), ("add", bias)):
+        result = elementwise(name, result, part.reshape((groups, -1, 1))) if part else result
+    return result.reshape(x.shape), mean.reshape((batch, groups)), scale.reshape((batch, groups))
+
+
+LOWERINGS = MappingProxyType(
+    {
+        "_log_softmax": log_softmax,
+        "_native_batch_norm_legit_no_training": batch_norm,
+        "_safe_softmax": safe_softmax,
+        "_softmax": softmax,
+        "native_group_norm": group_norm,
+        "native_layer_norm": layer_norm,
+        "rms_norm": rms_norm,
+    }
+)

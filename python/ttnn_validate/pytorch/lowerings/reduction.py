@@ -1,0 +1,133 @@
+"""Reductions, scans and sorting."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from types import MappingProxyType
+from typing import Any
+
+from ...model.types import TILE, DType
+from .. import attributes
+from ..tensors import FLOAT, INTEGER, Form, Operation, Tensor, op
+from .call import Call
+from .elementwise import as_mask, elementwise
+
+Dims = Sequence[int] | int | None
+_LARGEST_U16 = (1 << 16) - 1
+
+
+def axes_of(x: Tensor, dims: Dims) -> list[int]:
+    """No dimensions at all stand for every one."""
+    listed = [dims] if isinstance(dims, int) else dims or range(x.rank)
+    return sorted({dim % x.rank for dim in listed}) if x.rank else []
+
+
+def reduced(name: str, x: Tensor, dims: Dims) -> Tensor:
+    """Keeps the dimensions. TT-NN reduces floats only."""
+    axes = [axis for axis in axes_of(x, dims) if x.shape[axis] != 1]
+    if not axes:
+        return x
+    shape = [1 if axis in axes else size for axis, size in enumerate(x.shape)]
+    texts: Any = {"dim_arg": attributes.ints(axes), "keep_dim": "true", "compute_config": attributes.compute_config()}
+    return op(name, x.to(x.dtype if x.dtype.is_float else DType.F32), shape=shape, **texts).to(x.dtype)
+
+
+def reduce(name: str, call: Call, x: Tensor, dims: Dims = None, *_: Any, **__: Any) -> Tensor:
+    return reduced(name, x.to(call.dtype), dims).reshape(call.shape)
+
+
+def quantify(name: str, call: Call, x: Tensor, dims: Dims = None, keepdim: bool = False) -> Tensor:
+    return (as_mask(x) if dims == [] else reduced(name, as_mask(x), dims)).reshape(call.shape)
+
+
+def prod(call: Call, x: Tensor, dim: Dims = None, *_: Any, **__: Any) -> Tensor:
+    x = x.to(FLOAT if call.dtype.is_float else DType.F32)
+    for axis in axes_of(x, dim):
+        shape = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
+        x = op("prod", x, shape=shape, dim_arg=attributes.integer(axis, "si64"), keep_dim="true")
+    return x.to(call.dtype).reshape(call.shape)
+
+
+def moments(x: Tensor, dims: Dims) -> tuple[Tensor, Tensor, Tensor]:
+    """The mean, `x` less its mean, and the variance."""
+    mean = reduced("mean", x, dims)
+    centered = elementwise("subtract", x, mean)
+    return mean, centered, reduced("mean", op("multiply", centered, centered), dims)
+
+
+def var_mean(call: Call, x: Tensor, dims: Dims, correction: float | None, **_: Any) -> list[Tensor]:
+    mean, _centered, variance = moments(x, dims)
+    count = math.prod(x.shape[axis] for axis in axes_of(x, dims))
+    if (degrees := count - (1 if correction is None else correction)) != count:
+        variance = elementwise("multiply", variance, count / degrees if degrees > 0 else math.inf)
+    return [variance.reshape(call.shape), mean.reshape(call.shape)]
+
+
+def position(largest: bool, call: Call, x: Tensor, dim: int | None, keepdim: bool = False) -> Tensor:
+    x = x.reshape((1, -1)) if dim is None or not x.rank else x.permute(_last(x, dim))
+    rows = x.reshape((-1, x.shape[-1])).to(x.dtype if x.dtype.is_float else DType.F32)
+    rows = (rows if largest else op("neg", rows)).to(tiled=False)
+    found = op("argmax", rows, shape=(rows.shape[0], 1), dtype=DType.U32, dim=attributes.integer(1), keep_dim="true")
+    return found.to(INTEGER).reshape(call.shape)
+
+
+def _last(x: Tensor, dim: int) -> list[int]:
+    """The order that moves one dimension to the end."""
+    return sorted(range(x.rank), key=lambda axis: axis == dim % x.rank)
+
+
+def extreme(name: str, call: Call, x: Tensor, dim: int, keepdim: bool) -> list[Tensor]:
+    return [reduce(name, call, x, dim), position(name == "max", call, x, dim)]
+
+
+def scan(name: str, call: Call, x: Tensor, dim: int, **_: Any) -> Tensor:
+    x = x.to(call.dtype)
+    return op(name, x, dim=attributes.integer(dim % x.rank)) if x.rank else x
+
+
+def _ranked(name: str, call: Call, x: Tensor, dim: int, texts: dict[str, str]) -> Any:
+    if not x.dtype.is_float or not x.rank:
+        # TT-NN ranks bfloat16 only, which would merge large integers.
+        return NotImplemented
+    moved = x.swap(dim, -1)
+    rows, width = moved.reshape((-1, moved.shape[-1])), call.shape[dim]
+    small = -(-rows.shape[1] // TILE) * TILE <= _LARGEST_U16
+    forms = tuple(Form((rows.shape[0], width), dtype) for dtype in (FLOAT, DType.U16 if small else DType.U32))
+    ranking = Operation(name, (rows,), forms, texts)
+    results = ranking.result(0), ranking.result(1).to(INTEGER)
+    return [result.reshape((*moved.shape[:-1], width)).swap(dim, -1) for result in results]
+
+
+def sort(call: Call, x: Tensor, dim: int, descending: bool, stable: bool | None = False) -> Any:
+    texts = {"descending": attributes.boolean(descending), "stable": attributes.boolean(stable)}
+    return _ranked("sort", call, x, dim, {**texts, "dim": attributes.integer(1, "si8")})
+
+
+def topk(call: Call, x: Tensor, k: int, dim: int, largest: bool, ordered: bool) -> Any:
+    texts = {"k": attributes.integer(k, "i32"), "largest": attributes.boolean(largest), "sorted": "true"}
+    return _ranked("topk", call, x, dim, {**texts, "dim": attributes.integer(1)})
+
+
+LOWERINGS = MappingProxyType(
+    {
+        **dict.fromkeys(("amax", "max.default"), partial(reduce, "max")),
+        **dict.fromkeys(("amin", "min.default"), partial(reduce, "min")),
+        "all": partial(quantify, "min"),
+        "any": partial(quantify, "max"),
+        "argmax": partial(position, True),
+        "argmin": partial(position, False),
+        "cumprod": partial(scan, "cumprod"),
+        "cumsum": partial(scan, "cumsum"),
+        "max.dim": partial(extreme, "max"),
+        "mean": partial(reduce, "mean"),
+        "min.dim": partial(extreme, "min"),
+        "prod": prod,
+        "sort": sort,
+        "sum": partial(reduce, "sum"),
+        "topk": topk,
+        "var.correction": lambda *arguments, **options: var_mean(*arguments, **options)[0],
+        "var_mean.correction": var_mean,
+    }
+)

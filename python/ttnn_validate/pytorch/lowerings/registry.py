@@ -1,0 +1,47 @@
+"""Finds the lowering or the decomposition of an aten op."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any
+
+import torch
+from torch._decomp import decomposition_table
+
+from . import convolution, elementwise, indexing, matmul, movement, normalization, reduction, resampling
+from .call import Lowering
+from .decompositions import DECOMPOSITIONS
+
+_FAMILIES = (convolution, elementwise, indexing, matmul, movement, normalization, reduction, resampling)
+
+LOWERINGS: Mapping[str, Lowering] = MappingProxyType(
+    {name: lowering for family in _FAMILIES for name, lowering in family.LOWERINGS.items()}
+)
+"""By the op's name, with its overload where the overloads differ in meaning."""
+
+_PRIMITIVES = frozenset({"broadcast_in_dim", "convert_element_type", "iota", "rev", "view_of"})
+"""Other ops of PyTorch's `prims` only share a name with one of aten."""
+
+
+def _find(table: Mapping[str, Lowering], op: Any) -> Lowering | None:
+    namespace, name, overload = str(op).split(".")
+    if namespace != ("prims" if name in _PRIMITIVES else "aten") or op._schema.is_mutable:
+        return None
+    return table.get(f"{name}.{overload}") or table.get(name)
+
+
+def lowering_of(op: Any) -> Lowering | None:
+    return _find(LOWERINGS, op)
+
+
+def decomposition_of(op: Any) -> Lowering | None:
+    """A function of PyTorch's tensors that computes the op by other ops."""
+    if ours := _find(DECOMPOSITIONS, op):
+        return ours
+    if torch._C._dispatch_has_kernel_for_dispatch_key(op.name(), "CompositeImplicitAutograd"):
+        return lambda *arguments, **options: op._op_dk(
+            torch._C.DispatchKey.CompositeImplicitAutograd, *arguments, **options
+        )
+    found: Lowering | None = decomposition_table.get(op) or getattr(op, "impl_aten", None)
+    return found
