@@ -53,6 +53,7 @@ def _parse_error(error: Any) -> ParseError:
     if len(message) > 600:
         message = f"{message[:400]} ... {message[-200:]}"
     # The verifier reports at an op's own location, which is not a place in this text.
-    if isinstance(location, mlir.FileLineColLoc) and location.filename == "-" and " op " not in message:
-        return ParseError(message, location.start_line, location.start_col)
+    file, *position = str(location).removesuffix(")").split(":")
+    if file == 'loc("-"' and len(position) == 2 and " op " not in message:
+        return ParseError(message, *map(int, position))
     return ParseError(f"{message} (at {str(location)[:200]})")
