@@ -2,7 +2,7 @@
 
 !t = tensor<64x64xbf16>
 func.func @main(%arg0: !t) -> !t {
-  // CHECK: compiler-fails.mlir:[[@LINE+2]]:3: error: failed to legalize
+  // CHECK: compiler-fails.mlir:[[# @LINE + 2]]:3: error: failed to legalize
   // CHECK: ttmlir-opt exited with 1, so nothing was validated
   %1 = "ttir.illegal"(%arg0) : (!t) -> !t
   return %1 : !t

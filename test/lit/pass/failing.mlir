@@ -8,7 +8,7 @@ func.func @main(%arg0: !t) -> !t {
   %0 = "ttnn.relu"(%arg0) : (!t) -> !t
   "ttnn.deallocate"(%0) <{force = false}> : (!t) -> ()
   // CHECK: model.py:41:9: error: 'ttnn.tanh' at "head": it uses a tensor that was freed [use_after_free]
-  // CHECK-NEXT: failing.mlir:[[@LINE+2]] %1 = "ttnn.tanh"
+  // CHECK-NEXT: failing.mlir:[[# @LINE + 2]] %1 = "ttnn.tanh"
   // CHECK: help: {{.*}} fix=true applies it
   %1 = "ttnn.tanh"(%0) : (!t) -> !t loc("head"("model.py":41:9))
   return %1 : !t

@@ -20,7 +20,7 @@ func.func @first(%arg0: !t) -> !t {
 func.func @main(%arg0: !t) -> !t {
   %0 = "ttnn.relu"(%arg0) : (!t) -> !t
   "ttnn.deallocate"(%0) <{force = false}> : (!t) -> ()
-  // ERR: split-input-file.mlir:[[@LINE+1]]: error: 'ttnn.tanh'
+  // ERR: split-input-file.mlir:[[# @LINE + 1]]: error: 'ttnn.tanh'
   %1 = "ttnn.tanh"(%0) : (!t) -> !t
   return %1 : !t
 }

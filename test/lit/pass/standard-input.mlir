@@ -5,7 +5,7 @@
 func.func @main(%arg0: !t) -> !t {
   %0 = "ttnn.relu"(%arg0) : (!t) -> !t
   "ttnn.deallocate"(%0) <{force = false}> : (!t) -> ()
-  // CHECK: <stdin>:[[@LINE+1]]: error: 'ttnn.tanh'
+  // CHECK: <stdin>:[[# @LINE + 1]]: error: 'ttnn.tanh'
   %1 = "ttnn.tanh"(%0) : (!t) -> !t
   return %1 : !t
 }

@@ -11,7 +11,7 @@ func.func @main(%arg0: !t) -> !t {
   // expected-error @below {{'ttnn.tanh': it uses a tensor that was freed [use_after_free]}}
   // expected-note @below {{operand 0 is not allocated}}
   // expected-note @below {{is freed by}}
-  // expected-note @below {{help: remove}}
+  // expected-note @below {{fix=true applies it}}
   %1 = "ttnn.tanh"(%0) : (!t) -> !t
   return %1 : !t
 }

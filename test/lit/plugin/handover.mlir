@@ -18,7 +18,7 @@ func.func @good(%arg0: !t) -> !t {
 func.func @main(%arg0: !t) -> !t {
   %0 = "ttnn.relu"(%arg0) : (!t) -> !t
   "ttnn.deallocate"(%0) <{force = false}> : (!t) -> ()
-  // ERR: handover.mlir:[[@LINE+1]]:8: error: 'ttnn.tanh'
+  // ERR: handover.mlir:[[# @LINE + 1]]:8: error: 'ttnn.tanh'
   %1 = "ttnn.tanh"(%0) : (!t) -> !t
   return %1 : !t
 }

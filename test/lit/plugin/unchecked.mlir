@@ -4,8 +4,8 @@
 !t = tensor<64x64xbf16, #ttnn.ttnn_layout<(d0, d1) -> (d0, d1), <1x1>, memref<2x2x!ttcore.tile<32x32, bf16>, #ttnn.buffer_type<dram>>, <interleaved>>>
 func.func @main(%arg0: !t) -> !t {
   %0 = "ttnn.relu"(%arg0) : (!t) -> !t
-  // CHECK: unchecked.mlir:[[@LINE+2]]:8: warning: 'ttnn.not_an_op'{{.*}}[unchecked]
-  // STRICT: unchecked.mlir:[[@LINE+1]]:8: error: 'ttnn.not_an_op'{{.*}}[unchecked]
+  // CHECK: unchecked.mlir:[[# @LINE + 2]]:8: warning: 'ttnn.not_an_op'{{.*}}[unchecked]
+  // STRICT: unchecked.mlir:[[# @LINE + 1]]:8: error: 'ttnn.not_an_op'{{.*}}[unchecked]
   %1 = "ttnn.not_an_op"(%0) : (!t) -> !t
   return %1 : !t
 }

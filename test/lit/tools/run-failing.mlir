@@ -7,7 +7,7 @@
 func.func @main(%arg0: !t) -> !t {
   %0 = "ttnn.relu"(%arg0) : (!t) -> !t
   "ttnn.deallocate"(%0) <{force = false}> : (!t) -> ()
-  // CHECK: .ttnv:[[@LINE+1]]: error: 'ttnn.tanh' at "head": {{.*}} [use_after_free]
+  // CHECK: .ttnv:[[# @LINE + 1]]: error: 'ttnn.tanh' at "head": {{.*}} [use_after_free]
   %1 = "ttnn.tanh"(%0) : (!t) -> !t loc("head")
   return %1 : !t
 }

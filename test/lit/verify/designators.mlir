@@ -16,7 +16,7 @@ func.func @main(%arg0: !t) -> !t {
   %0 = "ttnn.relu"(%arg0) : (!t) -> !t
   "ttnn.deallocate"(%0) <{force = false}> : (!t) -> ()
   // expected-error-re @+2 {{'ttnn.{{[a-z]+}}': it uses}}
-  // expected-note @below {{is freed by the ttnn.deallocate}}
+  // expected-note @below {{fix=true applies it}}
   %1 = "ttnn.tanh"(%0) : (!t) -> !t
   return %1 : !t
 }
