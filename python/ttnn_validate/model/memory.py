@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from .location import Place, SourceLine
 from .types import Buffer, Spelled
 
+MAX_LISTED_BLOCKS = 2_000_000
+"""For the formats of other tools, which list every live block again at every op."""
+
 
 @dataclass(frozen=True, slots=True)
 class Region:
@@ -83,6 +86,11 @@ class OpMemory:
     source: SourceLine | None = None
     ir: str = ""
 
+    @property
+    def is_short(self) -> bool:
+        """It failed for want of L1."""
+        return self.headroom is not None and self.headroom < 0
+
     def usage(self, buffer: Buffer) -> Usage:
         return {Buffer.DRAM: self.dram, Buffer.L1: self.l1, Buffer.L1_SMALL: self.l1_small}[buffer]
 
@@ -108,8 +116,13 @@ class MemoryProfile:
 
     def tightest(self) -> list[OpMemory]:
         """The ops that ran a program or failed for want of L1, least headroom first."""
-        ranked = (op for op in self.ops if op.headroom is not None and (op.device_op or op.headroom < 0))
+        ranked = (op for op in self.ops if op.headroom is not None and (op.device_op or op.is_short))
         return sorted(ranked, key=lambda op: op.headroom or 0)
+
+    def listed_blocks(self) -> int:
+        """How many `live` gives in all."""
+        ends = (len(self.ops) if each.gone_from is None else each.gone_from for each in self.allocations)
+        return sum(ends) - sum(each.made for each in self.allocations)
 
     def live(self) -> Iterator[list[Allocation]]:
         """For each step, what is allocated once it is done."""

@@ -78,6 +78,10 @@ class Executor:
     def pools(self) -> tuple[Pool, ...]:
         return tuple(self.values.with_owners(read_pool(self.session.device, buffer)) for buffer in POOLS)
 
+    def failure_at(self, step: Step) -> Failure | None:
+        """For observers, of the step that has just run."""
+        return next((last for last in self.failures[-1:] if last.step == step.index), None)
+
     def _deallocate(self, step: Step) -> None:
         for slot in step.operands:
             earlier = self.values.freed_by.get(slot)

@@ -1,13 +1,12 @@
-"""A copy of the allocator's books, kept from the events of captures. Reading the allocator costs time for each block."""
+"""A copy of the allocator's books, kept from captures, since each look at the allocator walks all its blocks."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from typing import Any
 
-from ..device.live.events import Allocate, Free, aligned
+from ..device.live.events import Allocate, Free, aligned, allocator_alignment
 from ..device.live.inspect import allocated_bytes, read_pool
-from ..device.live.probe import allocator_alignment
 from ..model.memory import Allocation, Region, Role
 from ..model.types import Buffer
 

@@ -11,7 +11,7 @@ from ..model.memory import Region
 
 _CLASH = re.compile(r"L1 buffer allocated at (\d+).*region ends at (\d+)", re.DOTALL)
 _OVERFLOW = re.compile(r"grow to (\d+) B which is beyond max L1 size of (\d+) B")
-_NO_ROOM = re.compile(r"B L1 buffer .*needs to store (\d+) B.*allocated: (\d+) B.*largest free block: (\d+) B", re.DOTALL)
+_NO_ROOM = re.compile(r"(?s)B L1 buffer .*needs to store (\d+) B.*allocated: (\d+) B.*largest free block: (\d+) B")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,8 @@ class Moment:
 
 
 def tightest(moments: Sequence[Moment]) -> Moment:
-    return min(moments, key=lambda moment: (moment.headroom, moment.device_op is None))
+    """Of equals, one in which a program runs, and then the one that shows the most."""
+    return min(moments, key=lambda moment: (moment.headroom, moment.device_op is None, -len(moment.blocks)))
 
 
 def moment_of_failure(failure: Failure, earlier: Sequence[Moment], l1: Region) -> Moment | None:

@@ -3,16 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from pathlib import Path
 
 from ..device.live.session import Session
+from ..model.memory import MAX_LISTED_BLOCKS
 from ..model.schedule import Schedule
 from .executor import Executor
 from .memory_profiler import MemoryProfiler
-from .protocol import Outcome, Request
+from .protocol import NO_STEP, Outcome, Request
 
 
 def measure(session: Session, schedule: Schedule, request: Request, announce: Callable[[int], None]) -> Outcome:
-    profiler = MemoryProfiler(session, request.fatal)
-    executor = Executor(session, schedule, request, announce, [profiler])
-    executor.run(range(len(schedule.steps)))
-    return Outcome(tuple(executor.failures), memory=profiler.profile())
+    steps, profiler = range(len(schedule.steps)), MemoryProfiler(session, request.fatal)
+    Executor(session, schedule, request, announce, [profiler]).run(steps)
+    profile = profiler.profile()
+    if request.options.visualizer is None:
+        return Outcome(memory=profile)
+    from ..device.live.visualizer import detailed_capture, import_capture
+    from .visualizer_rows import RowRecorder, scratch_by_step
+
+    if profile.listed_blocks() <= MAX_LISTED_BLOCKS:
+        # That pass was the warm-up, so the capture holds no building of programs.
+        folder, recorder = Path(request.options.visualizer), RowRecorder()
+        with detailed_capture(folder):
+            Executor(session, schedule, request, announce, [recorder]).run(steps)
+            announce(NO_STEP)
+        import_capture(folder, recorder.records, scratch_by_step(profile, profiler.launches, session.grid))
+    return Outcome(memory=profile)

@@ -1,24 +1,24 @@
-"""Measures the memory of every op. It runs in the worker, in a pass of its own, so that it cannot change a verdict."""
+"""Measures the memory of every op, in the worker."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from ..device.live.capture import Node, failed_device_op, graph_capture
-from ..device.live.events import Abort, Launch, read_events
+from ..device.live.events import Abort, Launch, allocator_alignment, memory_capture, read_events
 from ..device.live.inspect import POOLS, read_pool
-from ..device.live.probe import allocator_alignment, probe
 from ..device.live.session import Session
 from ..model.failure import Failure, Kind
 from ..model.memory import Allocation, MemoryProfile, OpMemory, Peak, Region, Usage
 from ..model.schedule import ARGUMENT, DEALLOCATE, Step
-from ..model.types import Buffer, TensorType
+from ..model.types import Buffer
 from ..model.wording import described
 from .executor import Executor, Observer
 from .memory_ledger import Ledger
 from .memory_moments import Moment, moment_of_failure, tightest
+from .memory_prober import Prober, complete
 
 
 @dataclass(slots=True)
@@ -27,34 +27,33 @@ class _Reading:
 
     moments: list[Moment]
     peaks: dict[Buffer, int]
-    launches: list[tuple[str, Moment]] = field(default_factory=list)
+    programs: list[Moment] = field(default_factory=list)
     moments_before_abort: int | None = None
 
 
 class MemoryProfiler(Observer):
     def __init__(self, session: Session, fatal: Sequence[Failure]) -> None:
-        self.probes: dict[int, list[Launch]] = {}
-        """By step, the programs that it runs."""
+        self.launches: list[list[Launch]] = []
+        """For each step, the programs that it ran."""
         self._device, self._alignment = session.device, allocator_alignment()
-        self._fatal = fatal
         self._allocations: list[Allocation] = []
         self._ledgers = {buffer: Ledger(session.device, buffer, self._allocations) for buffer in POOLS}
         self._ops: list[OpMemory] = []
-        self._probed: dict[Hashable, list[Launch]] = {}
         self._capture, self._nodes = ExitStack(), list[Node]()
         self._operands: tuple[int, ...] = ()
+        self._prober, self._probed = Prober(session, fatal), list[Launch]()
         self._releasing = False
 
     def before(self, executor: Executor, step: Step) -> None:
-        # Captures do not nest: an inner one takes the outer one's mode.
+        # Inside our capture, a rehearsal would really be dispatched.
         executor.capturing = False
         self._settle_releases()
         storages = filter(None, map(executor.values.storages.get, step.operands))
         indexes = (self._ledgers[s.buffer].live.get(s.address) for s in storages if s.buffer in self._ledgers)
         self._operands = tuple(dict.fromkeys(index for index in indexes if index is not None))
-        self._probe(executor, step)
-        self._nodes = []
-        self._capture.enter_context(graph_capture(self._nodes))
+        self._probed, self._nodes = self._prober.launches(executor, step, self._ledgers[Buffer.L1].floor), []
+        capture = graph_capture if step.op.name in (ARGUMENT, DEALLOCATE) else memory_capture
+        self._capture.enter_context(capture(self._nodes))
 
     def after(self, executor: Executor, step: Step) -> None:
         self._capture.close()
@@ -64,8 +63,11 @@ class MemoryProfiler(Observer):
         for slot in step.results:
             if (storage := executor.values.storages.get(slot)) and storage.buffer in self._ledgers:
                 self._ledgers[storage.buffer].claim(storage.address, described(executor.schedule.tensor(slot)))
-        failure = next((last for last in executor.failures[-1:] if last.step == step.index), None)
-        self._ops.append(self._row(step, reading, failure))
+        failure = executor.failure_at(step)
+        # An op that failed, or that a mock can only rehearse, did not show all its programs.
+        whole = (failure is None or failure.kind is Kind.RESULT_MISMATCH) and not executor.plan(step.op).rehearsal
+        listed = all(launch.listed for launch in self.launches[-1])
+        self._ops.append(self._row(step, reading, failure, whole and listed))
         self._releasing = any(slot in executor.values.storages for slot in step.releases)
 
     def profile(self) -> MemoryProfile:
@@ -82,30 +84,14 @@ class MemoryProfiler(Observer):
             ledger.audit(self._ops[-1].step, scoped=True)
         self._releasing = False
 
-    def _probe(self, executor: Executor, step: Step) -> None:
-        values = [*step.op.operands, *step.op.results]
-        on_device = any(isinstance(value.type, TensorType) and not value.type.on_host for value in values)
-        if step.op.name in (ARGUMENT, DEALLOCATE) or not on_device or not self._is_callable(executor, step):
-            return
-        plan, substitutes = executor.plan(step.op), executor.values.substitutes
-        # Some ops size their buffers by the L1 that is free.
-        key = (plan, self._ledgers[Buffer.L1].floor, *(substitutes.get(slot) for slot in step.operands))
-        if key not in self._probed:
-            operands = [executor.values.handles[slot] for slot in step.operands]
-            self._probed[key] = probe(plan.expression, operands, self._device)
-        self.probes[step.index] = self._probed[key]
-
-    def _is_callable(self, executor: Executor, step: Step) -> bool:
-        plan, values = executor.plan(step.op), executor.values
-        crashed = any(plan is executor.plan(executor.schedule.steps[failure.step].op) for failure in self._fatal)
-        missing = any(slot in values.freed_by or slot in values.absent for slot in step.operands)
-        return plan.expression is not None and not crashed and not missing
-
     def _read_capture(self, step: Step) -> _Reading:
         reading = _Reading([self._moment()], {buffer: ledger.allocated for buffer, ledger in self._ledgers.items()})
-        for event in read_events(self._nodes):
+        events = read_events(self._nodes)
+        self.launches.append([event for event in events if isinstance(event, Launch)])
+        complete(self.launches[-1], self._probed)
+        for event in events:
             if isinstance(event, Launch):
-                reading.launches.append((event.device_op, reading.moments[-1]))
+                reading.programs.append(reading.moments[-1].running(event.device_op, event.scratch(self._alignment)))
             elif isinstance(event, Abort):
                 reading.moments_before_abort = reading.moments_before_abort or len(reading.moments)
             elif ledger := self._ledgers.get(event.buffer):
@@ -121,23 +107,18 @@ class MemoryProfiler(Observer):
         room = l1.floor - l1.region.base
         return Moment(blocks, l1.allocated, room, headroom=room)
 
-    def _row(self, step: Step, reading: _Reading, failure: Failure | None) -> OpMemory:
-        programs = self._with_scratch(reading.launches, self.probes.get(step.index, []))
+    def _row(self, step: Step, reading: _Reading, failure: Failure | None, whole: bool) -> OpMemory:
         # What follows an abort is the stand-in for the op's result.
         own = reading.moments[: reading.moments_before_abort]
         short = failure and moment_of_failure(failure, own, self._ledgers[Buffer.L1].region)
-        moments = [*own, *(programs or ()), *([short] if short else [])]
-        moment = short or tightest(moments)
-        # A step that failed for another reason, or was never called, did not show all its programs.
-        ran = failure is None or failure.kind is Kind.RESULT_MISMATCH
-        measured = bool(short) or (programs is not None and (ran or step.op.name == DEALLOCATE))
-        peaks = {**reading.peaks, Buffer.L1: max(each.demand for each in [*moments, *reading.moments])}
+        moment = short or tightest([*own, *reading.programs])
+        peaks = {**reading.peaks, Buffer.L1: max(each.demand for each in [moment, *reading.programs, *reading.moments])}
         return OpMemory(
             step.index,
             step.op.place,
             *(Usage(ledger.allocated, max(peaks[name], ledger.allocated)) for name, ledger in self._ledgers.items()),
-            scratch=moment.scratch if measured else None,
-            headroom=(moment.headroom if short else max(moment.headroom, 0)) if measured else None,
+            scratch=moment.scratch if short or whole else None,
+            headroom=short.headroom if short else max(moment.headroom, 0) if whole else None,
             l1_map=moment.blocks,
             refused=moment.refused,
             device_op=failed_device_op(self._nodes) if short else moment.device_op,
@@ -145,10 +126,3 @@ class MemoryProfiler(Observer):
             function=step.function,
             source=step.op.location.source,
         )
-
-    def _with_scratch(self, launches: Sequence[tuple[str, Moment]], probed: Sequence[Launch]) -> list[Moment] | None:
-        """None if the probe did not see the programs that ran."""
-        if [name for name, _ in launches] != [launch.device_op for launch in probed[: len(launches)]]:
-            return None
-        pairs = zip(launches, probed, strict=False)
-        return [moment.running(name, launch.scratch(self._alignment)) for (name, moment), launch in pairs]

@@ -5,10 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..model.failure import Kind
 from ..model.schedule import ARGUMENT
 from ..model.types import TensorType
-from ..model.wording import counted, described
+from ..model.wording import described
 from ..runtime.protocol import RunOptions
 from ..runtime.submit import Runtime
 
@@ -25,23 +24,19 @@ def measuring(options: Options) -> RunOptions:
 
 
 def with_memory(evaluation: Evaluation, runtime: Runtime, options: Options, progress: Progress | None) -> Evaluation:
-    """The graph is run once more, so that probing its ops cannot change its verdict."""
+    """The graph is run once more, so that measuring it cannot change its verdict."""
     graph = evaluation.graph
     on_step = progress and (lambda step: progress(step, len(graph.schedule.steps)))
     outcome = runtime.submit(graph.binary, evaluation.target, measuring(options), on_step)
     if outcome.memory is None:
         return replace(evaluation, notes=(*evaluation.notes, "memory was not measured, because TT-NN kept crashing"))
     pairs = zip(outcome.memory.ops, graph.schedule.steps, strict=True)
-    profile = replace(outcome.memory, ops=tuple(replace(op, ir=_ir(step, graph.lines)) for op, step in pairs))
-    notes = evaluation.notes
-    known = {failure.step for failure in evaluation.failures}
-    if lost := [f for f in outcome.failures if f.kind in (Kind.CRASH, Kind.HANG) and f.step not in known]:
-        line = graph.schedule.steps[lost[0].step].op.line
-        notes += (f"memory was not measured for {counted(len(lost), 'op')} that TT-NN cannot probe, from line {line}",)
-    return replace(evaluation, outcome=replace(evaluation.outcome, memory=profile), notes=notes)
+    ops = tuple(replace(op, ir=step_text(step, graph.lines)) for op, step in pairs)
+    profile = replace(outcome.memory, ops=ops)
+    return replace(evaluation, outcome=replace(evaluation.outcome, memory=profile))
 
 
-def _ir(step: Step, lines: list[str]) -> str:
+def step_text(step: Step, lines: list[str]) -> str:
     op = step.op
     if op.name == ARGUMENT:
         # Its line is the whole signature, which would be repeated for every argument.

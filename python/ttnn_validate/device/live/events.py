@@ -1,19 +1,23 @@
-"""What a graph capture says of memory, in order."""
+"""A capture that sees all of an op's memory, and what it says, in order."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
+
+import ttnn
 
 from ...model.types import Buffer, CoreRange
-from .capture import Node
+from .capture import Node, graph_capture
 
 # As tt-metal numbers them.
 _BUFFER_TYPES = (Buffer.DRAM, Buffer.L1, Buffer.HOST, Buffer.L1_SMALL, Buffer.TRACE)
-_SCRATCH_NODES = ("circular_buffer_allocate", "dataflow_buffer_allocate", "scratchpad_allocate")
 _CORE_RANGE = re.compile(r"\[\D*(\d+)\D+(\d+)\D+(\d+)\D+(\d+)\D*?\]")
 
+SCRATCH_NODES = ("circular_buffer_allocate", "dataflow_buffer_allocate", "scratchpad_allocate")
 LAUNCH_NODE = "circular_buffer_deallocate_all"
 """A capture notes, before each program, that the last one's buffers are gone."""
 
@@ -38,16 +42,18 @@ class ScratchBuffer:
     size: int
 
     @property
-    def ranges(self) -> list[CoreRange]:
-        return [CoreRange(*map(int, corners)) for corners in _CORE_RANGE.findall(self.cores)]
+    def ranges(self) -> tuple[CoreRange, ...]:
+        return _ranges(self.cores)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Launch:
-    """One program. Only a capture without dispatch lists all its buffers."""
+    """One program."""
 
     device_op: str
     buffers: list[ScratchBuffer] = field(default_factory=list)
+    listed: bool = False
+    """The capture listed its buffers, though all of them may lie inside tensors."""
 
     def offsets(self, alignment: int) -> list[int]:
         """Where tt-metal puts each buffer, above the base of L1: after all that share a core with it."""
@@ -74,12 +80,28 @@ class Abort:
 Event = Allocate | Free | Launch | Abort
 
 
+@contextmanager
+def memory_capture(nodes: list[Node]) -> Iterator[None]:
+    """Ops really run, and the circular buffers of their programs are listed, cached or not.
+
+    A capture without dispatch lists them, but the outermost capture decides whether anything is dispatched. The probe
+    alone would not do: with nothing allocated, a convolution skips its moves, and pooling refuses to run.
+    """
+    with graph_capture([]), graph_capture(nodes, dispatch=False):
+        yield
+
+
+def allocator_alignment() -> int:
+    """L1 is allocated in DRAM's steps too, so that the two can be copied to each other."""
+    return int(ttnn.get_dram_alignment())
+
+
 def aligned(size: int, alignment: int) -> int:
     return -(-size // alignment) * alignment
 
 
-def read_events(nodes: Sequence[Node]) -> Iterator[Event]:
-    """A launch has its buffers only once the next event is read."""
+def read_events(nodes: Sequence[Node]) -> list[Event]:
+    events: list[Event] = []
     functions: list[str] = []
     launch = Launch("")
     for node in nodes:
@@ -89,18 +111,26 @@ def read_events(nodes: Sequence[Node]) -> Iterator[Event]:
         elif kind == "function_end":
             del functions[-1:]
             if parameters.get("aborted") == "true":
-                yield Abort()
+                events.append(Abort())
         elif kind == "buffer_allocate":
             buffer = _BUFFER_TYPES[int(parameters["buffer_type"])]
-            yield Allocate(buffer, int(parameters["address"]), int(parameters["max_size_per_bank"]))
+            events.append(Allocate(buffer, int(parameters["address"]), int(parameters["max_size_per_bank"])))
         elif kind == "buffer_deallocate":
-            yield Free(_BUFFER_TYPES[int(parameters["buffer_type"])], int(parameters["address"]))
+            events.append(Free(_BUFFER_TYPES[int(parameters["buffer_type"])], int(parameters["address"])))
         elif kind == LAUNCH_NODE:
             launch = Launch(functions[-1] if functions else "a program")
-            yield launch
-        # The others lie inside a tensor.
-        elif kind in _SCRATCH_NODES and "1" not in map(parameters.get, ("globally_allocated", "borrows_memory")):
-            launch.buffers.append(ScratchBuffer(parameters["core_range_set"], int(parameters["size"])))
+            events.append(launch)
+        # The list has no addresses. A new program's circular buffers are noted again with theirs.
+        elif kind in SCRATCH_NODES and not int(parameters["address"]):
+            launch.listed = True
+            if "1" not in map(parameters.get, ("globally_allocated", "borrows_memory")):
+                launch.buffers.append(ScratchBuffer(parameters["core_range_set"], int(parameters["size"])))
+    return events
+
+
+@lru_cache(maxsize=1024)
+def _ranges(cores: str) -> tuple[CoreRange, ...]:
+    return tuple(CoreRange(*map(int, corners)) for corners in _CORE_RANGE.findall(cores))
 
 
 def _overlap(a: CoreRange, b: CoreRange) -> bool:

@@ -1,4 +1,4 @@
-"""Finds an op's scratch buffers. A normal capture misses most of them; one without dispatch lists them all."""
+"""Finds an op's scratch buffers. TT-NN lists dataflow buffers only for a program that is not dispatched."""
 
 from __future__ import annotations
 
@@ -21,12 +21,7 @@ def probe(expression: Expression, operands: Sequence[Any], device: Any) -> list[
     # Whatever is allocated in the capture must be gone before it ends, and so must an exception that holds it.
     with graph_capture(nodes, dispatch=False), contextlib.suppress(Exception):
         compile_expression(expression, device)(_stand_ins(operands, device))
-    return [event for event in list(read_events(nodes)) if isinstance(event, Launch)]
-
-
-def allocator_alignment() -> int:
-    """L1 is allocated in DRAM's steps too, so that the two can be copied to each other."""
-    return int(ttnn.get_dram_alignment())
+    return [event for event in read_events(nodes) if isinstance(event, Launch)]
 
 
 def _stand_ins(operands: Sequence[Any], device: Any) -> list[Any]:
