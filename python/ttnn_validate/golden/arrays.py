@@ -120,7 +120,7 @@ def _in_file(path: Path) -> Iterator[Stored]:
         for name, shape in shapes.items():
             yield Stored(name[:-4], shape, partial(_read_npy, partial(_member, path, name), f"{path}: {name[:-4]}"))
     elif start[8:] == b"{":
-        with safetensors.safe_open(path, "numpy") as file:  # type: ignore[no-untyped-call]
+        with safetensors.safe_open(path, "numpy") as file:
             for key in list(file.keys()):
                 yield Stored(key, tuple(file.get_slice(key).get_shape()), partial(_read_safetensor, path, key))
     else:
@@ -153,5 +153,5 @@ def _read_npy(opened: Callable[[], Any], what: str) -> Array:
 
 
 def _read_safetensor(path: Path, key: str) -> Array:
-    with _reading(f"{path}: {key}"), safetensors.safe_open(path, "numpy") as file:  # type: ignore[no-untyped-call]
+    with _reading(f"{path}: {key}"), safetensors.safe_open(path, "numpy") as file:
         return _numbers(file.get_tensor(key), f"{path}: {key}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 from ..host.dataflow import Node
 from ..host.semantics import Role
@@ -10,7 +11,7 @@ from ..model.accuracy import Blame, Cause, Score, Source, Tolerance
 from ..model.schedule import Schedule
 from ..model.wording import counted
 from .inputs import Inputs
-from .lowering import Pairing
+from .lowering import Divergence, Lowering
 from .measure import Check, Measurement
 from .metrics import describe
 from .precision import find_loss
@@ -27,19 +28,20 @@ class Blamer:
         schedule: Schedule,
         measurement: Measurement,
         inputs: Inputs,
-        pairing: Pairing | None,
+        reference: Lowering | None,
         tolerance: Tolerance,
     ) -> None:
         self._schedule, self._measurement, self._inputs = schedule, measurement, inputs
-        self._graph, self._values, self._pairing = measurement.graph, measurement.values, pairing
+        self._graph, self._values, self._reference = measurement.graph, measurement.values, reference
         self._tolerance = tolerance
         self._explained: set[int] = set()
 
     def blames(self) -> Iterator[Blame]:
         for position, value in enumerate(self._graph.outputs):
             check = next((c for c in self._checks(value) if c.golden.source is Source.REFERENCE), None)
-            if check and not check.exact.passed and value not in self._explained:
-                yield self._lowering(position, check)
+            if check and self._reference and value not in self._explained:
+                found = self._reference.divergence(position, check.golden.stored.load(), check.exact)
+                yield from [self._lowering(position, check, found)] if found else []
         for value in sorted(self._values, key=lambda value: self._graph.producers[value].step):
             if value in self._explained:
                 continue
@@ -53,21 +55,20 @@ class Blamer:
     def _checks(self, value: int) -> tuple[Check, ...]:
         return self._values[value].checks if value in self._values else ()
 
-    def _blame(self, node: Node, cause: Cause, message: str, *details: str, **more: object) -> Blame:
+    def _blame(self, node: Node, cause: Cause, message: str, *details: str, **more: Any) -> Blame:
         if cause is not Cause.GOLDEN:
             self._explained |= self._graph.descendants(node)
-        return Blame(node.step, self._schedule.steps[node.step].op.place, cause, message, details, **more)  # type: ignore[arg-type]
+        return Blame(node.step, self._schedule.steps[node.step].op.place, cause, message, details, **more)
 
     def _name(self, value: int) -> str:
         if value in self._graph.outputs:
             return f"output {self._graph.outputs.index(value)}"
         return f"the result of {self._graph.producers[value].op.place}"
 
-    def _lowering(self, position: int, check: Check) -> Blame:
-        assert self._pairing
-        found, origin = self._pairing.divergence(position), check.golden.origin
-        counterpart = found.counterpart.op.place if found.counterpart else None
-        message = f"in exact arithmetic, output {position} has {_figures(check.exact)} against {origin}"
+    def _lowering(self, position: int, check: Check, found: Divergence) -> Blame:
+        origin = check.golden.origin
+        counterpart = found.counterpart.op.place
+        message = f"in exact arithmetic, output {position} has {describe(check.exact)} against {origin}"
         if found.proven:
             detail = f"against {counterpart} in {origin} it has {describe(found.proven)}; with that op's values in its "
             detail += f"place, output {position} is right"

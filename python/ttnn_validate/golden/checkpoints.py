@@ -28,7 +28,7 @@ def checkpoints(inputs: Inputs, blames: Sequence[Blame]) -> Checkpoints:
     if twin is None:
         worthwhile = (value for value in ours if _computes(graph, value) or value in graph.outputs)
         return Checkpoints({value: value for value in worthwhile}, frozenset(ours))
-    theirs, pairs = Catalogue(trace(twin, inputs.for_reference).prints), {}
+    theirs, pairs = Catalogue(trace(twin, inputs.for_reference).prints), dict[int, int]()
     for value in sorted(ours.keys() - graph.prepared, key=lambda value: graph.producers[value].step):
         # A value in another layout is compared once it has been moved back.
         found = [other for other in theirs.in_order(ours[value]) if _computes(graph, value) or _computes(twin, other)]

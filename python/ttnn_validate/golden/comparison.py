@@ -20,8 +20,9 @@ from .arrays import Stored
 from .blame import Blamer
 from .goldens import Golden, Stray
 from .inputs import Inputs
-from .lowering import Pairing
+from .lowering import Lowering
 from .measure import Measured, Measurement, Readings, measure
+from .pairing import Pairing, Side
 from .reference import Trace, trace
 from .setup import Setup
 
@@ -86,7 +87,8 @@ class _Tally:
             return
         traced = self._trace(inputs, goldens, origin) if origin else None
         measurement = measure(inputs, goldens, self.tolerance, readings)
-        pairing = Pairing(measurement, traced, inputs, self.tolerance) if traced else None
+        pairing = Pairing(Side(graph, measurement.prints), Side(traced.graph, traced.prints)) if traced else None
+        lowering = Lowering(pairing, inputs, self.tolerance) if pairing else None
         for node, reason in measurement.unknown.items():
             lost = len(graph.descendants(node).intersection(graph.outputs))
             self._skip(
@@ -94,7 +96,7 @@ class _Tally:
                 f"{reason}, so its values were not compared" + f", nor {counted(lost, 'output')}" * bool(lost),
             )
         self.ops += self._rows(measurement, pairing)
-        self.blames += Blamer(self.schedule, measurement, inputs, pairing, self.tolerance).blames()
+        self.blames += Blamer(self.schedule, measurement, inputs, lowering, self.tolerance).blames()
         for index, value in enumerate(graph.outputs):
             if measured := measurement.values.get(value):
                 self._add_output(graph, index, measured)

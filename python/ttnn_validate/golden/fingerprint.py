@@ -23,6 +23,8 @@ class Fingerprint:
     """Unchanged by reordering or repeating the elements."""
     sample: Array
     """Elements at fixed positions in row-major order."""
+    finite: bool = True
+    """If not, the other figures count a NaN or an infinity as zero."""
 
 
 def fingerprint(values: Array) -> Fingerprint:
@@ -33,11 +35,12 @@ def fingerprint(values: Array) -> Fingerprint:
     positions = (np.arange(1, _SAMPLES + 1) * (5**0.5 - 1) / 2 % 1 * values.size).astype(np.int64)
     distinct = values[tuple(slice(None if stride else 1) for stride in values.strides)]
     x, sample = (np.asarray(part, np.float32).ravel("K") for part in (distinct, values.flat[positions]))
-    if not np.isfinite([x.min(), x.max()]).all():
+    finite = bool(np.isfinite([x.min(), x.max()]).all())
+    if not finite:
         x, sample = (np.nan_to_num(part, posinf=0, neginf=0) for part in (x, sample))
     power = np.einsum("i,i->", x, x, dtype=np.float64) / x.size
     moments = [power**0.5, x.mean(dtype=np.float64), np.abs(x).mean(dtype=np.float64), x.min(), x.max()]
-    return Fingerprint(values.size, np.array(moments), sample.astype(np.float64))
+    return Fingerprint(values.size, np.array(moments), sample.astype(np.float64), finite)
 
 
 class Catalogue:
@@ -58,7 +61,8 @@ class Catalogue:
 
     def _near(self, wanted: Fingerprint, tolerance: float) -> list[int]:
         scale = np.maximum(np.abs(wanted.moments), wanted.moments[0])
-        return list(map(int, self._values[(np.abs(self._moments - wanted.moments) <= tolerance * scale).all(1)]))
+        close = self._values[(np.abs(self._moments - wanted.moments) <= tolerance * scale).all(1)]
+        return [value for value in map(int, close) if self.prints[value].finite == wanted.finite]
 
 
 def same_order(a: Fingerprint, b: Fingerprint) -> bool:

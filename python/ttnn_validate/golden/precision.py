@@ -86,7 +86,9 @@ def _effect(inputs: Inputs, value: int, target: int, exact: Array, tolerance: To
 
     try:
         with np.errstate(all="ignore"):
-            return compare(*np.broadcast_arrays(run(graph, inputs.exact, [target], adjust=adjust)[0], exact), tolerance)
+            (disturbed,) = run(graph, inputs.exact, [target], adjust=adjust)
+        disturbed, exact = np.broadcast_arrays(disturbed, exact)
+        return compare(disturbed, exact, tolerance)
     except Unknowable:
         return None
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
+from typing import Any
 
 from ..host.chip.compute import (
     CONFIGURABLE,
@@ -93,14 +94,14 @@ def _own_proposals(schedule: Schedule, step: Step) -> Iterator[Proposal]:
             yield Proposal(f"as {wider}", f"keep {what} as {wider}", in_sequence(*changes))
     if op.name not in CONFIGURABLE:
         return
-    compute, singles = compute_of(op), []
+    compute, singles = compute_of(op), list[dict[str, Any]]()
     if op.name in MATMULS | CONVOLUTIONS and not compute.packer_l1_acc:
         singles.append({"packer_l1_acc": True})
     if op.name == "ttnn.softmax" and compute.math_approx_mode:
         singles.append({"math_approx_mode": False})
     if not compute.fp32_dest_acc_en:
         singles.append({"fp32_dest_acc_en": True})
-    singles += [{"math_fidelity": name} for name in FIDELITIES[compute.passes :] if name != "hifi3"]  # type: ignore[dict-item]
+    singles += [{"math_fidelity": name} for name in FIDELITIES[compute.passes :] if name != "hifi3"]
     for single in singles:
         ((name, value),) = single.items()
         setting = f"{name} = {str(value).lower()}"
@@ -108,7 +109,7 @@ def _own_proposals(schedule: Schedule, step: Step) -> Iterator[Proposal]:
             setting,
             f"set {setting}",
             partial(_configure, schedule=schedule, step=step, compute=replace(compute, **single)),
-        )  # type: ignore[arg-type]
+        )
     if len(singles) > 1:
         yield Proposal("precise", "use hifi4, an f32 accumulator and no approximation", _most_precise(schedule, step))
 

@@ -27,7 +27,7 @@ class Exact:
 
     def matmul(self, a: Array, b: Array) -> Array:
         if b.ndim == 2 and a.ndim > 2:
-            return np.matmul(a.reshape(-1, a.shape[-1]), b).reshape(*a.shape[:-1], b.shape[-1])
+            return self.matmul(a.reshape(-1, a.shape[-1]), b).reshape(*a.shape[:-1], b.shape[-1])
         return np.asarray(np.matmul(a, b))
 
     def filter(self, patches: Array, weights: Array, rows: int) -> Array:

@@ -1,6 +1,6 @@
 """The fixed parts of a standalone accuracy script."""
 
-IMPORTS = ("import argparse", "import logging", "import sys")
+IMPORTS = ("import argparse", "import logging", "import safetensors.numpy", "import sys")
 
 HARNESS = '''
 def shaped(values, shape, dtype="float32"):

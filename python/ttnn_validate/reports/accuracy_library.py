@@ -65,12 +65,12 @@ def _names(module: str) -> dict[str, _Name]:
                 origin = f"from {statement.module} " if isinstance(statement, ast.ImportFrom) else ""
                 for alias in statement.names:
                     names[alias.asname or alias.name] = _Name(f"{origin}import {ast.unparse(alias)}", is_import=True)
-            case ast.FunctionDef() | ast.ClassDef() | ast.Assign():
+            case ast.FunctionDef() | ast.ClassDef() | ast.Assign() | ast.AnnAssign():
                 first = min(part.lineno for part in [statement, *getattr(statement, "decorator_list", ())])
                 mentioned = [part for part in ast.walk(statement) if isinstance(part, ast.Name)]
                 local = {part.arg for part in ast.walk(statement) if isinstance(part, ast.arg)}
                 uses = tuple(dict.fromkeys(part.id for part in mentioned if part.id not in local))
                 stored = [part.id for part in mentioned if isinstance(part.ctx, ast.Store)]
-                bound = stored if isinstance(statement, ast.Assign) else [statement.name]
+                bound = stored if isinstance(statement, ast.Assign | ast.AnnAssign) else [statement.name]
                 names.update(dict.fromkeys(bound, _Name("\n".join(lines[first - 1 : statement.end_lineno]), uses)))
     return names

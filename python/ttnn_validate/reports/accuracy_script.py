@@ -66,8 +66,9 @@ def accuracy_script(name: str, graph: Graph, options: Options, accuracy: Accurac
         body += [f"    {line}".rstrip() for line in writer.lines(goldens, accuracy, len(functions) > 1)]
     for metric in (compare, describe):
         library.name(metric)
-    lines += sorted({*(f"import {module}" for module in FRAME_IMPORTS), *frame.IMPORTS, *library.imports}, reverse=True)
-    lines += ["import safetensors.numpy", *body, "", frame.HARNESS.format(data=data, **asdict(accuracy.tolerance)), ""]
+    imports = {*(f"import {module}" for module in FRAME_IMPORTS), *frame.IMPORTS, *library.imports}
+    lines += sorted(imports, key=lambda line: ("numpy" in line, line.startswith("from"), line))
+    lines += [*body, "", frame.HARNESS.format(data=data, **asdict(accuracy.tolerance)), ""]
     lines += ["\n\n\n".join(library.definitions), "", frame.ARGUMENTS, device_prelude(target.setup)]
     ending = frame.ENDING.format(functions=", ".join(functions), mock_variable=MOCK_DESCRIPTOR_VARIABLE)
     return "\n".join(lines) + ending, safetensors.numpy.save(printer.arrays)

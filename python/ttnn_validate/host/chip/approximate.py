@@ -37,7 +37,7 @@ def sigmoid(x: Array) -> Array:
 
 
 def gelu(x: Array) -> Array:
-    return x / 2 + _line(x, _FINE_BREAKS, _GELU)
+    return np.asarray(x / 2 + _line(x, _FINE_BREAKS, _GELU))
 
 
 def tanh(x: Array) -> Array:

@@ -36,7 +36,8 @@ def convolve(
         raise Unknowable("its weights were prepared for the chip outside the graph")
     spans = [(size - 1) * gap + 1 for size, gap in zip(weight.shape[2:], dilation, strict=True)]
     padded = pad(x, padding=(0, 0, *padding, 0, 0), value=0)
-    windows = np.lib.stride_tricks.sliding_window_view(padded, spans, tuple(range(1, rank + 1)))
+    spatial: Any = tuple(range(1, rank + 1))
+    windows = np.lib.stride_tricks.sliding_window_view(padded, spans, spatial)
     windows = windows[tuple(slice(None, None, step) for step in (1, *stride, 1, *dilation))]
     positions = windows.shape[: rank + 1]
     # [group, batch, position..., offset..., channel]

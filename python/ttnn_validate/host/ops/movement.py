@@ -10,7 +10,7 @@ import numpy as np
 from ..exact import Array, Ints, Unknowable
 from ..semantics import computes, in_both, moves
 
-SCATTER_REDUCTIONS = (("sum", np.add), ("prod", np.multiply), ("max", np.maximum), ("min", np.minimum))
+SCATTER_REDUCTIONS: Any = (("sum", np.add), ("prod", np.multiply), ("max", np.maximum), ("min", np.minimum))
 
 
 def reshape(x: Array, *, shape: Ints) -> Any:
