@@ -43,7 +43,7 @@ class Board:
 
 
 def _galaxy_links() -> Iterator[Link]:
-    """Four trays, each two rows of four chips. The chip at `seat` of `tray` has the id 4 * seat + tray."""
+    """A torus of four trays, each two rows of four chips. The chip at `seat` of `tray` has the id 4 * seat + tray."""
     for tray in range(4):
         for seat in range(8):
             chip = 4 * seat + tray
@@ -51,6 +51,10 @@ def _galaxy_links() -> Iterator[Link]:
                 yield chip, 8, chip + 4, 4, 4
             elif tray % 2 == 0:
                 yield chip, 8, chip + 1, 8, 4
+            if seat % 4 == 0 and tray % 2 == 0:
+                yield chip, 4, chip + 1, 4, 4
+            if seat < 4 and tray < 2:
+                yield chip, 0, chip + 2, 0, 4
             if seat < 4:
                 yield chip, 12, chip + 16, 0, 4
             elif tray < 2:

@@ -28,7 +28,9 @@ class L1Fragmentation(L1Handler):
         return splitting + [tensor for tensor in tensors if tensor not in splitting]
 
     def culprit(self, case: Case) -> int | None:
-        return next((tensor.made_by.index for tensor in self.suspects(case)), None)
+        suspects = self.suspects(case)
+        crowding = (tensor for tensor in suspects if tensor.block.size > Shortage.of(case).capacity // 2)
+        return next((tensor.made_by.index for tensor in (*crowding, *suspects)), None)
 
     def explain(self, case: Case) -> Diagnosis:
         shortage = Shortage.of(case)

@@ -41,6 +41,8 @@ class _Search:
         """What to keep besides the failing op, from the least to all that ran before it."""
         case = self._problem.case
         steps, l1, dram = case.schedule.steps, case.failure.pool(Buffer.L1), case.failure.pool(Buffer.DRAM)
+        # In the whole run, their declared results stood in for the ops that failed earlier.
+        failed = {failure.step for failure in self._evaluation.failures if failure.severity is Severity.ERROR}
         yield []
         if l1 and l1.blocks:
             occupants = list(self._occupants(l1))
@@ -53,11 +55,12 @@ class _Search:
             for _ in range(_ANCESTRY):
                 frontier = {case.schedule.producers[slot] for index in frontier for slot in steps[index].operands[:1]}
                 near = near | frontier
-            yield [*sorted(near - {case.step.index})]
+            yield [*sorted(near - failed - {case.step.index})]
         entry = next(entry for entry in case.schedule.entries if case.step.index in entry.steps)
+        earlier = [index for index in range(case.step.index) if index not in failed]
         # The program cache outlives a function, so these may come from any.
-        yield [step.index for step in steps[: case.step.index] if "kernel_size" in step.op.attributes]
-        yield list(range(entry.steps.start, case.step.index))
+        yield [index for index in earlier if "kernel_size" in steps[index].op.attributes]
+        yield [index for index in earlier if index in entry.steps]
 
     def _occupants(self, pool: Pool) -> Iterator[Part]:
         """What rebuilds L1 byte for byte. The allocator fills it from the top."""

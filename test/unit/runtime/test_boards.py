@@ -63,3 +63,10 @@ def test_region_sizes_reach_the_device(check):
     nearly_all = one_op("neg", [dram(5 << 10, 1 << 10, 1 << 9)])
     assert check(nearly_all).verdict == "pass"
     assert check(nearly_all, trace_region_size=3 << 30).findings[0].kind == "dram_oom"
+
+
+def test_a_whole_galaxy_opens_as_a_ring(check):
+    g = Builder()
+    g.device()
+    report = check(g.returning().replace("mesh_shape 1x1", "mesh_shape 4x8"), fabric_config="fabric_1d_ring")
+    assert (report.verdict, report.board) == ("pass", "galaxy")
