@@ -12,6 +12,7 @@ from types import MappingProxyType
 from ..device.environment import DeviceKind
 from ..model.errors import InputError, UsageError
 from ..model.report import Report, Verdict
+from ..reports.memory import print_memory
 from ..reports.outputs import STANDARD_OUTPUT, Outputs
 from ..reports.progress import ProgressBar
 from ..reports.terminal import Terminal
@@ -37,6 +38,7 @@ def main(argv: Sequence[str]) -> int:
         args,
         fix=args.fix is not None,
         repro=args.repro is not None,
+        memory=args.memory or args.html is not None,
         functions=tuple(args.functions),
         handlers=tuple(map(load_handler, args.handlers)),
     )
@@ -78,6 +80,8 @@ def _check(
                     skipped.append(report)
                 else:
                     (errors if report.error else terminal).report(report)
+                    if args.memory:
+                        print_memory(terminal, report)
                     checked.append((source, report))
                 if done < len(sources):
                     bar.update(done, len(sources))

@@ -24,6 +24,10 @@ def make_parser() -> Parser:
 
     add = parser.add_argument_group("reports (a FILE of - is standard output)").add_argument
     add("--json", metavar="FILE", help="write the report as JSON")
+    add("--html", metavar="FILE", help="write one offline page, with the memory of every op")
+    add("--junit", metavar="FILE", help="write JUnit XML")
+    add("--sarif", metavar="FILE", help="write SARIF, for code scanning")
+    add("--visualizer", metavar="DIR", help="write the folder that ttnn-visualizer --profiler-path opens")
 
     add = parser.add_argument_group("repair").add_argument
     add("--fix", metavar="OUT.mlir", help="write the module with every verified fix applied")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Sequence
+from pathlib import Path
 
 from ..model.errors import UsageError
 from ..model.report import Report
@@ -12,9 +13,9 @@ from ..reports.terminal import Terminal
 from ..validation.options import Options
 from ..validation.sources import Source
 
-_FILES = ("json", "fix", "emit_script")
-_FOLDERS = ("repro",)
-_FOR_ONE_GRAPH = ("fix", "emit_script")
+_FILES = ("json", "html", "junit", "sarif", "fix", "emit_script")
+_FOLDERS = ("repro", "visualizer")
+_FOR_ONE_GRAPH = ("fix", "emit_script", "visualizer")
 
 
 def claim_outputs(args: argparse.Namespace, outputs: Outputs, sources: Sequence[Source]) -> list[str]:
@@ -41,6 +42,18 @@ def write_outputs(
         from ..reports.json_report import json_report
 
         outputs.write(args.json, json_report(reports, skipped))
+    if args.html:
+        from ..reports.html_report import html_report
+
+        outputs.write(args.html, html_report(reports))
+    if args.junit:
+        from ..reports.junit import junit_report
+
+        outputs.write(args.junit, junit_report(reports, skipped))
+    if args.sarif:
+        from ..reports.sarif import sarif_report
+
+        outputs.write(args.sarif, sarif_report(reports))
     if args.fix and first.repair:
         outputs.write(args.fix, first.repair.text)
         terminal.repair(first.file, args.fix, first.repair)
@@ -62,3 +75,9 @@ def write_outputs(
             if data is not None:
                 outputs.write(path, data)
             terminal.message(str(path), "note", remark)
+    if args.visualizer and not first.error:
+        from ..reports.visualizer import visualizer_files
+        from ..validation.graph import load_graph
+
+        for name, database in visualizer_files(first, load_graph(source.read()), options):
+            outputs.write(Path(args.visualizer, name), database)

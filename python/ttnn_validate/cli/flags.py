@@ -35,6 +35,8 @@ def add_device_flags(parser: Parser) -> None:
     add("--trace-region-size", type=int, metavar="BYTES", help="DRAM set aside for traces (default: 0)")
     add("--fabric-config", type=str.lower, metavar="NAME", help=f"{', '.join(FABRIC_CONFIGS)} (default: by the mesh)")
     add("--retain-inputs", action="store_true", help="never free a function's arguments, as tt-xla does")
+    add("--memory", action="store_true", help="measure every op; show the peaks and the tightest ops")
+    add("--check-memory-leak", action="store_true", help="make it an error to leave a tensor allocated")
     add("--op-timeout", type=float, metavar="SECONDS", help="call an op hung after this long (default: 120)")
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from ..device.environment import DeviceKind
 from ..model.errors import UsageError, ValidationError
 from ..model.report import Report
+from ..reports.memory import print_memory
 from ..reports.outputs import Outputs
 from ..reports.terminal import Terminal
 from ..reports.ttrt_results import ProgramRun, artifact_files, exit_status, result_entry, result_file
@@ -43,6 +44,7 @@ def main(argv: Sequence[str]) -> int:
             runs = list(_run_programs(engine, source, options, args.program_index))
             for run in runs:
                 Terminal(sys.stderr if run.report.error else sys.stdout).report(run.report)
+                print_memory(Terminal(sys.stdout), run.report)
                 Terminal(log).report(run.report)
             _save_artifacts(args, outputs, source, runs)
             entries.append(result_entry(source, runs, args.log_file, args.artifact_dir, args.program_index, options))

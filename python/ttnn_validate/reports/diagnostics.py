@@ -55,6 +55,11 @@ def details(finding: Finding) -> Iterator[tuple[str, str]]:
     yield from (("help", advice(fix)) for fix in finding.fixes)
 
 
+def finding_lines(finding: Finding) -> list[str]:
+    """`details`, for formats without styles."""
+    return [f"{label}: {text}" if label else text for label, text in details(finding)]
+
+
 def advice(fix: Fix) -> str:
     remarks = ["this lowers precision"] if fix.lowers_precision else []
     if fix.verified:

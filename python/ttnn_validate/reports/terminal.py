@@ -72,7 +72,7 @@ class Terminal:
         if report.error:
             self.message(problem_position(report.file, report.error), "error", report.error.message)
         else:
-            self.line((f"{report.file}: ", _BOLD), (report.verdict, _COLOURS[report.verdict]), f" ({_tally(report)})")
+            self.line((f"{report.file}: ", _BOLD), (report.verdict, _COLOURS[report.verdict]), f" ({tally(report)})")
 
     def finding(self, file: str, finding: Finding) -> None:
         self.message(str(finding.source or f"{file}:{finding.line}"), finding.severity, headline(finding))
@@ -120,7 +120,7 @@ def _labelled(label: str) -> tuple[str, str]:
     return f"{label}: ", _COLOURS.get(label, _BOLD)
 
 
-def _tally(report: Report) -> str:
+def tally(report: Report) -> str:
     unchecked = sum(len(finding.places) for finding in report.findings if finding.kind is Kind.UNCHECKED)
     severities = Counter(finding.severity for finding in report.findings if finding.kind is not Kind.UNCHECKED)
     parts = [counted(severities[severity], severity) for severity in Severity if severities[severity]]

@@ -14,6 +14,7 @@ from ..validation.sources import Source
 from .diagnostics import headline
 from .golden_results import golden_results
 from .json_report import json_report
+from .memory_results import memory_results
 
 _TEST_ERRORS_ONLY = 42
 _DURATIONS = ("submit", "get_outputs", "submit_plus_get_outputs", "ttnn_api", "device_kernel")
@@ -71,5 +72,7 @@ def exit_status(entries: Sequence[dict[str, Any]]) -> int:
 def artifact_files(report: Report) -> Iterator[tuple[str, str]]:
     """The name and content of each file of one program's folder."""
     yield "report.json", json_report([report])
+    if report.memory:
+        yield "memory_results.json", memory_results(report.memory)
     if report.accuracy:
         yield "golden_results.json", golden_results(report.accuracy)

@@ -78,7 +78,9 @@ def _with_scratch(nodes: list[Node], scratch: Scratch) -> list[Node]:
     def add(kind: str, parameters: Node, near: Node) -> None:
         links: Node = {"connections": [], "input_tensors": [], "arguments": []}
         level = near.get("stacking_level", 0)
-        merged.append({"node_type": kind, "params": {**parameters, "device_id": device}, "stacking_level": level, **links})
+        merged.append(
+            {"node_type": kind, "params": {**parameters, "device_id": device}, "stacking_level": level, **links}
+        )
 
     for node in nodes:
         if refused and (node.get("params") or {}).get("aborted") == "true":

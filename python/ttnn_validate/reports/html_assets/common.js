@@ -1,0 +1,43 @@
+"use strict";
+// Users' text reaches the page only as text nodes, and never reaches the chart library, which reads markup.
+
+const $ = (id) => document.getElementById(id);
+
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children.filter((child) => child != null && child !== false));
+  return node;
+}
+
+// As the terminal prints sizes.
+function bytes(count) {
+  const fixed = (value, digits) => value.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits });
+  if (count < 2 ** 10) return `${fixed(count, 0)} B`;
+  if (count < 2 ** 22) return `${fixed(count / 2 ** 10, count < 10 * 2 ** 10 ? 1 : 0)} KiB`;
+  return count < 2 ** 30 ? `${fixed(count / 2 ** 20, 1)} MiB` : `${fixed(count / 2 ** 30, 2)} GiB`;
+}
+
+function headroomText(op) {
+  if (op.headroom === null) return "not measured";
+  return op.headroom < 0 ? `${bytes(-op.headroom)} short` : bytes(op.headroom);
+}
+
+const opName = (op) => (op.op === "func.func" ? "argument" : op.op);
+const isBookkeeping = (op) => op.op === "func.func" || op.op === "ttnn.deallocate";
+
+function readGraph(json) {
+  const records = ({ keys, rows }) => rows.map((row) => Object.fromEntries(keys.map((key, i) => [key, row[i]])));
+  const data = JSON.parse(json);
+  const ops = records(data.ops).map((op, step) => Object.assign(op, { step, findings: [], severity: "" }));
+  for (const finding of data.findings) {
+    for (const step of finding.steps) {
+      ops[step].findings.push(finding);
+      if (ops[step].severity !== "error") ops[step].severity = finding.severity;
+    }
+  }
+  const scores = data.accuracy ? records(data.accuracy.ops).filter((score) => ops[score.step]) : [];
+  for (const score of scores) ops[score.step].score = score;
+  const dram = (perBank) => bytes(perBank * data.regions.dram.banks);
+  return { ...data, ops, scores, dram, allocations: records(data.allocations) };
+}
