@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from ..handlers import Case, Inapplicable, Proposal, Rewriter
 from ..ir.editor import Edited
 from ..model.edits import Edit
 from ..model.errors import InputError, UsageError
 from ..model.failure import Kind, Severity
+from ..model.program import Op
 from .evaluation import Evaluation, Evaluator
 from .graph import Graph
 from .problems import Problem, find_problems, without_figures
 
 _LONGEST_CHAIN = 3
+_LINE_OF_A_PLACE = re.compile(r"(?<=, line )\d{1,9}(?=\))|(?<= on line )\d{1,9}")
 # A built-in remedy stumbles in these ways on an op of a form that tt-mlir would not accept.
 _MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError, ZeroDivisionError)
 
@@ -27,9 +30,16 @@ class State:
     problems: list[Problem]
     origins: Sequence[int] | None = None
     """For each op, the id of the original op that it was, or was inserted before. None for the original."""
+    original_lines: Mapping[int, int] = field(default_factory=dict)
+    """For each line that an op stands on, the line of its origin."""
 
     def origin(self, op_id: int) -> int:
         return op_id if self.origins is None or op_id < 0 else self.origins[op_id]
+
+    def applied(self, proposal: Proposal, kind: Kind, op: Op) -> Applied:
+        """The user has only the original, so that is where the lines in a summary must count."""
+        summary = _LINE_OF_A_PLACE.sub(lambda n: str(self.original_lines.get(int(n[0]), n[0])), proposal.summary)
+        return Applied(replace(proposal, summary=summary), kind, self.origin(op.id))
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +84,7 @@ class Trials:
             self._refuted.add((problem, candidate.proposals[0][1].strategy))
             if tried is None or _has_new_problem(state, *tried):
                 continue
-            first, *others = (Applied(p, problem.kind, state.origin(case.op.id)) for case, p in candidate.proposals)
+            first, *others = (state.applied(proposal, problem.kind, case.op) for case, proposal in candidate.proposals)
             solution, left = Solution(tried[0], (first,), tuple(others)), _problem_at(problem, *tried)
             if left is None:
                 return solution
@@ -97,7 +107,9 @@ class Trials:
         except InputError:
             return None
         origins = [state.origin(op_id) for op_id in edited.origins]
-        return State(evaluation, find_problems(evaluation, self._evaluator.options), origins), edited
+        before = [state.original_lines.get(op.line, op.line) for op in graph.program.ops()]
+        lines = {op.line: before[edited.origins[op.id]] for op in evaluation.graph.program.ops()}
+        return State(evaluation, find_problems(evaluation, self._evaluator.options), origins, lines), edited
 
 
 def _candidates(state: State, problem: Problem, cases: list[Case]) -> Iterator[_Candidate]:

@@ -103,6 +103,7 @@ def test_fix_writes_the_module_and_lists_what_lowers_precision(tmp_path):
     done = run(EXAMPLES / "three_errors.mlir", "--fix", "new/fixed.mlir", "--repro", "repro", cwd=tmp_path)
     assert (done.returncode, "written with 3 changes; it validates" in done.stdout) == (1, True)
     assert "three_errors.mlir:7: cast f32 to bf16 before it, and back after (this lowers precision)" in done.stdout
+    assert 'three_errors.mlir:9: move "free" (ttnn.deallocate, line 8) after' in done.stdout
     assert run("new/fixed.mlir", "--strict", cwd=tmp_path).returncode == 0
     assert len(os.listdir(tmp_path / "repro")) == 6
 
