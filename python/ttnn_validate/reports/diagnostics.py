@@ -49,7 +49,7 @@ def details(finding: Finding) -> Iterator[tuple[str, str]]:
         yield from (("note", note) for note in finding.notes)
     if others := finding.places[1:]:
         # Arguments all stand on one line.
-        names = [f'"{place.loc}"' if place.op == ARGUMENT else f"line {place.line}" for place in others]
+        names = [f'"{p.loc}"' if p.op == ARGUMENT or not p.line else f"line {p.line}" for p in others]
         listed = ", ".join(names[:_LISTED_PLACES]) + (", ..." if len(names) > _LISTED_PLACES else "")
         yield "note", f"the same at {counted(len(others), 'more place')}: {listed}"
     yield from (("help", advice(fix)) for fix in finding.fixes)
