@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch.nn import functional as F
 
-from ttnn_validate.pytorch import describe
+from ttnn_validate.pytorch import Backend, describe
 
 aten = torch.ops.aten
 
@@ -37,14 +37,6 @@ def quarters(*shape):
 
 def distinct(*shape):
     return lambda: (torch.randperm(torch.Size(shape).numel()) % 251 - 125.0).reshape(shape)
-
-
-def gradients(function):
-    def backward(*inputs):
-        *operands, upstream = inputs
-        return torch.func.vjp(function, *operands)[1](upstream)
-
-    return backward
 
 
 X, IMAGE, HEADS = real(3, 40), real(2, 16, 12, 10), real(2, 4, 9, 16)
@@ -159,26 +151,23 @@ CASES = {
         lambda x: F.interpolate(x, scale_factor=1.5, mode="linear", align_corners=True),
         real(2, 3, 8),
     ),
-    "gradient of conv2d": (
-        gradients(lambda x, w: F.conv2d(x, w, None, 2, 1, 1, 2)),
-        IMAGE,
-        real(8, 8, 3, 3),
-        real(2, 8, 6, 5),
-    ),
-    "gradient of conv_transpose2d": (
-        gradients(lambda x, w: F.conv_transpose2d(x, w, None, 2)),
-        IMAGE,
-        real(16, 8, 2, 2),
-        real(2, 8, 24, 20),
-    ),
-    "gradient of max_pool2d": (gradients(lambda x: F.max_pool2d(x, 2)), distinct(2, 16, 12, 10), real(2, 16, 6, 5)),
-    "gradient of avg_pool2d": (gradients(lambda x: F.avg_pool2d(x, 3, 2, 1, False, False)), IMAGE, real(2, 16, 6, 5)),
-    "gradient of upsampling": (
-        gradients(lambda x: F.interpolate(x, (24, 20), mode="bilinear")),
-        IMAGE,
-        real(2, 16, 24, 20),
-    ),
-    "gradient of gelu": (gradients(F.gelu), X, X),
+}
+
+DIFFERENTIABLE = {
+    "conv2d": (lambda x, w, b: F.conv2d(x, w, b, 2, 1, 1, 2), IMAGE, real(8, 8, 3, 3), real(8)),
+    "conv1d": (lambda x, w: F.conv1d(x, w, padding=1), real(2, 16, 30), real(8, 16, 3)),
+    "conv_transpose2d": (lambda x, w: F.conv_transpose2d(x, w, None, 2), IMAGE, real(16, 8, 2, 2)),
+    "max_pool2d": (lambda x: F.max_pool2d(x, 3, 2, 1), distinct(2, 16, 12, 10)),
+    "average pools": (lambda x: F.adaptive_avg_pool2d(F.avg_pool2d(x, 3, 2, 1, False, False), 4), IMAGE),
+    "upsampling": (lambda x: F.interpolate(x, (24, 20), mode="bilinear"), IMAGE),
+    "activations": (lambda x: F.gelu(x) + F.silu(x) + x.tanh() + x.sigmoid() + x.relu() + F.elu(x), X),
+    "softmax": (lambda x: x.softmax(-1) + x.log_softmax(0), X),
+    "batch_norm": (lambda x, w: F.batch_norm(x, None, None, w, w, training=True), IMAGE, real(16)),
+    "group_norm": (lambda x, w: F.group_norm(x, 4, w, w), IMAGE, real(16)),
+    "attention": (lambda q, k: F.scaled_dot_product_attention(q, k, k, is_causal=True), HEADS, HEADS),
+    "embedding": (F.embedding, below(50, 2, 7), real(50, 48)),
+    "slices": (lambda x: torch.cat([x[1, ::2], x[:, 3], x.split(8, 1)[1].flatten()]), X),
+    "cross entropy": (F.cross_entropy, X, below(40, 3)),
 }
 
 
@@ -190,3 +179,17 @@ def test_lowering(name, check):
 
     assert report.verdict == "pass" and not report.findings, describe(report)
     assert any(row.golden == "given" for row in report.accuracy.ops)
+
+
+@pytest.mark.parametrize("name", DIFFERENTIABLE)
+def test_gradient(name):
+    function, *makers = DIFFERENTIABLE[name]
+    inputs = [tensor.requires_grad_(tensor.is_floating_point()) for tensor in (make() for make in makers)]
+    backend = Backend(raises=False)
+
+    result = torch.compile(function, backend=backend, fullgraph=True)(*inputs)
+    result.backward(torch.randn(result.shape))
+
+    assert [report.file for report in backend.reports] == ["forward", "backward"]
+    for report in backend.reports:
+        assert report.verdict == "pass" and not report.findings, describe(report)

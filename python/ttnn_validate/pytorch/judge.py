@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import fields, replace
+from pathlib import Path
 
 from ..ir.printer import print_program
 from ..model.failure import Kind, Severity
@@ -24,14 +25,8 @@ _LAYERS_NAMED = 5
 
 def judge(lowered: Lowered, options: ModelOptions, validator: Validator) -> Report:
     """Raises `UsageError` if a file that the options name cannot be written."""
-    text, outputs = print_program(lowered.program), Outputs()
-    outputs.claim(options.mlir, options.accuracy_script)
-    if options.mlir is not None:
-        outputs.write(options.mlir, text)
-    if options.accuracy_script is not None:
-        from .script import write_script
-
-        write_script(lowered, options)
+    text = print_program(lowered.program)
+    _write_files(lowered, text, options)
     report = validator.validate(text, with_values(lowered, options))
     if report.error:
         return replace(report, file=lowered.graph.name)
@@ -48,6 +43,20 @@ def judge(lowered: Lowered, options: ModelOptions, validator: Validator) -> Repo
         notes=(*report.notes, *_notes(lowered, options)),
         reproducers=tuple(replace(found, finding=moved[found.finding]) for found in report.reproducers),
     )
+
+
+def _write_files(lowered: Lowered, text: str, options: ModelOptions) -> None:
+    outputs, script = Outputs(), options.accuracy_script
+    outputs.claim(options.mlir, script)
+    if script is not None:
+        from .script import accuracy_script
+
+        data = Path(script).with_suffix(".safetensors")
+        outputs.claim(data)
+        for path, content in zip((script, data), accuracy_script(lowered, options, data), strict=True):
+            outputs.write(path, content)
+    if options.mlir is not None:
+        outputs.write(options.mlir, text)
 
 
 def with_values(lowered: Lowered, options: ModelOptions) -> Options:

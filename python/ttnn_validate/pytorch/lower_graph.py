@@ -68,8 +68,7 @@ class Lowered:
     values: Mapping[Any, Any]
     """PyTorch's, by node."""
     handed_back: Mapping[Any, Any]
-    """For each node that the host reads, its value: a `Value` for a tensor on the device, a `Source` for an input or the
-    result of an op on the host, and anything else as it is."""
+    """The value of each node that the host reads, with a `Value` or a `Source` for each tensor that varies."""
 
 
 def lower_graph(graph: AtenGraph, options: ModelOptions) -> Lowered:
@@ -98,10 +97,10 @@ def call_node(node: Any, values: Mapping[Any, Any]) -> Any:
     if node.target is torch.ops.aten.view.dtype:
         # It means the bits of the model's own type.
         return widened(args[0].to(node.args[0].meta["val"].dtype).view(args[1]))
-    return node.target(*tree_map(_as_argument, args), **tree_map(_as_argument, kwargs))
+    return node.target(*tree_map(plain_argument, args), **tree_map(plain_argument, kwargs))
 
 
-def _as_argument(value: Any) -> Any:
+def plain_argument(value: Any) -> Any:
     return torch.device("cpu") if isinstance(value, torch.device) else widened(value)
 
 

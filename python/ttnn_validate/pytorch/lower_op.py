@@ -25,7 +25,8 @@ def tensors_in(value: Any) -> list[Any]:
 
 def bound(op: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
     """Every argument of the op's schema, by position unless it is keyword-only."""
-    positional, keywords = list(args), {}
+    # FX's lists are immutable, and some decompositions change theirs.
+    positional, keywords = [list(value) if isinstance(value, list) else value for value in args], {}
     for argument in op._schema.arguments[len(args) :]:
         if argument.kwarg_only:
             # A schema gives types and layouts as numbers, so PyTorch's own default is the better one.
@@ -73,9 +74,9 @@ def _fitted(lowered: Any, result: Any) -> Any:
 
 
 def _decomposed(op: Any, examples: Any, arguments: Any, options: ModelOptions, depth: int) -> Any:
-    if torch.Tag.nondeterministic_seeded in op.tags and not decomposition_of(op):
-        raise NoLowering("its values are random")
     decomposition = decomposition_of(op)
+    if decomposition is None and torch.Tag.nondeterministic_seeded in op.tags:
+        raise NoLowering("its values are random")
     if decomposition is None or depth == _DEEPEST:
         raise NoLowering(f"it needs {op}, which has no lowering" if depth else "it has no lowering")
     module = _traced(decomposition, examples)
@@ -88,7 +89,7 @@ def _decomposed(op: Any, examples: Any, arguments: Any, options: ModelOptions, d
         elif node.op == "get_attr":
             values[node] = constant(getattr(module, node.target))
         elif node.op == "output":
-            return args[0]
+            break
         elif node.target is operator.getitem:
             values[node] = args[0][args[1]]
         elif tensors_in(result := node.meta.get("val")):
@@ -96,6 +97,7 @@ def _decomposed(op: Any, examples: Any, arguments: Any, options: ModelOptions, d
             values[node] = lower_op(node.target, inner, (args, kwargs), result, options, depth + 1)
         elif node.users:
             raise NoLowering("it reads a number from a tensor")
+    return args[0]
 
 
 def _traced(decomposition: Any, examples: Any) -> Any:

@@ -53,12 +53,13 @@ def convolution(
         shape = (*shape[:2], 1, shape[2])
     sizes = dict(zip(("batch_size", "in_channels", "input_height", "input_width"), x.shape, strict=True))
     sizes |= {"out_channels": shape[1], "groups": groups}
+    weights = call.weight_format(weight)
     texts: Any = {
         **{name: attributes.integer(size, "i32") for name, size in sizes.items()},
         **{
             name: attributes.array(pair(values)) for name, values in {**window, "kernel_size": weight.shape[2:]}.items()
         },
-        "conv2d_config": f"#ttnn.conv2d_config<weights_dtype = {call.weight_format(weight)}, config_tensors_in_dram = true>",
+        "conv2d_config": f"#ttnn.conv2d_config<weights_dtype = {weights}, config_tensors_in_dram = true>",
         "compute_config": call.product_config,
     }
     # The op prepares its weights itself, on the host.

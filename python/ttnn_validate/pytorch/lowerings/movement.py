@@ -113,9 +113,8 @@ def arange(call: Call, *bounds: Number, **options: Any) -> Operand:
 
 
 def sequence(call: Call, start: Number, step: Number) -> Operand:
-    texts = {
-        name: attributes.integer(value, "si64") for name, value in dict(start=0, end=call.shape[0], step=1).items()
-    }
+    bounds = {"start": 0, "end": call.shape[0], "step": 1}
+    texts: Any = {name: attributes.integer(value, "si64") for name, value in bounds.items()}
     counted = op("arange", shape=call.shape, dtype=INTEGER, takes_device=True, tiled=True, **texts).to(call.dtype)
     steps = scaled(counted, saturated(step, call.dtype), call.dtype)
     return elementwise("add", steps, start, dtype=call.dtype) if start else steps

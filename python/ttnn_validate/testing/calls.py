@@ -1,0 +1,62 @@
+"""One aten call, from the signature that was recorded of it."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import torch
+
+from ..model.errors import InputError
+from ..model.report import Report
+from ..pytorch import check
+from .contents import with_contents
+from .signatures import parse_argument
+
+
+class SignatureWarning(UserWarning):
+    """Says why a signature gives no arguments."""
+
+
+def render_metric_string_list_to_input_args_kwargs(
+    op_name: str, input_strings: Sequence[str]
+) -> tuple[list[Any] | None, dict[str, Any] | None, bool]:
+    """Arguments and keywords for the op, and True. `self` and all before it are positional.
+
+    A signature that gives none, such as one with a symbolic size, gives `None, None, False` and a `SignatureWarning`.
+    """
+    try:
+        return *_arguments(op_name, input_strings), True
+    except InputError as error:
+        warnings.warn(f"{op_name}: {error}", SignatureWarning, stacklevel=2)
+        return None, None, False
+
+
+def check_aten_call(op_name: str, input_strings: Sequence[str], **options: Any) -> Report:
+    """Validate that call alone. Keywords are those of `ttnn_validate.pytorch.check`."""
+    try:
+        op, (args, kwargs) = _find(op_name), _arguments(op_name, input_strings)
+    except InputError as error:
+        return Report.invalid(op_name, error)
+    return replace(check(lambda args, kwargs: op(*args, **kwargs), (args, kwargs), **options), file=op_name)
+
+
+def _arguments(op_name: str, input_strings: Sequence[str]) -> tuple[list[Any], dict[str, Any]]:
+    parsed = dict(map(parse_argument, input_strings))
+    try:
+        values = with_contents(op_name.removeprefix("aten.").partition(".")[0], parsed)
+    except (AttributeError, IndexError, KeyError, RuntimeError, TypeError) as error:
+        raise InputError(f"its arguments do not say what range its indices have ({error!r})") from None
+    names = list(values)
+    count = names.index("self") + 1 if "self" in names else 0
+    return [values[name] for name in names[:count]], {name: values[name] for name in names[count:]}
+
+
+def _find(op_name: str) -> Any:
+    name, _, overload = op_name.removeprefix("aten.").partition(".")
+    op = getattr(getattr(torch.ops.aten, name, None), overload or "default", None)
+    if not isinstance(op, torch._ops.OpOverload):
+        raise InputError("PyTorch has no such aten op")
+    return op

@@ -1,0 +1,118 @@
+"""Runs a model the same way in PyTorch and through TT-NN, so that the results can be compared."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+
+from ..model.failure import Kind, Severity
+from ..model.report import Report
+from ..pytorch import Backend, CheckError, ModelOptions
+from ..pytorch.capture import as_arguments
+from ..pytorch.lower_op import tensors_in
+
+_TRAIN_SEED, _EVAL_SEED = 99, 0
+
+
+class ModelTester:
+    """A subclass defines `_load_model` and `_load_inputs`. Any other method may be overridden."""
+
+    def __init__(self, model_name: str, mode: str, batch_size: int = 1) -> None:
+        if mode not in ("train", "eval"):
+            raise ValueError(f"there is no mode '{mode}'; choose from train, eval")
+        self.model_name, self.mode, self.batch_size = model_name, mode, batch_size
+        self.reports: list[Report] = []
+        """Of the last run with `as_ttnn`: one for each graph, forward or backward."""
+        self.model = self._load_model()
+        self.inputs = self._load_inputs(batch_size)
+
+    def _load_model(self) -> Any:
+        raise NotImplementedError("a subclass of ModelTester must define _load_model")
+
+    def _load_inputs(self, batch_size: int) -> Any:
+        raise NotImplementedError("a subclass of ModelTester must define _load_inputs")
+
+    def set_model_train(self, model: Any) -> Any:
+        """With dropout off, so that two runs agree."""
+        model.train()
+        model.zero_grad()
+        for layer in model.modules():
+            if isinstance(layer, torch.nn.modules.dropout._DropoutNd):
+                layer.p = 0.0
+            # Attention layers and stochastic depth keep a number in place of a module.
+            for name, value in list(vars(layer).items()):
+                if isinstance(value, float) and name.endswith(("dropout", "dropout_prob", "drop_prob", "layerdrop")):
+                    setattr(layer, name, 0.0)
+        return model
+
+    def set_model_eval(self, model: Any) -> Any:
+        return model.eval()
+
+    def set_inputs_train(self, inputs: Any) -> Any:
+        args, kwargs = as_arguments(inputs)
+        floats = [tensor for tensor in tensors_in((args, kwargs)) if tensor.is_floating_point()]
+        if not floats:
+            raise ValueError("no input is a tensor of floats, so none has a gradient; give embeddings, not token ids")
+        for tensor in floats:
+            tensor.requires_grad_(True)
+            # Or the next run would add to the very tensor that the last one returned.
+            tensor.grad = None
+        return inputs
+
+    def set_inputs_eval(self, inputs: Any) -> Any:
+        return inputs
+
+    def compile_model(self, model: Any, option: ModelOptions | Mapping[str, Any] | None) -> Any:
+        backend = Backend(ModelOptions(**option) if isinstance(option, Mapping) else option, raises=False)
+        self.reports = backend.reports
+        # Past a few compilations of one function, PyTorch would silently run it uncompiled.
+        torch.compiler.reset()
+        return torch.compile(model, backend=backend, dynamic=False)
+
+    def run_model(self, model: Any, inputs: Any) -> Any:
+        args, kwargs = as_arguments(inputs)
+        return model(*args, **kwargs)
+
+    def append_fake_loss_function(self, outputs: Any) -> Any:
+        """The mean of the outputs that have gradients."""
+        means = [output.mean() for output in tensors_in(outputs) if output.requires_grad]
+        if not means:
+            raise ValueError(f"no tensor with a gradient is in the model's {type(outputs).__name__}")
+        return torch.stack(means).mean()
+
+    def get_results_train(self, model: Any, inputs: Any, outputs: Any) -> Any:
+        """The gradient of the inputs, which has passed through every layer."""
+        if isinstance(inputs, Mapping):
+            return {name: getattr(value, "grad", None) for name, value in inputs.items()}
+        return [getattr(value, "grad", None) for value in inputs] if isinstance(inputs, list | tuple) else inputs.grad
+
+    def get_results_eval(self, model: Any, inputs: Any, outputs: Any) -> Any:
+        return outputs
+
+    def test_model_train(self, as_ttnn: bool = False, option: Any = None) -> Any:
+        torch.manual_seed(_TRAIN_SEED)
+        model, inputs = self.set_model_train(self.model), self.set_inputs_train(self.inputs)
+        model = self.compile_model(model, option) if as_ttnn else model
+        outputs = self.run_model(model, inputs)
+        self.append_fake_loss_function(outputs).backward()
+        return self._if_it_runs(self.get_results_train(model, inputs, outputs), as_ttnn)
+
+    def test_model_eval(self, as_ttnn: bool = False, option: Any = None) -> Any:
+        torch.manual_seed(_EVAL_SEED)
+        with torch.no_grad():
+            model, inputs = self.set_model_eval(self.model), self.set_inputs_eval(self.inputs)
+            model = self.compile_model(model, option) if as_ttnn else model
+            return self._if_it_runs(self.get_results_eval(model, inputs, self.run_model(model, inputs)), as_ttnn)
+
+    def test_model(self, as_ttnn: bool = False, option: Any = None) -> Any:
+        """The outputs, or in `train` mode the gradient of the inputs. Raises `CheckError` if TT-NN refuses an op."""
+        return (self.test_model_train if self.mode == "train" else self.test_model_eval)(as_ttnn, option)
+
+    def _if_it_runs(self, results: Any, as_ttnn: bool) -> Any:
+        """A graph that cannot run has no values. Whether the values are good enough is for the caller to say."""
+        for report in self.reports if as_ttnn else ():
+            if any(f.severity is Severity.ERROR and f.kind is not Kind.GOLDEN_MISMATCH for f in report.findings):
+                raise CheckError(report)
+        return results
