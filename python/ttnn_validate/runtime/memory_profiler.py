@@ -113,10 +113,13 @@ class MemoryProfiler(Observer):
         short = failure and moment_of_failure(failure, own, self._ledgers[Buffer.L1].region)
         moment = short or tightest([*own, *reading.programs])
         peaks = {**reading.peaks, Buffer.L1: max(each.demand for each in [moment, *reading.programs, *reading.moments])}
+        usage = {name: Usage(each.allocated, max(peaks[name], each.allocated)) for name, each in self._ledgers.items()}
         return OpMemory(
             step.index,
             step.op.place,
-            *(Usage(ledger.allocated, max(peaks[name], ledger.allocated)) for name, ledger in self._ledgers.items()),
+            usage[Buffer.DRAM],
+            usage[Buffer.L1],
+            usage[Buffer.L1_SMALL],
             scratch=moment.scratch if short or whole else None,
             headroom=short.headroom if short else max(moment.headroom, 0) if whole else None,
             l1_map=moment.blocks,

@@ -26,7 +26,7 @@ def measuring(options: Options) -> RunOptions:
 def with_memory(evaluation: Evaluation, runtime: Runtime, options: Options, progress: Progress | None) -> Evaluation:
     """The graph is run once more, so that measuring it cannot change its verdict."""
     graph = evaluation.graph
-    on_step = progress and (lambda step: progress(step, len(graph.schedule.steps)))
+    on_step = (lambda step: progress(step, len(graph.schedule.steps))) if progress else None
     outcome = runtime.submit(graph.binary, evaluation.target, measuring(options), on_step)
     if outcome.memory is None:
         return replace(evaluation, notes=(*evaluation.notes, "memory was not measured, because TT-NN kept crashing"))

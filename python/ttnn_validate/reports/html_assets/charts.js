@@ -1,15 +1,16 @@
 "use strict";
 // Memory and accuracy over op order: one panel under another, sharing their x axis.
 
-const PANEL_HEIGHT = 175;
+const PANEL_HEIGHT = 150, LEAST_HEIGHT = 450;
 const HINT = "Click to choose an op, drag to zoom, double-click to zoom out.";
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
-function memoryPanel(graph, { title, peak, held, capacity, scale, above, fit }) {
+function memoryPanel(graph, { title, peak, held, capacity, scale, fit }) {
   const highest = graph.ops.reduce((most, op) => Math.max(most, op[peak]), 0);
   const top = (fit && highest < capacity / 2 ? highest || capacity : Math.max(highest, capacity)) * scale;
   const [unit, divisor] = top < 2 ** 22 ? ["KiB", 2 ** 10] : top < 2 ** 32 ? ["MiB", 2 ** 20] : ["GiB", 2 ** 30];
-  const values = (ops, key) => ops.map((op) => (op[key] * scale) / divisor);
+  // A deallocation has no peak of its own.
+  const values = (ops, key) => ops.map((op) => (op[op.op === "ttnn.deallocate" ? held : key] * scale) / divisor);
   const area = (key, name, shade) => ({
     x: graph.ops.map((op) => op.step), y: values(graph.ops, key), name, mode: "lines", fill: "tozeroy",
     line: { shape: "hvh", width: 1, color: colour(shade) }, fillcolor: `${colour(shade)}70`,
@@ -19,8 +20,8 @@ function memoryPanel(graph, { title, peak, held, capacity, scale, above, fit }) 
     const marker = { symbol: severity === "error" ? "x" : "diamond", size: 10, color: colour(severity) };
     return { x: ops.map((op) => op.step), y: values(ops, peak), name: severity, mode: "markers", marker, cliponaxis: false };
   });
-  const inside = area(peak, "peak inside the op", above);
-  const after = { ...area(held, "allocated after it", "tensor"), fillcolor: colour("tensor") };
+  const inside = area(peak, "peak inside the op", "scratch");
+  const after = { ...area(held, "allocated after it", "tensor"), fillcolor: colour("tensor-area") };
   return {
     title: `${title}, ${unit}`, traces: [inside, after, ...marks], axis: { range: [0, (1.08 * top) / divisor] },
     limit: (capacity * scale) / divisor, limitText: `capacity ${bytes(capacity * scale)}`,
@@ -47,7 +48,7 @@ function accuracyPanel(graph, title, key, ownKey, axis) {
 function panelsOf(graph) {
   const { l1, dram, l1_small: small } = graph.regions;
   const panel = (title, held, { capacity }, scale, fit) =>
-    memoryPanel(graph, { title, peak: `${held}Peak`, held, capacity, scale, above: "scratch", fit });
+    memoryPanel(graph, { title, peak: `${held}Peak`, held, capacity, scale, fit });
   const panels = [panel("L1 per core", "l1", l1, 1), panel("DRAM", "dram", dram, dram.banks, !$("to-capacity").checked)];
   if (graph.ops.some((op) => op.smallPeak)) panels.push(panel("L1_SMALL per core", "small", small, 1));
   if (graph.scores.length) {
@@ -59,9 +60,10 @@ function panelsOf(graph) {
 
 function drawCharts(graph, chosen) {
   const panels = panelsOf(graph);
-  const grid = { gridcolor: colour("line"), zeroline: false };
+  const grid = { gridcolor: colour("line"), zeroline: false, ticklabelstandoff: 4 };
   const layout = {
-    height: PANEL_HEIGHT * panels.length + 60, margin: { l: 52, r: 8, t: 8, b: 24 }, hovermode: "x", hoverdistance: -1,
+    height: Math.max(PANEL_HEIGHT * panels.length + 60, LEAST_HEIGHT), margin: { l: 52, r: 8, t: 0, b: 52 },
+    hovermode: "x", hoverdistance: -1,
     paper_bgcolor: "transparent", plot_bgcolor: "transparent", font: { color: colour("muted"), size: 11, family: "system-ui, sans-serif" },
     legend: { orientation: "h", x: 0, y: 0, yref: "container", yanchor: "bottom", itemclick: false, itemdoubleclick: false },
     xaxis: {

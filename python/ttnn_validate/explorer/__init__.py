@@ -1,0 +1,1 @@
+"""The Model Explorer extension: `model-explorer --extensions=ttnn_validate.explorer`."""
