@@ -22,10 +22,8 @@ _IN_PLACE = ("_cache", "ttnn.copy", "ttnn.write_tensor", "ttnn.batch_norm_traini
 class UnsupportedDataType(Handler):
     kind = Kind.DTYPE_UNSUPPORTED
     pattern = (
-        r"(?i)must (be|have)( of)?( type| dtype| data ?type)? (BFLOAT|FLOAT32|U?INT\d)"
-        r"|unsupported (input |output )?d(ata|type)|not support\w* [^.]{0,30}DataType::"
-        r"|mixed dtype|same (dtype|data ?type)|does not support integer input|only bfloat16"
-        r"|(dtype|data ?type)s?\b[^.]{0,60}(not supported|must be|must match)|\.dtype\(\) =="
+        r"(?i)must (be|have)( of)?( type)? (BFLOAT|FLOAT32|U?INT\d)|unsupported data|does not support integer input"
+        r"|only (supports? )?bfloat16|dtype|data ?types?\b(?!::)|got:? DataType::"
     )
 
     def explain(self, case: Case) -> Diagnosis:
@@ -56,6 +54,12 @@ class UnsupportedDataType(Handler):
                 lossy = any(_precision(dtype) > _precision(target) for dtype in changed)
                 edit = partial(_cast, case=case, changed=changed, target=target)
                 yield Proposal(f"{changed} to {target}", summary, edit, lossy or target is DType.U32)
+        # The type that is wrong for one operand, such as the indices, may be right for another.
+        for position, type in case.operands.items() if len(case.operands) + len(case.results) > 2 else ():
+            for target in (dtype for dtype in (DType.F32, DType.U32, DType.BF16) if dtype is not type.dtype):
+                lossy = _precision(type.dtype) > _precision(target) or not target.is_float
+                edit = partial(_cast_one, case=case, position=position, target=target)
+                yield Proposal(f"{position} to {target}", f"cast operand {position} to {target} before it", edit, lossy)
 
 
 def writes_in_place(case: Case) -> bool:
@@ -74,6 +78,14 @@ def _cast(rewriter: Rewriter, case: Case, changed: tuple[DType, ...], target: DT
         return interleaved_like(type, dtype=target, buffer=buffer) if type.dtype in changed else None
 
     convert_around(rewriter, case, cast)
+
+
+def _cast_one(rewriter: Rewriter, case: Case, position: int, target: DType) -> None:
+    """A first result of the first operand's type goes with it."""
+    source, result = case.operands[position], case.results.get(0)
+    rewriter.convert_operands(case.op, {position: interleaved_like(source, dtype=target)})
+    if position == 0 and result and result.dtype is source.dtype:
+        rewriter.convert_results(case.op, {0: interleaved_like(result, dtype=target)})
 
 
 def _precision(dtype: DType) -> int:

@@ -18,11 +18,9 @@ from .rewriter import Rewriter
 class UnsupportedLayout(Handler):
     kind = Kind.LAYOUT_UNSUPPORTED
     pattern = (
-        r"(?i)must be tili[sz]ed|not support ROW_MAJOR|front padding"
-        r"|(must|should) (be|have)( in)? (a )?(tiled?|row[_ -]major)\b(?! \{| sized|-aligned| aligned)"
-        r"|layout\(\) == \S*Layout::"
-        r"|(requires?|only supports?|expects?) (a )?(tiled?|row[_ -]major) (layout|input|tensor)"
-        r"|layout must be (tile|row)"
+        r"(?i)must be tili[sz]ed|not support ROW_MAJOR|front padding|Layout::(TILE|ROW_MAJOR)|layout must be (tile|row)"
+        r"|\b(tiled?|row[_ -]major)[_ ](layout|format)|(must|should) be( in)? (tiled|row[_ -]major)\b"
+        r"|(requires?|only supports?|expects?) (a )?(tiled?|row[_ -]major) (input|tensor)"
     )
 
     def explain(self, case: Case) -> Diagnosis:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
 from ..model.failure import Kind
 from .base import Diagnosis, Handler, Proposal
@@ -12,6 +13,7 @@ from .configs import CONVOLUTIONS, MATMULS, POOLS, matmul_proposals
 from .crash import given, kernel_overhang
 from .dtype_unsupported import writes_in_place
 from .l1 import L1Handler
+from .layout_unsupported import UnsupportedLayout
 from .placement import through_dram
 
 
@@ -28,6 +30,9 @@ class Rejected(Handler):
         sharded = any(type.shard for type in (*case.operands.values(), *case.results.values()))
         if sharded and case.op.name not in CONVOLUTIONS and not writes_in_place(case):
             yield Proposal("through", "run it on interleaved DRAM, and convert back", partial(through_dram, op=case.op))
+        if not all(type.tiled or type.on_host for type in case.operands.values()):
+            # Many ops take rows for tiles, and then complain of the sizes.
+            yield from islice(UnsupportedLayout().propose(case), 1)
 
 
 class StarvedOfL1(L1Handler):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import dropwhile
 
 from ..handlers import Case, Inapplicable, Proposal, Rewriter
 from ..ir.editor import Edited
@@ -82,10 +83,10 @@ class Trials:
                 break
             tried = self._try(state, candidate.edits)
             self._refuted.add((problem, candidate.proposals[0][1].strategy))
-            if tried is None or _has_new_problem(state, *tried):
+            if tried is None or _has_new_problem(state, problem, *tried):
                 continue
             first, *others = (state.applied(proposal, problem.kind, case.op) for case, proposal in candidate.proposals)
-            solution, left = Solution(tried[0], (first,), tuple(others)), _problem_at(problem, *tried)
+            solution, left = Solution(tried[0], (first,), tuple(others)), _left_of(state, problem, *tried)
             if left is None:
                 return solution
             if halfway is None and without_figures(left.case.message) != without_figures(problem.case.message):
@@ -161,27 +162,33 @@ def _site(case: Case, edited: Edited | None = None) -> Hashable:
     return op.id if edited is None else None if op.id in edited.inserted else edited.origins[op.id]
 
 
-def _has_new_problem(before: State, after: State, edited: Edited) -> bool:
-    """An op that failed, or could not be run at all, may now do anything. Any other must be as it was."""
-    failed, warned = set(), set()
-    for problem in before.problems:
-        for case in problem.cases:
-            warned.add((_site(case), problem.kind))
-            if problem.severity is Severity.ERROR or case.failure.follows is not None:
-                failed.add(_site(case))
+def _known(state: State) -> set[tuple[Hashable, Kind]]:
+    return {(_site(case), problem.kind) for problem in state.problems for case in problem.cases}
+
+
+def _has_new_problem(before: State, mended: Problem, after: State, edited: Edited) -> bool:
+    """An op that failed, or could not be run at all, may now fail otherwise. Any other must be as it was."""
+    known, own = _known(before), {_site(case) for case in mended.cases}
+    failed = {
+        _site(case)
+        for problem in before.problems
+        for case in problem.cases
+        if problem.severity is Severity.ERROR or case.failure.follows is not None
+    }
     return any(
-        (site, problem.kind) not in warned and (site not in failed or case.failure.severity is Severity.WARNING)
+        (site, problem.kind) not in known and site not in (failed if case.failure.severity is Severity.ERROR else own)
         for problem in after.problems
         for case in problem.cases
         for site in [_site(case, edited)]
     )
 
 
-def _problem_at(old: Problem, after: State, edited: Edited) -> Problem | None:
-    """What is still wrong at the first op of `old`."""
-    site = _site(old.case)
+def _left_of(before: State, mended: Problem, after: State, edited: Edited) -> Problem | None:
+    """What is still wrong, or newly wrong, at the problem's first op."""
+    site, known = _site(mended.case), _known(before)
     for problem in after.problems:
-        cases = [case for case in problem.cases if _site(case, edited) == site]
-        if cases and (problem.severity is Severity.ERROR or problem.kind is old.kind):
+        cases = list(dropwhile(lambda case: _site(case, edited) != site, problem.cases))
+        old_warning = problem.severity is Severity.WARNING and (site, problem.kind) in known
+        if cases and (problem.kind is mended.kind or not old_warning):
             return Problem(problem.handler, problem.diagnosis, problem.severity, None, cases)
     return None
