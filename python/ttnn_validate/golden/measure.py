@@ -101,6 +101,8 @@ class _Meter:
     def _step(self, node: Node, operands: Sequence[_Pair | None]) -> list[_Pair]:
         evaluate, lossless = self._interpreter.evaluate, self._graph.is_lossless(node)
         exact_in, actual_in = [pair and pair.exact for pair in operands], [pair and pair.actual for pair in operands]
+        if any(value in self._graph.prepared and value in self._judged for value in node.outputs):
+            raise Unknowable("its result is in an order that only TT-NN knows")
         exact = evaluate(node, exact_in)
         undisturbed = all(pair.exact is pair.actual for pair in operands if pair)
         ideal = exact if undisturbed else evaluate(node, actual_in)

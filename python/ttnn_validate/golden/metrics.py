@@ -24,6 +24,7 @@ _NEARLY_CONSTANT = 0.1
 """A golden's deviation over its RMS, below which rounding alone can ruin PCC."""
 _ROUNDING_ERROR = 0.01
 """The relative RMS of a few roundings to bfloat16."""
+_BF16_MAX = float.fromhex("0x1.fep127")
 _CHUNK = 1 << 15
 """Elements at a time, so that the float64 copies stay in the cache."""
 
@@ -103,7 +104,9 @@ def _compare_floats(actual: NDArray[Any], golden: NDArray[Any], tolerance: Toler
     if math.isfinite(peak):
         return _compare_finite(actual, golden, tolerance, peak) if peak else _IDENTICAL
     finite = np.isfinite(actual) & np.isfinite(golden)
-    wrong = np.count_nonzero(~finite & (actual != golden) & ~(np.isnan(actual) & np.isnan(golden)))
+    # Masks hold float32's lowest number, which bfloat16 rounds to minus infinity.
+    saturated = (np.minimum(actual, golden) >= _BF16_MAX) | (np.maximum(actual, golden) <= -_BF16_MAX)
+    wrong = np.count_nonzero(~finite & ~saturated & ~(np.isnan(actual) & np.isnan(golden)))
     if finite.any():
         score = _compare_floats(actual[finite], golden[finite], tolerance)
     else:

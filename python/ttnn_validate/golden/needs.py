@@ -41,7 +41,7 @@ class Want(IntEnum):
 class Need:
     want: Want = Want.ANY
     sizes: Ints = ()
-    """For an index, how many there are to choose from. For a weight, its fan-in. For an end, the slice's shape."""
+    """For an index, how many there are to choose from. For a weight, its fan-in. For a slice from 0, its ends."""
 
 
 def need_of(graph: Dataflow, argument: int) -> Need:
@@ -96,12 +96,14 @@ def _need(node: Node, position: int, shapes: list[Ints]) -> Need:
         case ("fill_cache" | "paged_fill_cache", 0):
             return Need(Want.EMPTY)
         case ("slice_dynamic", 1 | 2):
-            return Need(Want.START if position == 1 else Want.END, op.results[0].tensor.shape)
+            steps = op.attributes.get("step") or [1] * len(shapes[0])
+            ends = tuple((size - 1) * step + 1 for size, step in zip(op.results[0].tensor.shape, steps, strict=False))
+            return Need(Want.START if position == 1 else Want.END, ends)
         case ("acos" | "asin" | "atanh" | "tan", _):
             return Need(Want.UNIT)
         case ("div" | "divide" | "remainder", 1) | ("quantize" | "dequantize" | "requantize", 1 | 3):
             return Need(Want.POSITIVE)
-        case ("batch_norm_inference", _) if position:
+        case ("batch_norm" | "batch_norm_inference", _) if position:
             parts = "wbmv" if dialect == "ttir" else "mvwb"
             return Need({"v": Want.POSITIVE, "w": Want.NEAR_ONE}.get(parts[position - 1], Want.SMALL))
         case ("prod" | "cumprod", 0) | ("layer_norm" | "rms_norm", 1) | ("group_norm", 2):

@@ -26,9 +26,9 @@ _BEFORE = ("input_tensor_a_activations", "input_tensor_b_activations")
 _AFTER = ("activation", "activations")
 _HOW_IT_RUNS = frozenset(
     {
-        *("compute_config", "conv2d_config", "conv2d_slice_config", "conv3d_config", "dtype", "layout"),
+        *("compute_config", "conv2d_config", "conv2d_slice_config", "conv3d_config", "core_grid", "dtype"),
         *("matmul_program_config", "memory_config", "operandSegmentSizes", "output_dtype", "program_config"),
-        *("shape", "fast_and_approximate_mode", *_BEFORE, *_AFTER),
+        *("layout", "shape", *_BEFORE, *_AFTER),
     }
 )
 _NAMED_APPROXIMATIONS = MappingProxyType({"exp": "exp", "gelu_approx": "gelu", "sigmoid_approx": "sigmoid"})

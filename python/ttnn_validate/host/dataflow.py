@@ -19,7 +19,9 @@ from .ops.creation import PREPARATIONS
 from .ops.registry import SEMANTICS
 from .semantics import Role
 
-_NO_VALUES = frozenset({DEALLOCATE, RETURN, "ttir.dealloc", "ttnn.dump_tensor"})
+_NO_VALUES = frozenset(
+    {DEALLOCATE, RETURN, "ttir.dealloc", "ttnn.dump_tensor", "debug.breakpoint", "debug.memory_snapshot", "debug.print"}
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

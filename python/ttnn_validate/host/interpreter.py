@@ -101,7 +101,7 @@ class Interpreter:
             type = self.graph.types[value]
             result = np.asarray(_activated(result, call.after, emulated))
             results.append(
-                self._kept(node, result if node.role is Role.STORE else _shaped(result, type), type, emulated)
+                self._kept(node, result if value in self.graph.prepared else _shaped(result, type), type, emulated)
             )
         return results
 

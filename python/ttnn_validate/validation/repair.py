@@ -7,12 +7,14 @@ from itertools import islice
 
 from ..model.failure import Kind, Severity
 from ..model.report import Change, Fix, Repair, Verdict
+from ..model.types import TensorType
 from .evaluation import Evaluator
 from .problems import Problem, make_finding, verdict_of
 from .trials import Applied, Solution, State, Trials
 
 FIX_BUDGET = 200
 _QUICK_TRIALS, _QUICK_STEPS, _LARGEST_QUICK_GRAPH = 8, 4_000, 30_000
+_QUICK_ELEMENTS = 1 << 30
 _ADVISED_PROBLEMS, _UNTRIED_FIXES = 20, 2
 
 
@@ -21,6 +23,11 @@ class Repairer:
         options, steps = evaluator.options, len(original.evaluation.graph.schedule.steps)
         # Counted in runs and steps, never in seconds, so that a report does not depend on the machine.
         quick = min(_QUICK_TRIALS, max(_QUICK_STEPS // steps, steps <= _LARGEST_QUICK_GRAPH))
+        if original.evaluation.accuracy:
+            # Each trial computes every value again.
+            types = original.evaluation.graph.schedule.types
+            elements = sum(type.volume for type in types if isinstance(type, TensorType))
+            quick = min(quick, max(1, _QUICK_ELEMENTS // max(elements, 1)))
         default = FIX_BUDGET if options.fix else quick
         self._trials = Trials(evaluator, default if options.fix_budget is None else options.fix_budget)
         self._original = original
@@ -62,7 +69,7 @@ class Repairer:
         if problem.follows or rank >= _ADVISED_PROBLEMS:
             return []
         untried = islice(self._trials.untried(self._original, problem), _UNTRIED_FIXES)
-        return [Fix(proposal.summary, lowers_precision=proposal.lowers_precision) for proposal in untried]
+        return list(dict.fromkeys(Fix(p.summary, lowers_precision=p.lowers_precision) for p in untried))
 
     def _record(self, solution: Solution, alone: bool) -> None:
         proposals = [applied.proposal for applied in solution.chain]

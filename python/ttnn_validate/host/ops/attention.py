@@ -130,6 +130,12 @@ def split_heads(
     return query, key.swapaxes(-1, -2) if transpose_key else key, value
 
 
+def split_decode_heads(x: Array, *, num_heads: int, num_kv_heads: int | None = None) -> Any:
+    """From [1, 1, batch, all heads x width] to three of [1, batch, heads, width]."""
+    parts = split_heads(x[0], num_heads=num_heads, num_kv_heads=num_kv_heads, transpose_key=False)
+    return tuple(part.swapaxes(1, 2) for part in parts)
+
+
 def rotary_embedding(x: Array, cos: Array, sin: Array, *, shape: Ints, token_index: int | None = None) -> Any:
     """The result's positions may be padded."""
     rows = slice(x.shape[-2]) if token_index is None else slice(token_index, token_index + 1)
@@ -159,6 +165,7 @@ SEMANTICS = MappingProxyType(
         "ttir.scaled_dot_product_attention": computes(attention),
         "ttnn.nlp_concat_heads": moves(concatenate_heads),
         "ttnn.nlp_concat_heads_decode": moves(concatenate_decode_heads),
+        "ttnn.nlp_create_qkv_heads_decode": moves(split_decode_heads, "overlap_qk_coregrid"),
         "ttnn.paged_scaled_dot_product_attention_decode": computes(paged_decode_attention),
         "ttnn.rotary_embedding": computes(rotary_embedding),
         "ttnn.rotary_embedding_llama": computes(rotary_embedding_llama),

@@ -149,12 +149,22 @@ def ttir_conv(
     return np.moveaxis(result, range(x.ndim), (*axes, channel_dim))
 
 
-_NAMES = ("conv1d", "conv2d", "conv3d", "conv_transpose2d")
+def conv_transposed(*operands: Any, output_padding: Ints = (0, 0), math: Exact = EXACT, **geometry: Any) -> Any:
+    return conv(*operands, output_padding=output_padding, math=math, **geometry)
+
+
+def ttir_conv_transposed(*operands: Any, output_padding: Ints | int = 0, **geometry: Any) -> Any:
+    return ttir_conv(*operands, output_padding=output_padding, **geometry)
+
+
+_NAMES = ("conv1d", "conv2d", "conv3d")
 _IN_THE_WEIGHTS = ("in_channels", "out_channels", "kernel_size")
 
 SEMANTICS = MappingProxyType(
     {
         **{f"ttnn.{name}": computes(conv, *_IN_THE_WEIGHTS) for name in _NAMES},
         **{f"ttir.{name}": computes(ttir_conv, "channel_last") for name in _NAMES},
+        "ttir.conv_transpose2d": computes(ttir_conv_transposed, "channel_last"),
+        "ttnn.conv_transpose2d": computes(conv_transposed, *_IN_THE_WEIGHTS),
     }
 )

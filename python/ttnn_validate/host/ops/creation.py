@@ -51,9 +51,11 @@ def overwrite(source: Array, destination: Array) -> Any:
 
 
 _STORAGE = (
-    *("ttnn.assign", "ttnn.from_device", "ttnn.to_device", "ttnn.to_layout", "ttnn.to_memory_config"),
+    *("ttnn.assign", "ttnn.to_dtype", "ttnn.from_device", "ttnn.to_device", "ttnn.to_layout"),
+    "ttnn.to_memory_config",
     *("ttnn.to_tensor_spec", "ttnn.typecast", "ttir.to_layout", "ttir.typecast", "ttcore.optimization_barrier"),
 )
+_MARKERS = ("debug.annotate", "debug.region_end", "debug.region_start")
 PREPARATIONS = frozenset(
     {
         *("ttnn.prepare_conv2d_bias", "ttnn.prepare_conv2d_weights", "ttnn.prepare_conv3d_weights"),
@@ -76,7 +78,7 @@ SEMANTICS = MappingProxyType(
             }
         ),
         **dict.fromkeys(_STORAGE, Semantics(same, Role.STORE, ignores=("conservative_folding",))),
-        **dict.fromkeys(PREPARATIONS, Semantics(same, Role.STORE, ignores=("*",))),
+        **dict.fromkeys([*PREPARATIONS, *_MARKERS], Semantics(same, Role.STORE, ignores=("*",))),
         "ttir.get_dimension_size": Semantics(dimension_size),
         "ttnn.copy": Semantics(overwrite, Role.STORE, updates=1),
         "ttnn.write_tensor": Semantics(overwrite, Role.STORE, updates=1, ignores=("blocking", "cq_id")),

@@ -136,5 +136,6 @@ SEMANTICS = MappingProxyType(
         "ttir.squeeze": moves(reshape, "dim"),
         "ttir.unsqueeze": moves(reshape, "dim"),
         "ttnn.embedding_bw": computes(embedding_backward),
+        "ttnn.slice": moves(slice_static),
     }
 )

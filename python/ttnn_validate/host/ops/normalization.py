@@ -78,7 +78,10 @@ def batch_norm(
     *,
     epsilon: float = 1e-5,
     dimension: int = 1,
+    training: bool = False,
 ) -> Any:
+    if training:
+        raise Unknowable("it updates its statistics, which has no host semantics")
     centered = x - along(mean, dimension, x.ndim)
     return affine(centered / np.sqrt(along(variance, dimension, x.ndim) + epsilon), weight, bias, dimension)
 
@@ -93,13 +96,14 @@ SEMANTICS = MappingProxyType(
     {
         **in_both(
             {
-                "group_norm": computes(group_norm, "core_grid"),
+                "group_norm": computes(group_norm),
                 "layer_norm": computes(layer_norm),
                 "rms_norm": computes(rms_norm),
                 "softmax": computes(softmax),
             }
         ),
         "ttir.batch_norm_inference": computes(ttir_batch_norm),
+        "ttnn.batch_norm": computes(batch_norm, "momentum"),
         "ttnn.batch_norm_inference": computes(batch_norm),
         "ttnn.dit_rms_norm_unary_fused": computes(rms_norm),
     }

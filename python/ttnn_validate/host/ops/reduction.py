@@ -100,6 +100,7 @@ SEMANTICS = MappingProxyType(
                 "topk_router_gpt": computes(topk_router, "num_experts"),
             }
         ),
+        "ttnn.moreh_cumsum": computes(cumsum),
         "ttir.reduce_and": computes(reduce_and, "keep_dim"),
         "ttir.reduce_or": computes(reduce_or, "keep_dim"),
     }
