@@ -16,9 +16,11 @@ from .live import LiveTensor
 from .rewriter import Inapplicable, Rewriter
 
 _SINGLY = 2
-# These take a tensor wherever it is. Any other op might fail, or compute wrongly, on one that has moved:
-# a convolution's weights, for one, are prepared for the memory config of its input.
 _INDIFFERENT = frozenset({DEALLOCATE, "ttnn.to_memory_config", "ttnn.from_device"})
+"""These take a tensor wherever it is."""
+# A trial would not show that these mind: a convolution's weights are prepared for the memory config of its input,
+# and tt-mlir's verifier does not let to_layout move a tensor.
+_BOUND_TO_ITS_PLACE = ("ttnn.conv", "ttnn.to_layout", "ttnn.capture_or_execute_trace", "ttcore.", "func.")
 
 
 def outside_dram(tensors: dict[int, TensorType]) -> dict[int, TensorType]:
@@ -27,8 +29,8 @@ def outside_dram(tensors: dict[int, TensorType]) -> dict[int, TensorType]:
     return {position: interleaved_like(type) for position, type in moved.items()}
 
 
-def keep_in_dram(rewriter: Rewriter, op: Op) -> None:
-    """The op writes to DRAM. A user that needs the old place gets a copy for as long as it runs."""
+def keep_in_dram(rewriter: Rewriter, op: Op, copies: bool = False) -> None:
+    """The op writes to DRAM. Users that must, and with `copies` all, get a copy in the old place while they run."""
     op = rewriter.current(op)
     if op.name == "ttnn.to_layout":
         rewriter.convert_operands(op, outside_dram(tensors_among(op.operands)))
@@ -37,8 +39,15 @@ def keep_in_dram(rewriter: Rewriter, op: Op) -> None:
         users = rewriter.users(value)
         rewriter.retype_result(op, position, type)
         for user in users:
-            if user.name not in _INDIFFERENT:
+            if user.name.startswith(_BOUND_TO_ITS_PLACE) or (copies and user.name not in _INDIFFERENT):
                 rewriter.convert_operands(user, dict.fromkeys(_positions(user, value), value.tensor))
+
+
+def keeping_proposals(strategy: str, summary: str, op: Op) -> Iterator[Proposal]:
+    """An op that is tuned for a sharded operand will want it back."""
+    sharded = any(type.shard for type in tensors_among(op.results).values())
+    for copies in (True, False) if sharded else (False,):
+        yield Proposal(f"{strategy} {copies}", summary, partial(keep_in_dram, op=op, copies=copies), subject=op)
 
 
 def through_dram(rewriter: Rewriter, op: Op) -> None:
@@ -60,8 +69,7 @@ def eviction_proposals(case: Case, tensors: Sequence[LiveTensor]) -> Iterator[Pr
             )
             continue
         if made_by.op.name != ARGUMENT and len(tensor.block.slots) == 1:
-            summary = f"keep the result of {name} in DRAM"
-            yield Proposal(f"keep {rank}", summary, partial(keep_in_dram, op=made_by.op), subject=made_by.op)
+            yield from keeping_proposals(f"keep {rank}", f"keep the result of {name} in DRAM", made_by.op)
         what = name if made_by.op.name == ARGUMENT else f"the result of {name}"
         yield Proposal(f"spill {rank}", f"move {what} to DRAM until it is next used", spill, subject=made_by.op)
     if len(bystanders) > 1:
@@ -73,7 +81,7 @@ def eviction_proposals(case: Case, tensors: Sequence[LiveTensor]) -> Iterator[Pr
 def own_tensor_proposals(case: Case, tensors: Sequence[LiveTensor]) -> Iterator[Proposal]:
     """Take the failing op's own result, and then its operands, out of L1."""
     if outside_dram(case.results):
-        yield Proposal("result to dram", "keep its result in DRAM", partial(keep_in_dram, op=case.op))
+        yield from keeping_proposals("result to dram", "keep its result in DRAM", case.op)
     if any(tensor.is_operand for tensor in tensors):
         yield Proposal("all to dram", "run it from DRAM to DRAM", partial(run_in_dram, case=case, tensors=tensors))
 
@@ -86,7 +94,7 @@ def run_in_dram(rewriter: Rewriter, case: Case, tensors: Sequence[LiveTensor]) -
                 _spill(rewriter, case, slot)
     op = rewriter.current(case.op)
     rewriter.convert_operands(op, outside_dram(tensors_among(op.operands)))
-    keep_in_dram(rewriter, op)
+    keep_in_dram(rewriter, op, copies=any(type.shard for type in case.results.values()))
 
 
 def _spill_all(rewriter: Rewriter, case: Case, tensors: Sequence[LiveTensor]) -> None:

@@ -57,6 +57,12 @@ def viewed_tensor_in_the_way():
     return g.returning(g.op("exp", view, to=dram(2, 1024, 11200)))
 
 
+def larger_than_l1():
+    g = Builder()
+    source = g.argument(dram(*per_core(2000)))
+    return g.returning(g.op("neg", g.op("relu", source, to=l1(*per_core(2000)), at="bad"), to=source.type))
+
+
 def fragmentation():
     g = Builder()
     first, second, third = (g.argument(dram(*per_core(kib))) for kib in (500, 64, 780))
@@ -140,6 +146,7 @@ FAULTS = (
     Fault("clash", "cb_clash", clash(), "holds 1,000 KiB per core until line", "in DRAM"),
     Fault("l1_oom", "l1_oom", l1_oom(), "needs 700 KiB of L1 per core; 597 KiB of 1,297 KiB is free", "in DRAM"),
     Fault("view_in_l1", "l1_oom", viewed_tensor_in_the_way(), "holds 700 KiB", "until it is next used"),
+    Fault("larger_than_l1", "l1_oom", larger_than_l1(), "needs 2,000 KiB", "keep its result in DRAM"),
     Fault("fragmentation", "l1_fragmentation", fragmentation(), "the largest gap", "in DRAM"),
     Fault("conv_oom", "l1_oom", convolution((512, 640), (64, 64)), "its own intermediates", "slices"),
     Fault(
