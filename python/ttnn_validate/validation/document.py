@@ -13,6 +13,7 @@ _SEPARATOR = re.compile(r"^[ \t]*// -----[ \t]*$|^// -----// IR Dump .*$", re.MU
 _LOG_START = re.compile(r"MLIR Module (\w+):[^\n\"]*$", re.MULTILINE)
 _LOG_END = "END OF MLIR MODULE"
 _CODE = re.compile(r"^[ \t]*(?!//)\S", re.MULTILINE)
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _BOM = "\ufeff"
 
 
@@ -45,8 +46,9 @@ class Document:
 
 def read_document(data: bytes) -> Document:
     text = _decoded(data)
-    mark, newline = _BOM if text.startswith(_BOM) else "", "\r\n" if "\r\n" in text else "\n"
-    text = text.removeprefix(_BOM).replace("\r\n", "\n")
+    mark, newline = _BOM * text.startswith(_BOM), next((end for end in ("\r\n", "\n", "\r") if end in text), "\n")
+    # A log that was saved from a terminal keeps its colours.
+    text = _COLOUR.sub("", text.removeprefix(_BOM).replace(newline, "\n"))
     logged = _logged_modules(text) if "MLIR Module " in text else []
     spans = [(start, end) for start, end in logged or _chunks(text) if _CODE.search(text, start, end)]
     if not spans:
