@@ -25,6 +25,8 @@ def boot() -> None:
         _supervise(worker, heartbeat, lifeline)
     # Its own group, so that its kernel compilers can be stopped with it.
     os.setpgid(0, 0)
+    # Where torch is installed, TT-NN would spend seconds on importing it, for a tracer that is not used.
+    sys.modules["torch"] = None  # type: ignore[assignment]
     from .serve import serve
 
     serve(replies, position)
