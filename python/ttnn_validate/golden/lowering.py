@@ -24,8 +24,8 @@ from .metrics import compare
 from .pairing import Pair, Pairing
 
 _FLOAT32_NOISE = 1e-4
-_PLAINLY_WRONG = 0.05
-"""No rounded constant moves an op's result by this relative RMS."""
+_PLAINLY_WRONG = 5
+"""Times the tolerance for an output. No rounded constant moves one op's result so far."""
 _IMPROVEMENT = 4
 _FEWEST_RUNS, _MOST_RUNS, _ELEMENTS_FOR_ALL_RUNS = 12, 150, 1 << 30
 
@@ -52,7 +52,8 @@ class Lowering:
         suspects = dict.fromkeys([*likely, *self.pairing.faded_suspects(position)])
         found = self._experiment(islice(suspects, _affordable_runs(self.inputs.graph)), position, golden, score)
         if score.passed:
-            return found if found and found.proven and found.proven.rel_rms > _PLAINLY_WRONG else None
+            least = _PLAINLY_WRONG * lowering_tolerance(self.tolerance).rel_rms
+            return found if found and found.proven and found.proven.rel_rms > least else None
         return found or self._divergence(*likely[0])
 
     def _divergence(self, value: int, twin: int, proven: Score | None = None) -> Divergence:
