@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
 import signal
@@ -22,6 +23,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     command = arguments.pop(0) if arguments and arguments[0] in _PROGRAMS else "check"
     # So that being told to stop unwinds, as Ctrl-C does, and leaves no half-written file.
     signal.signal(signal.SIGTERM, _terminate)
+    # A program is many small objects and no cycles, which the collector would walk again and again.
+    gc.set_threshold(100_000)
     try:
         return int(importlib.import_module(f"{__package__}.{command}").main(arguments))
     except ValidationError as error:

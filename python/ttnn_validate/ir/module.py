@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
 from iree.compiler import ir as mlir
@@ -32,6 +34,7 @@ def parse_module(text: str, ttnn_only: bool = False) -> Module:
     check_nesting(text)
     found = scan(text)
     aliases = Aliases(found.aliases, len(text))
+    _declare_without_python_classes("ttcore", "ttir", "ttnn")
     context = mlir.Context()
     context.enable_multithreading(False)
     context.allow_unregistered_dialects = True
@@ -42,6 +45,12 @@ def parse_module(text: str, ttnn_only: bool = False) -> Module:
             require_ttnn({site.name for site in found.sites}, may_be_empty=True)
         raise _parse_error(error) from None
     return Module(text, found, aliases, parsed)
+
+
+def _declare_without_python_classes(*dialects: str) -> None:
+    """Or the bindings would search the disk for such a module at every op, which doubles the time to read a model."""
+    for name in (f"iree.compiler.dialects.{dialect}" for dialect in dialects):
+        sys.modules.setdefault(name, ModuleType(name))
 
 
 def _parse_error(error: Any) -> ParseError:
