@@ -12,23 +12,24 @@ import torch
 from functorch.compile import make_boxed_func
 from torch._dynamo.backends.common import aot_autograd
 
+from ..device.environment import DeviceKind
 from ..model.report import Report, Verdict
 from ..validation.options import PathLike
 from ..validation.validator import Validator
-from .emulate import emulated_outputs
 from .judge import judge
 from .lower_graph import AtenGraph, Lowered, lower_graph
 from .lower_op import tensors_in
 from .options import ModelOptions
 from .origins import plain_path
 from .summary import CheckError, describe
+from .values import Evaluation
 
 
 class Backend:
     """Checks each graph that `torch.compile` makes, forward or backward, when it first runs with some shapes.
 
-    The compiled model gives the emulated values. With `raises`, a graph that fails raises `CheckError`, and one that
-    is incomplete warns. Other keywords set fields of `ModelOptions`.
+    The compiled model gives emulated values, or a real device's. With `raises`, a graph that fails raises
+    `CheckError`, and one that is incomplete warns. Other keywords set fields of `ModelOptions`.
     """
 
     def __init__(self, options: ModelOptions | None = None, *, raises: bool = True, **changes: Any) -> None:
@@ -56,7 +57,9 @@ class Backend:
                 reports[shapes] = self._judge(lowered, options)
             if reports[shapes].error or (self._raises and reports[shapes].verdict is Verdict.FAIL):
                 raise CheckError(reports[shapes])
-            pairs = zip(emulated_outputs(lowered), declared, strict=True)
+            evaluation = Evaluation(lowered)
+            values = evaluation.emulated() if options.device == DeviceKind.MOCK else evaluation.on_device(options)
+            pairs = zip(values, declared, strict=True)
             return [value.to(like.device, like.dtype) if tensors_in(like) else value for value, like in pairs]
 
         return run

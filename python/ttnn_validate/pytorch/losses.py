@@ -9,8 +9,8 @@ from ..host.exact import Array
 from ..host.interpreter import Interpreter, as_held
 from ..model.program import Op
 from .arrays import as_array
-from .emulate import dataflow_of
 from .lower_graph import Lowered
+from .values import Evaluation
 
 
 def weight_losses(lowered: Lowered) -> list[tuple[str, float]]:
@@ -21,8 +21,8 @@ def weight_losses(lowered: Lowered) -> list[tuple[str, float]]:
     narrow = {op.location.name for op in lowered.program.ops() if _has_narrow_weights(op)}
     if not narrow:
         return []
-    graph = dataflow_of(lowered)
-    interpreter, sources = Interpreter(graph), dict(zip(graph.arguments, lowered.sources, strict=True))
+    evaluation = Evaluation(lowered)
+    graph, sources, interpreter = evaluation.graph, evaluation.sources, Interpreter(evaluation.graph)
     made = {result: node for node in graph.nodes if not node.is_argument for result in node.op.results}
     results = {
         made[result.value].outputs[made[result.value].op.results.index(result.value)]: result
