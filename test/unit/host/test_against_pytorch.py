@@ -11,6 +11,7 @@ F = torch.nn.functional
 X, IMAGES, CHANNELS = normal(4, 8) * 3, normal(2, 4, 7, 9), normal(4)
 HEADS = [normal(2, 3, 5, 8, seed=seed) for seed in range(3)]
 UNARY = "elu gelu hardsigmoid hardswish leaky_relu mish relu6 selu sigmoid silu softplus softsign"
+WINDOW = "kernel = 3, stride = 2, padding = 1, ceil_mode = true"
 AXES = "channel_dim = 1, height_dim = 2, width_dim = 3"
 
 CASES = [
@@ -36,7 +37,8 @@ CASES = [
         F.batch_norm,
     ),
     (
-        f"ttir.conv_transpose2d(a, b, c) {{stride = [2, 3], padding = [1, 0], output_padding = 1, dilation = [2, 1], {AXES}}}",
+        f"ttir.conv_transpose2d(a, b, c) {{stride = [2, 3], padding = [1, 0], output_padding = 1, dilation = [2, 1], "
+        f"{AXES}}}",
         [IMAGES, normal(4, 4, 3, 2), CHANNELS],
         lambda a, b, c: F.conv_transpose2d(a, b, c, (2, 3), (1, 0), 1, 1, (2, 1)),
     ),
@@ -57,7 +59,7 @@ CASES = [
     ),
     *(
         (
-            f"ttir.avg_pool2d(a) {{kernel = 3, stride = 2, padding = 1, ceil_mode = true, count_include_pad = {counts}}}",
+            f"ttir.avg_pool2d(a) {{{WINDOW}, count_include_pad = {counts}}}",
             [normal(2, 8, 9, 3)],
             lambda a, counts=counts: F.avg_pool2d(a.movedim(3, 1), 3, 2, 1, True, counts == "true").movedim(1, 3),
         )
