@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,18 +10,23 @@ from dataclasses import dataclass
 from model_explorer import graph_builder as builder
 
 from ..model.failure import Severity
+from ..model.location import UNKNOWN_LOCATION
 from ..model.memory import MemoryProfile
+from ..model.program import Op
 from ..model.report import Finding, Report
 from ..model.schedule import ARGUMENT, DEALLOCATE, Entry, Schedule, Step
 from ..model.types import Buffer, TensorType
 from ..model.wording import size, storage
 from ..reports import memory
-from ..reports.diagnostics import finding_lines
+from ..reports.diagnostics import finding_lines, headline
 from ..reports.terminal import tally
 from ..reports.text import shortened
 from .scopes import scopes
 
 _LONGEST_ATTRIBUTE = 2000
+_LONGEST_LABEL = 48
+_ERROR, _WARNING = ("#ffb3b3", "#c9252d"), ("#ffe2a8", "#96610a")
+"""A background and a border."""
 _CLUTTER = (DEALLOCATE, "ttnn.get_device")
 
 
@@ -48,13 +54,20 @@ def graph_of(entry: Entry, schedule: Schedule, report: Report) -> builder.Graph:
                 edge = builder.IncomingEdge(str(maker.index), str(maker.results.index(slot)), str(position))
                 node.incomingEdges.append(edge)
         nodes.append(node)
-    return builder.Graph(entry.function.name, nodes, groupNodeAttributes={"": _summary(report)})
+    # So that a closed layer shows that something in it is wrong.
+    paths = {tuple(node.namespace.split("/")) for node in nodes if node.style and node.namespace}
+    layers = sorted({"/".join(path[: depth + 1]) for path in paths for depth in range(len(path))})
+    marked = [
+        builder.GroupNodeConfig(f"^{re.escape(layer)}$", borderColor=_ERROR[1], textColor=_ERROR[1]) for layer in layers
+    ]
+    return builder.Graph(entry.function.name, nodes, {"": _summary(report)}, marked)
 
 
 def _summary(report: Report) -> dict[str, str]:
     if report.error:
         return {"verdict": f"not run, so there are no findings and no figures for memory: {report.error.message}"}
     summary = {"verdict": f"{report.verdict} ({tally(report)})"}
+    summary |= {f"{f.severity} {number}": headline(f) for number, f in enumerate(report.findings, 1)}
     return summary | {f"note {number}": note for number, note in enumerate(report.notes, 1)}
 
 
@@ -71,15 +84,22 @@ def _node(
     attributes += [builder.KeyValue(k, shortened(text, _LONGEST_ATTRIBUTE)) for k, text in op.attributes.texts.items()]
     node = builder.GraphNode(
         str(step.index),
-        "argument" if op.name == ARGUMENT else op.name,
+        _label(op),
         "/".join([*inlined, *scopes(op.location)]),
         attrs=attributes,
         outputsMetadata=[_output(position, schedule, slot) for position, slot in enumerate(step.results)],
     )
     if findings:
         failed = any(finding.severity is Severity.ERROR for finding in findings)
-        node.style = builder.GraphNodeStyle(*(("#ffb3b3", "#c9252d") if failed else ("#ffe2a8", "#96610a")))
+        node.style = builder.GraphNodeStyle(*(_ERROR if failed else _WARNING))
     return node
+
+
+def _label(op: Op) -> str:
+    if op.name != ARGUMENT:
+        return op.name
+    name = op.attributes.get("ttir.name") or op.location.name
+    return "argument" if name == UNKNOWN_LOCATION.name else shortened(f"argument {name}", _LONGEST_LABEL)
 
 
 def _memory(profile: MemoryProfile, step: int) -> Iterator[builder.KeyValue | MemoryShare]:

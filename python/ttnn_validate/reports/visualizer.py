@@ -44,6 +44,8 @@ def visualizer_files(report: Report, graph: Graph, options: Options) -> Iterator
         name = printable(os.path.basename(report.file))
         with closing(sqlite3.connect(Path(folder, _DATABASE))) as connection, connection:
             _add_sources(connection, name, graph)
+            # These would pass for an op's time on the chip, and are the host's.
+            connection.execute("UPDATE operations SET duration = 0")
         yield from ((path.name, path.read_bytes()) for path in sorted(Path(folder).iterdir()))
         yield "config.json", json.dumps({"report_name": name}, indent=2).encode()
 
@@ -61,10 +63,11 @@ def _add_sources(connection: sqlite3.Connection, name: str, graph: Graph) -> Non
 
 
 def _stack_trace(name: str, graph: Graph, step: Step) -> str:
-    """As Python prints one, innermost first: the op's line of MLIR, then the model's line."""
+    """The op's line of MLIR, as Python prints a frame, and then the model's line."""
     op, source = step.op, step.op.location.source
     where = "an argument of " if op.name == ARGUMENT else ""
     lines = [f'  File "{name}", line {op.line}, in {where}@{step.function}', f"    {step_text(step, graph.lines)}"]
     if source:
-        lines.append(f'  File "{source.file}", line {source.line}, in {op.location.name}')
+        # Not as a second frame: the visualizer would take all up to it for one file's name.
+        lines.append(f"  from {source}, {op.location.name}")
     return "\n".join(map(printable, lines))

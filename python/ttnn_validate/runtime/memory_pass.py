@@ -19,14 +19,14 @@ def measure(session: Session, schedule: Schedule, request: Request, announce: Ca
     profile = profiler.profile()
     if request.options.visualizer is None:
         return Outcome(memory=profile)
-    from ..device.live.visualizer import detailed_capture, import_capture
+    from ..device.live.visualizer import import_capture, long_capture
     from .visualizer_rows import RowRecorder, scratch_by_step
 
     if profile.listed_blocks() <= MAX_LISTED_BLOCKS:
         # That pass was the warm-up, so the capture holds no building of programs.
         folder, recorder = Path(request.options.visualizer), RowRecorder()
-        with detailed_capture(folder):
+        with long_capture(folder):
             Executor(session, schedule, request, announce, [recorder]).run(steps)
             announce(NO_STEP)
-        import_capture(folder, recorder.records, scratch_by_step(profile, profiler.launches, session.grid))
+        import_capture(folder, recorder.rows, scratch_by_step(profile, profiler.launches, session.grid))
     return Outcome(memory=profile)

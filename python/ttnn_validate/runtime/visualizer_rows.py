@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Hashable, Iterable, Sequence
 
 from ..device.boards import Grid
 from ..device.live.capture import Node
 from ..device.live.events import Launch, allocator_alignment
-from ..device.live.inspect import is_tensor
-from ..device.live.visualizer import Scratch, begin_row, end_row
+from ..device.live.inspect import is_tensor, read_pool, tensor_spec
+from ..device.live.pages import Chunk, read_chunks
+from ..device.live.visualizer import Row, Scratch, begin_row, end_row
 from ..model.failure import Severity
 from ..model.memory import MemoryProfile
 from ..model.schedule import ARGUMENT, Step
@@ -21,29 +21,38 @@ _LONGEST_ATTRIBUTE = 4000
 
 class RowRecorder(Observer):
     def __init__(self) -> None:
-        self.records: list[dict[str, Any]] = []
-        """As TT-NN's Python wrappers would record each call."""
+        self.rows: list[Row] = []
+        self._chunks: dict[Hashable, list[Chunk]] = {}
 
     def before(self, executor: Executor, step: Step) -> None:
         executor.capturing = False
         op = step.op
         name = "argument" if op.name == ARGUMENT else op.name
-        arguments = {key: text[:_LONGEST_ATTRIBUTE] for key, text in op.attributes.texts.items()}
-        self.records.append(
-            {
-                "name": name,
-                "arguments": {"location": op.location.text, **arguments},
-                "input_tensor_ids": _tensor_ids(executor, step.operands),
-            }
-        )
+        attributes = {key: text[:_LONGEST_ATTRIBUTE] for key, text in op.attributes.texts.items()}
+        arguments, inputs = {"location": op.location.text, **attributes}, _tensor_ids(executor, step.operands)
+        self.rows.append(Row({"name": name, "arguments": arguments, "input_tensor_ids": inputs}, {}))
         begin_row(name)
 
     def after(self, executor: Executor, step: Step) -> None:
-        failure = executor.failure_at(step)
+        failure, row = executor.failure_at(step), self.rows[-1]
         end_row(failed=failure is not None and failure.kind is None)
-        self.records[-1]["output_tensor_ids"] = _tensor_ids(executor, step.results)
+        row.record["output_tensor_ids"] = _tensor_ids(executor, step.results)
         if failure and failure.severity is Severity.ERROR:
-            self.records[-1]["error"] = {"type": str(failure.kind or "RuntimeError"), "message": failure.message}
+            row.record["error"] = {"type": str(failure.kind or "RuntimeError"), "message": failure.message}
+        row.chunks.update(self._l1_chunks(executor))
+
+    def _l1_chunks(self, executor: Executor) -> dict[int, list[Chunk]]:
+        """Tensors of one type are spread over the cores alike, so each type is read once."""
+        device, values = executor.session.device, executor.values
+        pools = (values.with_owners(read_pool(device, buffer)) for buffer in (Buffer.L1, Buffer.L1_SMALL))
+        kinds: dict[int, Hashable] = {
+            block.address: (block.size, tensor_spec(values.handles[block.slots[0]])) if block.slots else block
+            for pool in pools
+            for block in pool.blocks
+        }
+        if new := {address for address, kind in kinds.items() if kind not in self._chunks}:
+            self._chunks |= {kinds[address]: chunks for address, chunks in read_chunks(device, new).items()}
+        return {address: self._chunks[kind] for address, kind in kinds.items()}
 
 
 def _tensor_ids(executor: Executor, slots: Iterable[int]) -> list[int]:

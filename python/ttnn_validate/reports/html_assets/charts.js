@@ -1,7 +1,8 @@
 "use strict";
 // Memory and accuracy over op order: one panel under another, sharing their x axis.
 
-const PANEL_HEIGHT = 150, LEAST_HEIGHT = 450;
+const PANEL_HEIGHT = 165, LEAST_HEIGHT = 450;
+const MARGIN = { l: 52, r: 8, t: 0, b: 52 };
 const HINT = "Click to choose an op, drag to zoom, double-click to zoom out.";
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
@@ -31,7 +32,7 @@ function memoryPanel(graph, { title, peak, held, capacity, scale, fit }) {
 function accuracyPanel(graph, title, key, ownKey, axis) {
   const series = (field, name, shade) => ({
     x: graph.scores.map((score) => score.step), y: graph.scores.map((score) => score[field]), name,
-    mode: field === key ? "lines+markers" : "markers", line: { width: 1 }, marker: { size: 5, color: colour(shade) },
+    mode: "markers", marker: { size: 5, color: colour(shade) },
   });
   const failed = graph.scores.filter((score) => graph.ops[score.step].severity === "error");
   const marks = {
@@ -58,11 +59,11 @@ function panelsOf(graph) {
   return panels;
 }
 
-function drawCharts(graph, chosen) {
+function drawCharts(graph) {
   const panels = panelsOf(graph);
   const grid = { gridcolor: colour("line"), zeroline: false, ticklabelstandoff: 4 };
   const layout = {
-    height: Math.max(PANEL_HEIGHT * panels.length + 60, LEAST_HEIGHT), margin: { l: 52, r: 8, t: 0, b: 52 },
+    height: Math.max(PANEL_HEIGHT * panels.length + 60, LEAST_HEIGHT), margin: MARGIN,
     hovermode: "x", hoverdistance: -1,
     paper_bgcolor: "transparent", plot_bgcolor: "transparent", font: { color: colour("muted"), size: 11, family: "system-ui, sans-serif" },
     legend: { orientation: "h", x: 0, y: 0, yref: "container", yanchor: "bottom", itemclick: false, itemdoubleclick: false },
@@ -70,13 +71,12 @@ function drawCharts(graph, chosen) {
       ...grid, showgrid: false, anchor: `y${panels.length}`, range: [-0.5, graph.ops.length - 0.5], tickformat: "d",
       minallowed: -0.5, maxallowed: graph.ops.length - 0.5, ...(graph.ops.length < 12 && { dtick: 1 }),
     },
-    shapes: [{ type: "line", yref: "paper", x0: chosen, x1: chosen, y0: 0, y1: 1, line: { color: colour("text"), width: 1 } }],
-    annotations: [],
+    shapes: [], annotations: [],
   };
   const traces = [], named = new Set();
   panels.forEach((panel, i) => {
     const suffix = i ? i + 1 : "", y = `y${suffix}`;
-    const domain = [1 - (i + 1) / panels.length + 0.01, 1 - (i + 0.16) / panels.length];
+    const domain = [1 - (i + 1) / panels.length + 0.01, 1 - (i + 0.2) / panels.length];
     layout[`yaxis${suffix}`] = { ...grid, domain, fixedrange: true, separatethousands: true, ...panel.axis };
     const caption = { xref: "paper", yref: "paper", y: domain[1], yanchor: "bottom", showarrow: false };
     layout.annotations.push({ ...caption, x: 0, xanchor: "left", text: panel.title, font: { color: colour("text"), size: 12 } });
@@ -85,7 +85,7 @@ function drawCharts(graph, chosen) {
     const line = { color: colour("error"), width: 1, dash: "dash" };
     layout.shapes.push({ type: "line", xref: "paper", yref: y, x0: 0, x1: 1, y0: panel.limit, y1: panel.limit, line });
     for (const trace of panel.traces.filter((each) => each.x.length)) {
-      traces.push({ ...trace, yaxis: y, hoverinfo: trace.mode.includes("lines") ? "none" : "skip", showlegend: !named.has(trace.name) });
+      traces.push({ ...trace, yaxis: y, hoverinfo: "none", showlegend: !named.has(trace.name) });
       named.add(trace.name);
     }
   });
@@ -93,7 +93,13 @@ function drawCharts(graph, chosen) {
   return Plotly.react($("charts"), traces, layout, { displayModeBar: false, responsive: true, showTips: false, doubleClick: "reset" });
 }
 
-const markInCharts = (step) => Plotly.relayout($("charts"), { "shapes[0].x0": step, "shapes[0].x1": step });
+// The cursor is no part of the chart, which would be laid out anew each time that it moved.
+function markInCharts(step) {
+  const [from, to] = $("charts").layout.xaxis.range, share = (step - from) / (to - from);
+  $("cursor").hidden = share < 0 || share > 1;
+  $("cursor").style.left = `calc(${MARGIN.l}px + ${share} * (100% - ${MARGIN.l + MARGIN.r}px))`;
+  $("cursor").style.bottom = `${MARGIN.b}px`;
+}
 
 function showReadout(graph, step) {
   const op = graph.ops[step];

@@ -10,9 +10,11 @@ function element(tag, className, ...children) {
   return node;
 }
 
+const FORMATS = [0, 1, 2].map((digits) => new Intl.NumberFormat("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits }));
+const fixed = (value, digits) => FORMATS[digits].format(value);
+
 // As the terminal prints sizes.
 function bytes(count) {
-  const fixed = (value, digits) => value.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits });
   if (count < 2 ** 10) return `${fixed(count, 0)} B`;
   if (count < 2 ** 22) return `${fixed(count / 2 ** 10, count < 10 * 2 ** 10 ? 1 : 0)} KiB`;
   return count < 2 ** 30 ? `${fixed(count / 2 ** 20, 1)} MiB` : `${fixed(count / 2 ** 30, 2)} GiB`;

@@ -49,7 +49,7 @@ function l1Layout(graph, op) {
 
 function addressMap({ base, edge, top, blocks, needs, clash }) {
   const placed = (className, { address, size, name }) => {
-    const box = element("div", className, size > 0.06 * (top - base) && name && element("span", "", name));
+    const box = element("div", className, size > 0.08 * (top - base) && name && element("span", "", name));
     box.style.left = `${(100 * (address - base)) / (top - base)}%`;
     box.style.width = `${(100 * size) / (top - base)}%`;
     box.title = `${name ?? ""} ${hex(address)}, ${bytes(size)}`;

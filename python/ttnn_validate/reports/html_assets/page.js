@@ -23,8 +23,10 @@
   }
 
   function wireExplorer() {
-    const redraw = () => graph && drawCharts(graph, chosen);
+    const redraw = () => graph && drawCharts(graph);
     $("charts").on("plotly_click", ({ points }) => chooseOp(points[0].x));
+    $("charts").on("plotly_afterplot", () => markInCharts(chosen));
+    $("charts").on("plotly_relayout", () => markInCharts(chosen));
     $("charts").on("plotly_hover", ({ points }) => showReadout(graph, points[0].x));
     $("charts").on("plotly_unhover", () => showReadout(graph, -1));
     $("previous").addEventListener("click", () => move(-1));
@@ -48,7 +50,7 @@
     if (!graph) return;
     const withSeverity = (severity) => graph.ops.find((op) => op.severity === severity);
     const first = graph.ops[step] ?? withSeverity("error") ?? withSeverity("warning") ?? graph.ops[graph.tightest];
-    drawCharts(graph, first.step);
+    drawCharts(graph);
     table ??= wireExplorer();
     table.show(graph);
     chooseOp(first.step);

@@ -56,7 +56,7 @@ class OpTable {
     for (const column of this.columns) {
       column.heading.ariaSort = column !== this.sorted ? "none" : this.direction > 0 ? "ascending" : "descending";
     }
-    $("count").textContent = `${this.rows.length.toLocaleString("en-US")} of ${this.graph.ops.length.toLocaleString("en-US")} steps`;
+    $("count").textContent = `${fixed(this.rows.length, 0)} of ${fixed(this.graph.ops.length, 0)} steps`;
     $("ops-rows").style.height = `${this.rows.length * ROW_HEIGHT}px`;
     $("ops").scrollTop = 0;
     this.draw();
