@@ -27,3 +27,15 @@ def check(private_cache):
     """`check`, on one worker that all tests share."""
     with Validator() as validator:
         yield lambda model, inputs, **options: pytorch.check(model, inputs, validator=validator, **options)
+
+
+@pytest.fixture
+def figure(record_property):
+    """Has a measurement printed at the end of the run."""
+    return lambda text: record_property("figure", text)
+
+
+def pytest_terminal_summary(terminalreporter):
+    passed = terminalreporter.stats.get("passed", ())
+    for text in sorted(value for report in passed for key, value in report.user_properties if key == "figure"):
+        terminalreporter.write_line(text)

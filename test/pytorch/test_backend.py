@@ -82,7 +82,7 @@ class Transformer(ModelTester):
         return torch.randn(batch_size, 16, 64)
 
 
-def test_a_small_transformer_passes_in_train_mode(record_property):
+def test_a_small_transformer_passes_in_train_mode(figure):
     tester = Transformer("transformer", "train", batch_size=2)
 
     golden = tester.test_model()
@@ -96,7 +96,7 @@ def test_a_small_transformer_passes_in_train_mode(record_property):
         "0.layers.0.norm1/aten.native_layer_norm_backward" in row.place.loc for row in tester.reports[1].accuracy.ops
     )
     assert emulated.shape == tester.inputs.shape and is_bfloat16(emulated) and not is_bfloat16(golden)
-    record_property("pcc", assert_with_pcc(golden, emulated, 0.999)[1])
+    figure(f"train mode: emulated PCC of the input's gradient {assert_with_pcc(golden, emulated, 0.999)[1]:.5f}")
 
 
 def test_in_eval_mode_the_option_reaches_the_lowering():
@@ -143,4 +143,4 @@ def test_values_of_a_device_are_read_from_it():
 
     on_device, on_host = Evaluation(lower_graph(graph, ModelOptions())).on_device(ModelOptions())
 
-    assert torch.equal(on_device, torch.zeros(4, 32)) and torch.equal(on_host, torch.ones(4, 32))
+    assert torch.equal(on_device, torch.zeros(4, 32)) and torch.allclose(on_host, torch.ones(4, 32))

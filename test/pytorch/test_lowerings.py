@@ -80,7 +80,9 @@ CASES = {
     "flips and rolls": (lambda x: (x.flip(1, 3), x.roll((2, -1), (1, 2))), IMAGE),
     "shuffles": (lambda x: (F.pixel_shuffle(x, 2), F.pixel_unshuffle(x, 2)), IMAGE),
     "windows": (lambda x: (x.unfold(2, 3, 2), x.diagonal(1, 2, 3), F.unfold(x, 2)), IMAGE),
-    "strides": (lambda x: x.as_strided((40, 2, 3), (1, 0, 40)), X),
+    "strides": (lambda x: (x.as_strided((40, 2, 3), (1, 0, 40)), x.t().as_strided((5,), (7,), 3)), X),
+    "writes at strides": (lambda x, y: x.as_strided_scatter(y, (5,), (7,), 3), X, real(5)),
+    "uninitialized memory": (lambda x: x.new_empty(50, 50), X),
     "writes to slices": (
         lambda x, y: (x.slice_scatter(y, 1, 5, 25), x.select_scatter(y[0].repeat(2), 0, -1)),
         X,

@@ -86,7 +86,7 @@ def test_one_call_is_validated_alone():
 
 
 @pytest.mark.skipif(not CORPUS.exists(), reason=f"{CORPUS} is absent")
-def test_torch_accepts_recorded_signatures(record_property):
+def test_torch_accepts_recorded_signatures(figure):
     # Told apart without the parser: a symbol, a tensor with no shape, or the name of a value of the graph.
     not_literal = re.compile(r"\bs\d|(^|; )Tensor \w+ = \?|_folded|Proxy\(")
     rows = [row for row in csv.DictReader(CORPUS.read_text().splitlines()) if not not_literal.search(row["inputs"])]
@@ -101,6 +101,5 @@ def test_torch_accepts_recorded_signatures(record_property):
         except (RuntimeError, TypeError, IndexError) as error:
             refused.append(f"{row['op']}: {str(error)[:80]}")
 
-    record_property("accepted", f"{len(rows) - len(refused)} of {len(rows)}")
-    print(f"accepted {len(rows) - len(refused)} of {len(rows)}", *refused, sep="\n")  # noqa: T201
-    assert len(rows) > 700 and len(refused) <= 0.05 * len(rows)
+    figure(f"signatures: torch accepts the arguments of {len(rows) - len(refused)} of {len(rows)}")
+    assert len(rows) > 700 and len(refused) <= 0.05 * len(rows), refused

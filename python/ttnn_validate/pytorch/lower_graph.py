@@ -12,10 +12,12 @@ from torch.fx.node import map_arg
 from torch.utils._pytree import tree_leaves, tree_map
 
 from ..ir.locations import named_location
+from ..model.errors import InputError
 from ..model.location import Location
 from ..model.program import Program, Value
 from .emit import Emitter
 from .lower_op import lower_op, tensors_in
+from .lowerings.movement import UNINITIALIZED
 from .options import ModelOptions
 from .origins import Origins
 from .tensors import NoLowering, Source, Tensor, from_torch
@@ -72,6 +74,7 @@ class Lowered:
 
 
 def lower_graph(graph: AtenGraph, options: ModelOptions) -> Lowered:
+    """Raises `InputError` if PyTorch cannot run it."""
     with torch.no_grad():
         return _Lowerer(graph, options).run()
 
@@ -97,7 +100,12 @@ def call_node(node: Any, values: Mapping[Any, Any]) -> Any:
     if node.target is torch.ops.aten.view.dtype:
         # It means the bits of the model's own type.
         return widened(args[0].to(node.args[0].meta["val"].dtype).view(args[1]))
-    return node.target(*tree_map(plain_argument, args), **tree_map(plain_argument, kwargs))
+    result = node.target(*tree_map(plain_argument, args), **tree_map(plain_argument, kwargs))
+    return result.zero_() if is_uninitialized(node) else result
+
+
+def is_uninitialized(node: Any) -> bool:
+    return str(node.target).removeprefix("aten.").partition(".")[0] in UNINITIALIZED
 
 
 def plain_argument(value: Any) -> Any:
@@ -130,11 +138,19 @@ class _Lowerer:
             elif node.op == "output":
                 self._hand_back(node)
             else:
-                self._values[node] = call_node(node, self._values)
+                self._values[node] = self._golden(node)
                 self._lower(node)
         held = (leaf for leaf in tree_leaves(list(self._handed_back.values())) if isinstance(leaf, Value))
         program = self._emitter.program(list(dict.fromkeys(held)))
         return Lowered(self._graph, program, self._steps, self._emitter.sources, self._values, self._handed_back)
+
+    def _golden(self, node: Any) -> Any:
+        try:
+            return call_node(node, self._values)
+        except (AssertionError, IndexError, RuntimeError, ValueError) as error:
+            raise InputError(
+                f'PyTorch fails on these inputs, at "{self._origins.locate(node).name}": {error}'
+            ) from error
 
     def _take(self, node: Any, name: str, constant: bool) -> None:
         """Makes the node's value an argument, should a TTNN op need it."""

@@ -15,8 +15,8 @@ from .lowerings.registry import decomposition_of, lowering_of
 from .options import ModelOptions
 from .tensors import NoLowering, Tensor, constant, device_dtype
 
-_DEEPEST = 12
-"""Some decompositions lead back to the op that they began with."""
+_VISITS = 2
+"""A decomposition may use its own op on simpler operands. One that does so again has led in a circle."""
 
 
 def tensors_in(value: Any) -> list[Any]:
@@ -37,10 +37,13 @@ def bound(op: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[list
     return positional, keywords
 
 
-def lower_op(op: Any, examples: Any, arguments: Any, result: Any, options: ModelOptions, depth: int = 0) -> Any:
+def lower_op(
+    op: Any, examples: Any, arguments: Any, result: Any, options: ModelOptions, within: tuple[Any, ...] = ()
+) -> Any:
     """`result`, with a `Tensor` in place of each of PyTorch's. Raises `NoLowering`.
 
-    `examples` are the op's positional and keyword arguments, and `arguments` the same with `Tensor`s.
+    `examples` are the op's positional and keyword arguments, and `arguments` the same with `Tensor`s. `within`
+    holds the ops whose decompositions it is part of.
     """
     if not isinstance(op, torch._ops.OpOverload):
         raise NoLowering("it is not an aten op")
@@ -57,7 +60,7 @@ def lower_op(op: Any, examples: Any, arguments: Any, result: Any, options: Model
     lowering = lowering_of(op)
     lowered = lowering(Call(op, examples[0], results, options), *args, **kwargs) if lowering else NotImplemented
     if lowered is NotImplemented:
-        lowered = _decomposed(op, examples, (args, kwargs), options, depth)
+        lowered = _decomposed(op, examples, (args, kwargs), options, within)
     return _fitted(lowered, result)
 
 
@@ -73,12 +76,13 @@ def _fitted(lowered: Any, result: Any) -> Any:
     return lowered.to(device_dtype(result.dtype)).reshape(tuple(result.shape))
 
 
-def _decomposed(op: Any, examples: Any, arguments: Any, options: ModelOptions, depth: int) -> Any:
+def _decomposed(op: Any, examples: Any, arguments: Any, options: ModelOptions, within: tuple[Any, ...]) -> Any:
     decomposition = decomposition_of(op)
     if decomposition is None and torch.Tag.nondeterministic_seeded in op.tags:
         raise NoLowering("its values are random")
-    if decomposition is None or depth == _DEEPEST:
-        raise NoLowering(f"it needs {op}, which has no lowering" if depth else "it has no lowering")
+    if decomposition is None or within.count(op) == _VISITS:
+        is_part = within and op is not within[0]
+        raise NoLowering(f"it needs {op}, which has no lowering" if is_part else "it has no lowering")
     module = _traced(decomposition, examples)
     given = iter(leaf for leaf in tree_leaves(arguments) if isinstance(leaf, Tensor))
     values: dict[Any, Any] = {}
@@ -94,7 +98,7 @@ def _decomposed(op: Any, examples: Any, arguments: Any, options: ModelOptions, d
             values[node] = args[0][args[1]]
         elif tensors_in(result := node.meta.get("val")):
             inner = torch.fx.node.map_arg((node.args, node.kwargs), lambda source: source.meta["val"])
-            values[node] = lower_op(node.target, inner, (args, kwargs), result, options, depth + 1)
+            values[node] = lower_op(node.target, inner, (args, kwargs), result, options, (*within, op))
         elif node.users:
             raise NoLowering("it reads a number from a tensor")
     return args[0]
@@ -115,7 +119,9 @@ def _traced(decomposition: Any, examples: Any) -> Any:
     def trace(traced: Any) -> Any:
         with torch._subclasses.FakeTensorMode(allow_non_fake_inputs=True):
             blanks = [torch.empty_strided(x.shape, x.stride(), dtype=x.dtype) for x in tensors_in(leaves)]
-        return make_fx(traced, tracing_mode="fake", _allow_non_fake_inputs=True)(*blanks)
+        # Or PyTorch would pick kernels that are for a CPU, as it does for an LSTM.
+        with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
+            return make_fx(traced, tracing_mode="fake", _allow_non_fake_inputs=True)(*blanks)
 
     try:
         module = trace(function)

@@ -29,7 +29,7 @@ from ..reports.script_frame import FRAME_IMPORTS, device_prelude
 from ..reports.text import printable
 from ..validation.accuracy import tolerance_of
 from .arrays import as_array, as_held_tensor
-from .lower_graph import Lowered, Step, plain_argument
+from .lower_graph import Lowered, Step, is_uninitialized, plain_argument
 from .lower_op import tensors_in
 from .options import ModelOptions
 from .tensors import Source
@@ -112,7 +112,7 @@ class _Writer:
             expression = f"{self._literal(node.args[0])}[{node.args[1]}]"
         elif getattr(node.target, "namespace", "") == "aten" and self._is_repeatable(node, step):
             arguments = [*map(self._literal, node.args), *(f"{k}={self._literal(v)}" for k, v in node.kwargs.items())]
-            expression = f"{node.target}({', '.join(arguments)})"
+            expression = f"{node.target}({', '.join(arguments)})" + ".zero_()" * is_uninitialized(node)
         else:
             expression = self._stored(self._lowered.values[node], node.name)
         yield f"a_{node.name} = {expression}"

@@ -17,6 +17,7 @@ _POSITIVE = frozenset({"running_var", "save_invstd", "save_var", "rstd", "total_
 _OF_POSITIVES = frozenset({"log", "log10", "log1p", "log2", "pow", "reciprocal", "rsqrt", "sqrt"})
 _OF_FRACTIONS = frozenset({"acos", "asin", "atanh", "bernoulli", "logit"})
 _BITS = 1 << 8
+_ATTENTION = "_scaled_dot_product_flash_attention_for_cpu"
 
 
 def _along_dim(arguments: Arguments) -> int:
@@ -41,7 +42,12 @@ _INDEXED: Mapping[tuple[str, str], Callable[[Arguments], int]] = MappingProxyTyp
 
 def with_contents(op: str, arguments: Arguments) -> dict[str, Any]:
     """`op` is the bare name, as in `embedding`. Floats are bfloat16. The values follow PyTorch's seed."""
-    return {name: _filled(op, name, value, arguments) for name, value in arguments.items()}
+    filled = {name: _filled(op, name, value, arguments) for name, value in arguments.items()}
+    if op == f"{_ATTENTION}_backward":
+        # These two are what the forward op made of the others.
+        forward = {name: value for name, value in filled.items() if name not in ("grad_out", "out", "logsumexp")}
+        filled["out"], filled["logsumexp"] = getattr(torch.ops.aten, _ATTENTION)(**forward)
+    return filled
 
 
 def _filled(op: str, name: str, value: Any, arguments: Arguments) -> Any:

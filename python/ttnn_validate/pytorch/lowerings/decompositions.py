@@ -77,6 +77,25 @@ def multi_head_attention(*arguments: Any) -> Any:
     return result, (weights.mean(1) if average else weights) if need_weights else None
 
 
+def encoder_layer(x: Any, width: int, heads: int, *rest: Any) -> Any:
+    """What `nn.TransformerEncoderLayer` calls in inference."""
+    projections, (use_gelu, norm_first, epsilon), norms, dense = rest[:4], rest[4:7], rest[7:11], rest[11:15]
+
+    def attend(x: Any) -> Any:
+        return multi_head_attention(x, x, x, width, heads, *projections, rest[15], False, False, rest[16])[0]
+
+    def feed_forward(x: Any) -> Any:
+        activation = functional.gelu if use_gelu else functional.relu
+        return functional.linear(activation(functional.linear(x, *dense[:2])), *dense[2:])
+
+    for block, affine in ((attend, norms[:2]), (feed_forward, norms[2:])):
+        if norm_first:
+            x = x + block(functional.layer_norm(x, (width,), *affine, epsilon))
+        else:
+            x = functional.layer_norm(x + block(x), (width,), *affine, epsilon)
+    return x
+
+
 def _taps(x: Any, kernel: Any, counts: Any, stride: Any, padding: Any, dilation: Any) -> Any:
     """For each place in the window, what every window has there."""
     padded = functional.pad(x, [margin for margin in reversed(padding) for _ in range(2)])
@@ -162,6 +181,7 @@ DECOMPOSITIONS = MappingProxyType(
         "_native_multi_head_attention": multi_head_attention,
         "_scaled_dot_product_flash_attention_for_cpu": flash_attention,
         "_scaled_dot_product_flash_attention_for_cpu_backward": flash_attention_backward,
+        "_transformer_encoder_layer_fwd": encoder_layer,
         "acosh": lambda x: (x + (x * x - 1).sqrt()).log(),
         "atanh": lambda x: (x.log1p() - (-x).log1p()) / 2,
         "convolution": convolution_3d,

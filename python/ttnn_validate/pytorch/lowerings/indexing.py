@@ -141,11 +141,43 @@ def scatter_reduce(
     return scatter(call, x, dim, indices, source, reduce)
 
 
+def _storage_order(original: Any) -> list[int]:
+    order = sorted(range(original.dim()), key=lambda dim: -original.stride(dim))
+    if not original.permute(order).is_contiguous():
+        raise NoLowering("its operand is not all of its storage")
+    return order
+
+
+def _places(original: Any, size: list[int], stride: list[int], offset: int | None) -> Any:
+    """Where in the operand's storage each element of the view is."""
+    start = 0 if offset is None else offset - original.storage_offset()
+    if start < 0 or start + sum((n - 1) * step for n, step in zip(size, stride, strict=True)) >= original.numel():
+        raise NoLowering("it reaches outside its operand")
+    return torch.arange(original.numel()).as_strided(size, stride, start).flatten()
+
+
+def as_strided(call: Call, x: Tensor, *view: Any) -> Tensor:
+    stored, places = x.permute(_storage_order(call.arguments[0])), _places(call.arguments[0], *view)
+    if not torch.equal(places, torch.arange(x.volume)):
+        stored = gathered(stored.reshape((-1,)), 0, constant(places))
+    return stored.reshape(call.shape)
+
+
+def as_strided_scatter(call: Call, x: Tensor, source: Tensor, *view: Any) -> Tensor:
+    order, places = _storage_order(call.arguments[0]), _places(call.arguments[0], *view)
+    stored = x.permute(order)
+    if not torch.equal(places, torch.arange(x.volume)):
+        source = scattered(stored.reshape((-1,)), 0, constant(places), source.reshape((-1,)), None)
+    return source.reshape(stored.shape).permute(np.argsort(order).tolist())
+
+
 LOWERINGS = MappingProxyType(
     {
         **dict.fromkeys(("_unsafe_index", "index.Tensor"), index),
         **dict.fromkeys(("_unsafe_index_put", "index_put"), index_put),
         **dict.fromkeys(("flip", "rev"), flip),
+        "as_strided": as_strided,
+        "as_strided_scatter": as_strided_scatter,
         "embedding": embedding,
         "gather": lambda call, x, dim, indices, **_: gathered(x, dim, indices),
         "index_select": index_select,

@@ -45,17 +45,6 @@ def reshape(call: Call, x: Tensor, *_: Any, **__: Any) -> Tensor:
     return x.reshape(call.shape)
 
 
-def as_strided(call: Call, x: Tensor, size: list[int], stride: list[int], offset: int | None) -> Tensor:
-    """Only where it reorders or repeats whole dimensions."""
-    original = call.arguments[0]
-    unused = {(original.size(dim), original.stride(dim)): dim for dim in range(x.rank) if x.shape[dim] != 1}
-    order = [unused.pop(pair, -1) for pair in zip(size, stride, strict=True) if pair[0] != 1 and pair[1]]
-    if unused or -1 in order or offset not in (None, original.storage_offset()):
-        raise NoLowering("its strides do more than reorder dimensions")
-    ordered = x.permute([dim for dim in range(x.rank) if dim not in order] + order)
-    return ordered.reshape([length if step else 1 for length, step in zip(size, stride, strict=True)]).expand(size)
-
-
 def broadcast_in_dim(call: Call, x: Tensor, shape: list[int], dims: list[int]) -> Tensor:
     sizes = dict(zip(dims, x.shape, strict=True))
     return x.reshape([sizes.get(dim, 1) for dim in range(len(shape))]).expand(shape)
@@ -130,10 +119,9 @@ _RESHAPES = (
     *("_reshape_alias", "_unsafe_view", "alias", "alias_copy", "clone", "detach", "detach_copy", "lift_fresh"),
     *("lift_fresh_copy", "squeeze", "squeeze_copy", "unsqueeze", "unsqueeze_copy", "view_of"),
 )
-_ZEROS = (
-    *("empty", "empty_like", "empty_permuted", "empty_strided", "new_empty", "new_empty_strided", "new_zeros", "zero"),
-    *("zeros", "zeros_like"),
-)
+UNINITIALIZED = ("empty", "empty_like", "empty_permuted", "empty_strided", "new_empty", "new_empty_strided")
+"""They may hold anything, so both they and their goldens hold zeros."""
+_ZEROS = (*UNINITIALIZED, "new_zeros", "zero", "zeros", "zeros_like")
 
 LOWERINGS = MappingProxyType(
     {
@@ -144,7 +132,6 @@ LOWERINGS = MappingProxyType(
         **dict.fromkeys(("split.Tensor", "split_with_sizes", "split_with_sizes_copy"), split),
         **dict.fromkeys(("view", "view_copy"), view),
         "arange": arange,
-        "as_strided": as_strided,
         "broadcast_in_dim": broadcast_in_dim,
         "cat": lambda call, parts, dim: joined([part.to(call.dtype) for part in parts], dim),
         "constant_pad_nd": constant_pad,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from types import MappingProxyType
 from typing import Any
 
@@ -37,11 +38,8 @@ def lowering_of(op: Any) -> Lowering | None:
 
 def decomposition_of(op: Any) -> Lowering | None:
     """A function of PyTorch's tensors that computes the op by other ops."""
-    if ours := _find(DECOMPOSITIONS, op):
-        return ours
-    if torch._C._dispatch_has_kernel_for_dispatch_key(op.name(), "CompositeImplicitAutograd"):
-        return lambda *arguments, **options: op._op_dk(
-            torch._C.DispatchKey.CompositeImplicitAutograd, *arguments, **options
-        )
-    found: Lowering | None = decomposition_table.get(op) or getattr(op, "impl_aten", None)
+    found: Lowering | None = _find(DECOMPOSITIONS, op) or decomposition_table.get(op) or getattr(op, "impl_aten", None)
+    composite = torch._C.DispatchKey.CompositeImplicitAutograd
+    if not found and torch._C._dispatch_has_kernel_for_dispatch_key(op.name(), composite):
+        return partial(op._op_dk, composite)
     return found
