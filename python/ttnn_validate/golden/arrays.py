@@ -40,6 +40,8 @@ class Arrays:
 
 def read_arrays(source: Any) -> Arrays:
     """From a path, a mapping by name, a sequence by position, or one array. Raises `InputError`."""
+    if isinstance(source, Arrays):
+        return source
     if isinstance(source, str | os.PathLike):
         path = Path(source)
         with _reading(os.fspath(source)):
