@@ -9,7 +9,7 @@ module {
     %0 = "ttnn.matmul"(%arg0, %arg1) <{transpose_a = false, transpose_b = false}> : (tensor<32x256xbf16, #ttnn_layout>, tensor<256x8192xbf16, #ttnn_layout1>) -> tensor<32x8192xbf16, #ttnn_layout3> loc("up"("mlp.py":40:9))
     %1 = "ttnn.gelu"(%0) : (tensor<32x8192xbf16, #ttnn_layout3>) -> tensor<32x8192xbf16, #ttnn_layout3> loc("act"("mlp.py":41:9))
     %2 = "ttnn.matmul"(%1, %arg2) <{compute_config = #ttnn.device_compute_kernel_config<math_fidelity = hifi4>, transpose_a = false, transpose_b = false}> : (tensor<32x8192xbf16, #ttnn_layout3>, tensor<8192x256xbf16, #ttnn_layout2>) -> tensor<32x256xbf16, #ttnn_layout> loc("down"("mlp.py":42:9))
-    %3 = "ttnn.tanh"(%2) : (tensor<32x256xbf16, #ttnn_layout>) -> tensor<32x256xbf16, #ttnn_layout> loc("out"("mlp.py":43:9))
+    %3 = "ttnn.relu"(%2) : (tensor<32x256xbf16, #ttnn_layout>) -> tensor<32x256xbf16, #ttnn_layout> loc("out"("mlp.py":43:9))
     return %3 : tensor<32x256xbf16, #ttnn_layout>
   }
 }

@@ -21,19 +21,26 @@ class Checker:
         self.count = self.failures = 0
 
     def __call__(self, place, tensor, golden, may_tie=False):
-        actual = to_numpy(tensor).reshape(golden.shape)
-        score = compare(actual != 0 if golden.dtype == bool else actual, golden, self.tolerance)
+        actual = to_numpy(tensor)
         self.count += 1
+        if actual.size != golden.size:
+            self.fail(place, f"its shape is {{list(actual.shape)}}, not {{list(golden.shape)}}")
+            return
+        actual = actual.reshape(golden.shape)
+        score = compare(actual != 0 if golden.dtype == bool else actual, golden, self.tolerance)
         logging.debug("%s: greatest error %.3g, shape %s", place, score.max_error, list(golden.shape))
         if score.passed:
             logging.info("%s: %s", place, describe(score))
         elif may_tie:
             logging.warning("%s: %s; these are indices, and may differ at ties", place, score.remark)
         else:
-            logging.error("%s: %s (%s)", place, describe(score), score.remark)
-            self.failures += 1
-            if not self.keep_going:
-                sys.exit(1)
+            self.fail(place, f"{{describe(score)}} ({{score.remark}})")
+
+    def fail(self, place, reason):
+        logging.error("%s: %s", place, reason)
+        self.failures += 1
+        if not self.keep_going:
+            sys.exit(1)
 
 
 def parse_arguments():

@@ -80,14 +80,40 @@ def _accumulate(running: Any, first: Any, second: Any) -> Any:
 
 
 @_inlined
-def _step(running: Any, factors: Any, panel: Any) -> None:
-    """One row takes 16 products for each of its columns."""
-    for column in range(_COLUMNS):
-        first = second = np.float32(0)
-        for k in range(STEP // 2):
-            first += factors[k] * panel[k * _COLUMNS + column]
-            second += factors[k + STEP // 2] * panel[(k + STEP // 2) * _COLUMNS + column]
-        running[column] = _accumulate(running[column], first, second)
+def _load(x: Any, top: Any, left: Any, high_mask: Any, parts: Any) -> None:
+    """Splits the corner of `x` that begins at `top, left` into `parts`, with zeros beyond its edges."""
+    rows, columns = min(parts.shape[1], x.shape[0] - top), min(parts.shape[2], x.shape[1] - left)
+    if rows < parts.shape[1] or columns < parts.shape[2]:
+        parts[0] = 0
+    for row in range(rows):
+        for column in range(columns):
+            parts[0, row, column] = x[np.uint64(top + row), np.uint64(left + column)]
+    high, low = parts[0].ravel(), parts[1].ravel()
+    for i in range(len(high)):
+        high[i], low[i] = _split(high[i], high_mask)
+
+
+@_inlined
+def _step(running: Any, factors: Any, panel: Any, start: Any, rows: Any) -> None:
+    """Each element takes 16 products. The indices are unsigned and the widths constant, for plain vector code."""
+    for row in range(rows):
+        at = np.uint64(row * TILE + start)
+        for column in range(_COLUMNS):
+            first = second = np.float32(0)
+            for k in range(STEP // 2):
+                first += factors[at + np.uint64(k)] * panel[k * _COLUMNS + column]
+                second += factors[at + np.uint64(k + STEP // 2)] * panel[(k + STEP // 2) * _COLUMNS + column]
+            here = np.uint64(row * _COLUMNS + column)
+            running[here] = _accumulate(running[here], first, second)
+
+
+@_inlined
+def _put_away(running: Any, total: Any, count: Any, last: Any) -> None:
+    """The end of a block, with `packer_l1_acc`."""
+    for i in range(count):
+        bits = _bits(total[i] + running[i])
+        total[i] = _float((bits + 0x7FFF + (bits >> 16 & 1)) & _BF16_MASK)
+        running[i] = total[i] if last else np.float32(0)
 
 
 @_compiled
@@ -96,37 +122,29 @@ def _multiply(
 ) -> None:
     """Adds to every `shares`-th patch of `out`."""
     (batches, height, depth), width = a.shape, b.shape[2]
-    running, total = np.empty((_ROWS, _COLUMNS), np.float32), np.empty((_ROWS, _COLUMNS), np.float32)
-    factors, panel = np.empty((2, TILE), np.float32), np.empty((2, TILE * _COLUMNS), np.float32)
+    running, total = np.empty(_ROWS * _COLUMNS, np.float32), np.empty(_ROWS * _COLUMNS, np.float32)
+    factors, panel = np.empty((2, min(_ROWS, height), TILE), np.float32), np.empty((2, TILE, _COLUMNS), np.float32)
     down, across = -(-height // _ROWS), -(-width // _COLUMNS)
     for patch in range(share, batches * down * across, shares):
         batch, top, left = patch // (down * across), patch // across % down * _ROWS, patch % across * _COLUMNS
         rows, columns = min(_ROWS, height - top), min(_COLUMNS, width - left)
         for row in range(rows):
             for column in range(_COLUMNS):
-                running[row, column] = out[batch, top + row, left + column] if column < columns else 0
-                total[row, column] = 0
-        for first in range(0, depth, chunk):
-            count = min(chunk, depth - first)
-            for k in range(chunk):
-                for column in range(_COLUMNS):
-                    x = b[batch, first + k, left + column] if k < count and column < columns else np.float32(0)
-                    panel[0, k * _COLUMNS + column], panel[1, k * _COLUMNS + column] = _split(x, masks[1])
-            for row in range(rows):
-                if block and first and first % block == 0:
-                    for column in range(_COLUMNS):
-                        bits = _bits(total[row, column] + running[row, column])
-                        total[row, column] = _float((bits + 0x7FFF + (bits >> 16 & 1)) & _BF16_MASK)
-                        running[row, column] = total[row, column] if first + block >= depth else np.float32(0)
-                for k in range(chunk):
-                    x = a[batch, top + row, first + k] if k < count else np.float32(0)
-                    factors[0, k], factors[1, k] = _split(x, masks[0])
+                running[row * _COLUMNS + column] = out[batch, top + row, left + column] if column < columns else 0
+                total[row * _COLUMNS + column] = 0
+        for first in range(0, depth, TILE):
+            if block and first and first % block == 0:
+                _put_away(running, total, rows * _COLUMNS, first + block >= depth)
+            _load(a[batch], top, first, masks[0], factors)
+            _load(b[batch], first, left, masks[1], panel)
+            for begin in range(0, TILE, chunk):
                 for number in range(len(passes)):
-                    for k in range(0, count, STEP):
-                        _step(running[row], factors[passes[number, 0], k:], panel[passes[number, 1], k * _COLUMNS :])
+                    for k in range(begin, min(begin + chunk, depth - first), STEP):
+                        part_a, part_b = factors[passes[number, 0]], panel[passes[number, 1], k:]
+                        _step(running, part_a.ravel(), part_b.ravel(), k, rows)
         for row in range(rows):
             for column in range(columns):
-                out[batch, top + row, left + column] = running[row, column]
+                out[batch, top + row, left + column] = running[row * _COLUMNS + column]
 
 
 def fast_product(wide: Array, narrow: Array, summation: Summation, start: Array | None = None) -> Array:

@@ -26,7 +26,7 @@ class Summation:
 
     passes: int
     chunk: int = TILE
-    """All passes run over this many products before the next ones."""
+    """All passes run over this many products before the next ones: a tile, or one step."""
     block: int = 0
     """With `packer_l1_acc`, the products that are summed from zero and then added to the total. Otherwise 0."""
 
