@@ -127,7 +127,9 @@ def test_each_input_of_a_mapping_has_its_gradient():
 
 def test_a_graph_that_cannot_run_has_no_values():
     with pytest.raises(CheckError, match="max_pool2d"):
-        Given(nn.Sequential(nn.MaxPool2d(64, 1)), torch.randn(1, 2048, 80, 80), "eval").test_model(as_ttnn=True)
+        Given(nn.Sequential(nn.MaxPool2d(2, dilation=200)), torch.randn(1, 32, 202, 202), "eval").test_model(
+            as_ttnn=True
+        )
 
 
 def test_what_a_tester_cannot_do_is_refused():

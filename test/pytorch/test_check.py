@@ -3,6 +3,7 @@
 import inspect
 import subprocess
 import sys
+from pathlib import Path
 from types import MappingProxyType
 
 import pytest
@@ -69,12 +70,11 @@ def test_a_wrong_lowering_inside_a_decomposition_is_blamed_on_the_op_that_the_mo
 
 
 def test_what_ttnn_refuses_names_both_ops(check):
-    report = check(nn.Sequential(nn.Conv2d(8, 8, 3)), torch.randn(1, 8, 16, 16), weight_format="bfp8", l1_small_size=0)
-    wide = check(nn.Sequential(nn.MaxPool2d(64, 1)), torch.randn(1, 2048, 80, 80))
+    report = check(nn.Sequential(nn.ReLU(), nn.MaxPool2d(2, dilation=200)), torch.randn(1, 32, 202, 202))
 
-    assert report.verdict == "pass", "its configuration tensors are in DRAM"
-    assert wide.verdict == "fail"
-    assert (wide.findings[0].op, wide.findings[0].loc) == ("ttnn.max_pool2d", "0/aten.max_pool2d")
+    (finding,) = report.findings
+    assert (report.verdict, finding.kind) == ("fail", "cb_overflow")
+    assert (finding.op, finding.loc) == ("ttnn.max_pool2d", "1/aten.max_pool2d")
 
 
 def test_an_op_without_a_lowering_stays_on_the_host_and_is_unchecked(check):
@@ -106,6 +106,14 @@ def test_what_the_device_cannot_do_never_passes(function, check):
     assert report.verdict == "incomplete", describe(report)
 
 
+def test_a_fault_in_a_lowering_is_not_blamed_on_the_model(check, monkeypatch):
+    plant(monkeypatch, tanh=lambda call, x: x.shape[9])
+
+    report = check(*blocks())
+
+    assert report.verdict == "incomplete" and "IndexError" in report.findings[0].message
+
+
 def test_strict_makes_an_op_on_the_host_an_error(check):
     assert check(torch.lgamma, torch.rand(4, 32), strict=True).verdict == "fail"
 
@@ -113,10 +121,10 @@ def test_strict_makes_an_op_on_the_host_an_error(check):
 def test_narrow_weights_name_the_layer_that_loses_most(check):
     model, x = blocks()
     with torch.no_grad():
-        # One large weight in each block of 16 takes the exponent from the others. It meets an input of zero.
-        model[0].up.weight[::16] *= 40
-        model[0].up.weight[::16, 1:] *= 0.02
-        x[:, 1:] *= 0.01
+        # Sixteen outputs share an exponent. Large weights that cancel each other wipe out their neighbours.
+        model[0].up.weight[::16, :32], model[0].up.weight[::16, 32:] = 4, -4
+        x[:, 32:] = x[:, :32]
+        # Every format holds these exactly.
         model[1].down.weight.copy_(model[1].down.weight.sign() / 16)
 
     report = check(model, x, weight_format="bfp4")
@@ -205,3 +213,13 @@ def test_the_core_does_not_import_torch():
     code = "import sys, ttnn_validate.cli.main, ttnn_validate.validation.accuracy; sys.exit('torch' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_example_fails_with_bfp4_weights(tmp_path):
+    example = Path(__file__).parents[2] / "examples" / "pytorch" / "check_model.py"
+    flags = ["--weight-format", "bfp4", "--accuracy-script", tmp_path / "scripts" / "classifier.py"]
+
+    done = subprocess.run([sys.executable, example, *flags], capture_output=True, text=True)
+
+    assert done.returncode == 1 and "lose most to bfp4" in done.stdout, done.stdout + done.stderr
+    assert sorted(path.name for path in (tmp_path / "scripts").iterdir()) == ["classifier.py", "classifier.safetensors"]

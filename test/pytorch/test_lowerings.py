@@ -147,6 +147,10 @@ CASES = {
         IMAGE,
     ),
     "average pools": (lambda x: (F.avg_pool2d(x, 2), F.avg_pool2d(x, 3, 1, 1, count_include_pad=False)), IMAGE),
+    "pools as products": (lambda x: (F.avg_pool2d(x, 3, 2, 1, True, divisor_override=5), F.avg_pool3d(x, 2)), IMAGE),
+    "distances": (lambda a, b: (torch.cdist(a, b), torch.cdist(a, b, 1)), X, real(5, 40)),
+    "masked_scatter": (torch.masked_scatter, X, mask(40), real(120)),
+    "embedding_bag": (lambda i, w: F.embedding_bag(i, w, torch.tensor([0, 3, 3, 7])), below(50, 9), real(50, 32)),
     "adaptive pools": (lambda x: (F.adaptive_avg_pool2d(x, (5, 7)), F.adaptive_avg_pool2d(x, 1)), IMAGE),
     "upsampling": (lambda x: [F.interpolate(x, (20, 17), mode=m) for m in ("nearest", "bilinear", "bicubic")], IMAGE),
     "upsampling a signal": (

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+from ..golden.arrays import Arrays, Stored
 from ..ir.printer import print_program
 from ..model.failure import Kind, Severity
 from ..model.location import Place
@@ -27,7 +30,7 @@ def judge(lowered: Lowered, options: ModelOptions, validator: Validator) -> Repo
     """Raises `UsageError` if a file that the options name cannot be written."""
     text = print_program(lowered.program)
     _write_files(lowered, text, options)
-    report = validator.validate(text, with_values(lowered, options))
+    report = validator.validate(text, _with_values(lowered, options))
     if report.error:
         return replace(report, file=lowered.graph.name)
     on_host = list(_host_findings(lowered, options))
@@ -53,26 +56,34 @@ def _write_files(lowered: Lowered, text: str, options: ModelOptions) -> None:
 
         data = Path(script).with_suffix(".safetensors")
         outputs.claim(data)
-        for path, content in zip((script, data), accuracy_script(lowered, options, data), strict=True):
-            outputs.write(path, content)
+        source, arrays = accuracy_script(lowered, options, data)
+        outputs.write(data, arrays)
+        outputs.write(script, source)
     if options.mlir is not None:
         outputs.write(options.mlir, text)
 
 
-def with_values(lowered: Lowered, options: ModelOptions) -> Options:
-    goldens = {result.location.name: as_array(result.golden) for step in lowered.steps for result in step.results}
+def _with_values(lowered: Lowered, options: ModelOptions) -> Options:
+    inputs = {f"arg{position}": source.arranged() for position, source in enumerate(lowered.sources)}
+    goldens = {result.location.name: result.golden for step in lowered.steps for result in step.results}
     return replace(
         Options(**{field.name: getattr(options, field.name) for field in fields(Options)}),
-        inputs=[as_array(source.arranged()) for source in lowered.sources] or None,
-        golden=goldens or None,
+        inputs=_arrays("the model's own", inputs),
+        golden=_arrays("PyTorch", goldens),
         cache=False,
     )
+
+
+def _arrays(origin: str, tensors: Mapping[str, Any]) -> Arrays | None:
+    items = tuple(Stored(key, tuple(tensor.shape), partial(as_array, tensor)) for key, tensor in tensors.items())
+    return Arrays(origin, items) if items else None
 
 
 def _execution_order(lowered: Lowered) -> dict[str, int]:
     """By the name of a location. Arguments come first."""
     names = [source.name for source in lowered.sources]
-    names += [part.location.name for step in lowered.steps for part in (step, *step.results)]
+    for step in lowered.steps:
+        names += [step.location.name, *(result.location.name for result in step.results)]
     return {name: position for position, name in enumerate(dict.fromkeys(names))}
 
 

@@ -16,13 +16,15 @@ from ..model.errors import InputError
 from ..model.location import Location
 from ..model.program import Program, Value
 from .emit import Emitter
-from .lower_op import lower_op, tensors_in
+from .lower_op import lower_op, tensors_in, used_results
 from .lowerings.movement import UNINITIALIZED
 from .options import ModelOptions
 from .origins import Origins
 from .tensors import NoLowering, Source, Tensor, from_torch
 
 _HALVES = (torch.bfloat16, torch.float16)
+# A lowering that meets arguments of a form that it does not know stumbles in one of these ways.
+_MISFITS = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
 _SHAPE_QUERIES = ("aten.sym_", "aten._assert_", "aten._functional_assert", "aten.is_")
 
 
@@ -179,11 +181,12 @@ class _Lowerer:
             return
         try:
             arguments = map_arg((node.args, node.kwargs), self._lowered.__getitem__)
-            self._lowered[node] = lower_op(node.target, examples, arguments, self._values[node], self._options)
-        except NoLowering as reason:
+            self._lowered[node] = lower_op(node, examples, arguments, self._values[node], self._options)
+        except (NoLowering, *_MISFITS) as error:
+            reason = str(error) if isinstance(error, NoLowering) else f"its lowering does not fit this call ({error!r})"
             self._hand_back(node)
             self._take(node, f"result of {location.name}", constant=False)
-            self._steps.append(Step(node, location, on_host=str(reason)))
+            self._steps.append(Step(node, location, on_host=reason))
         else:
             self._steps.append(Step(node, location, tuple(self._emit(node, location))))
 
@@ -198,11 +201,7 @@ class _Lowerer:
         lowered, golden = self._lowered[node], self._values[node]
         parts = [("", lowered, golden)]
         if isinstance(lowered, list):
-            used = {
-                user.args[1] % len(lowered) for user in node.users if user.target is operator.getitem and user.users
-            }
-            whole = any(user.target is not operator.getitem for user in node.users)
-            parts = [(f"[{i}]", lowered[i], golden[i]) for i in range(len(lowered)) if whole or i in used]
+            parts = [(f"[{i}]", lowered[i], golden[i]) for i in used_results(node, len(lowered))]
         results = []
         for suffix, tensor, expected in parts:
             if isinstance(tensor, Tensor) and self._emitter.is_new(tensor):

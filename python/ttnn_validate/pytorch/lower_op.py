@@ -37,15 +37,22 @@ def bound(op: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[list
     return positional, keywords
 
 
+def used_results(node: Any, count: int) -> list[int]:
+    """Of an op that has several."""
+    if any(user.target is not operator.getitem for user in node.users):
+        return list(range(count))
+    return sorted({user.args[1] % count for user in node.users if user.users})
+
+
 def lower_op(
-    op: Any, examples: Any, arguments: Any, result: Any, options: ModelOptions, within: tuple[Any, ...] = ()
+    node: Any, examples: Any, arguments: Any, result: Any, options: ModelOptions, within: tuple[Any, ...] = ()
 ) -> Any:
     """`result`, with a `Tensor` in place of each of PyTorch's. Raises `NoLowering`.
 
     `examples` are the op's positional and keyword arguments, and `arguments` the same with `Tensor`s. `within`
     holds the ops whose decompositions it is part of.
     """
-    if not isinstance(op, torch._ops.OpOverload):
+    if not isinstance(op := node.target, torch._ops.OpOverload):
         raise NoLowering("it is not an aten op")
     results = tensors_in(result)
     if not results:
@@ -61,7 +68,11 @@ def lower_op(
     lowered = lowering(Call(op, examples[0], results, options), *args, **kwargs) if lowering else NotImplemented
     if lowered is NotImplemented:
         lowered = _decomposed(op, examples, (args, kwargs), options, within)
-    return _fitted(lowered, result)
+    lowered = _fitted(lowered, result)
+    for index in used_results(node, len(lowered)) if isinstance(lowered, list) else ():
+        if lowered[index] is None and result[index] is not None:
+            raise NoLowering(f"its result {index} has no lowering")
+    return lowered
 
 
 def _fitted(lowered: Any, result: Any) -> Any:
@@ -98,7 +109,7 @@ def _decomposed(op: Any, examples: Any, arguments: Any, options: ModelOptions, w
             values[node] = args[0][args[1]]
         elif tensors_in(result := node.meta.get("val")):
             inner = torch.fx.node.map_arg((node.args, node.kwargs), lambda source: source.meta["val"])
-            values[node] = lower_op(node.target, inner, (args, kwargs), result, options, (*within, op))
+            values[node] = lower_op(node, inner, (args, kwargs), result, options, (*within, op))
         elif node.users:
             raise NoLowering("it reads a number from a tensor")
     return args[0]

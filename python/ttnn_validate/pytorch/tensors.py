@@ -134,8 +134,9 @@ class Tensor(Form):
         return x._arranged("expand", shape, shape) or op("repeat", x, shape=shape, repeat_dims=counts)
 
     def _arranged(self, method: str, argument: Shape, shape: Shape) -> Tensor | None:
-        source = self.constant
-        return source and replace(self, shape=shape, origin=replace(source, steps=(*source.steps, (method, argument))))
+        if (source := self.constant) is None:
+            return None
+        return replace(self, shape=shape, origin=replace(source, steps=(*source.steps, (method, argument))))
 
 
 def op(

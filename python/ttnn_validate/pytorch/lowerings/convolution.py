@@ -100,14 +100,9 @@ def max_pool(call: Call, x: Tensor, *window: Any) -> list[Tensor]:
     return [values, _pool("max_pool2d_with_indices", call, x, window, [FLOAT, index])[1]]
 
 
-def avg_pool(
-    call: Call, x: Tensor, kernel: Any, stride: Any, padding: Any, ceil_mode: bool, count_pad: bool, divisor: int | None
-) -> Tensor:
-    more = {
-        "count_include_pad": attributes.boolean(count_pad),
-        "divisor_override": attributes.integer(divisor or 0, "i32"),
-    }
-    return _pool("avg_pool2d", call, x, (kernel, stride, padding, [1], ceil_mode), [FLOAT], **more)[0]
+def avg_pool(call: Call, x: Tensor, kernel: Any, stride: Any, padding: Any, ceil_mode: bool, count_pad: bool) -> Tensor:
+    window = kernel, stride, padding, [1], ceil_mode
+    return _pool("avg_pool2d", call, x, window, [FLOAT], count_include_pad=attributes.boolean(count_pad))[0]
 
 
-LOWERINGS = MappingProxyType({"avg_pool2d": avg_pool, "convolution": convolution, "max_pool2d_with_indices": max_pool})
+LOWERINGS = MappingProxyType({"convolution": convolution, "max_pool2d_with_indices": max_pool})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any
 
@@ -11,8 +12,10 @@ import torch
 from torch.nn import functional
 
 from ..tensors import NoLowering
+from .call import Lowering
 
 aten = torch.ops.aten
+_LARGEST_OF_A_BAG = 2
 
 
 def _logits(query: Any, key: Any, causal: bool, mask: Any, scale: float) -> Any:
@@ -176,8 +179,32 @@ def unfold(x: Any, dim: int, size: int, step: int) -> Any:
     return x[(*[slice(None)] * dim, starts[:, None] + torch.arange(size))].movedim(dim + 1, -1)
 
 
-DECOMPOSITIONS = MappingProxyType(
+def distances(a: Any, b: Any, order: float, *_: Any) -> Any:
+    return vector_norm(a.unsqueeze(-2) - b.unsqueeze(-3), order, [-1], False)
+
+
+def masked_scatter(x: Any, mask: Any, source: Any) -> Any:
+    x, mask = torch.broadcast_tensors(x, mask)
+    places = (mask.flatten().cumsum(0) - 1).clamp_min(0)
+    return torch.where(mask, source.flatten()[places].reshape(x.shape), x)
+
+
+def embedding_bag(table: Any, indices: Any, offsets: Any, _: bool, mode: int, *rest: Any) -> Any:
+    """A product with the matrix that says which bag each index is in."""
+    _, weights, ends_with_size, padding = rest
+    if mode == _LARGEST_OF_A_BAG:
+        raise NoLowering("it takes the largest of each bag")
+    begun = (torch.arange(len(indices)) >= offsets[:, None]).to(table.dtype)
+    bags = begun - functional.pad(begun[1:], (0, 0, 0, 1))
+    bags = (bags[:-1] if ends_with_size else bags) * (indices != padding)
+    total = (bags if weights is None else bags * weights) @ functional.embedding(indices, table)
+    return total / bags.sum(1, keepdim=True).clamp_min(1) if mode else total, None, None, None
+
+
+DECOMPOSITIONS: Mapping[str, Lowering] = MappingProxyType(
     {
+        **dict.fromkeys(("_embedding_bag", "_embedding_bag_forward_only"), embedding_bag),
+        "_cdist_forward": distances,
         "_native_multi_head_attention": multi_head_attention,
         "_scaled_dot_product_flash_attention_for_cpu": flash_attention,
         "_scaled_dot_product_flash_attention_for_cpu_backward": flash_attention_backward,
@@ -190,6 +217,7 @@ DECOMPOSITIONS = MappingProxyType(
         "diagonal": diagonal,
         "exp2": lambda x: 2.0**x,
         "linalg_vector_norm": vector_norm,
+        "masked_scatter": masked_scatter,
         "max_pool2d_with_indices_backward": max_pool_backward,
         "round": round_to_even,
         "scaled_dot_product_attention": attention,

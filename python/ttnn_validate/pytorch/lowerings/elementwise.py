@@ -20,17 +20,17 @@ _BROADCAST_RANK = 4
 """Above it, TT-NN broadcasts only some dimensions."""
 
 
-def elementwise(name: str, *operands: Operand, dtype: DType = FLOAT, **texts: str) -> Tensor:
+def elementwise(name: str, *operands: Operand, dtype: DType = FLOAT) -> Tensor:
     """Converts the operands to `dtype` and broadcasts them."""
     shape: Shape = np.broadcast_shapes(*(x.shape for x in operands if isinstance(x, Tensor)))
     rank = len(shape)
     tensors = [x.to(dtype).with_rank(rank) if isinstance(x, Tensor) else full((1,) * rank, x, dtype) for x in operands]
     if rank <= _BROADCAST_RANK or all(x.shape == shape for x in tensors):
-        return op(name, *tensors, shape=shape, **texts)
+        return op(name, *tensors, shape=shape)
     split = rank - _BROADCAST_RANK + 1
     tensors = [x if math.prod(x.shape[:split]) == 1 else x.expand(shape[:split] + x.shape[split:]) for x in tensors]
     merged = (math.prod(shape[:split]), *shape[split:])
-    return op(name, *(x.reshape((-1, *x.shape[split:])) for x in tensors), shape=merged, **texts).reshape(shape)
+    return op(name, *(x.reshape((-1, *x.shape[split:])) for x in tensors), shape=merged).reshape(shape)
 
 
 def scaled(x: Operand, factor: Number, dtype: DType = FLOAT) -> Operand:

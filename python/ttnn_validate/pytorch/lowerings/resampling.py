@@ -15,7 +15,7 @@ import torch
 
 from ..tensors import NoLowering, Tensor, constant
 from .call import Call
-from .convolution import pair
+from .convolution import avg_pool
 from .matmul import product
 from .reduction import reduced
 
@@ -47,15 +47,22 @@ def adaptive_avg_pool(call: Call, x: Tensor, size: list[int]) -> Tensor:
     return _resampled(call, x, _adaptive, len(size))
 
 
-def avg_pool_backward(call: Call, gradient: Tensor, x: Tensor, *window: Any) -> Tensor:
+def _averaging(window: Sequence[Any], rows: Any, length: int, axis: int) -> Any:
     kernel, stride, padding, ceil_mode, count_pad, divisor = window
+    size, step, margin = (values[axis % len(values)] for values in (kernel, stride or kernel, padding))
+    share = divisor and (1 if axis else divisor)
+    return torch.nn.functional.avg_pool2d(rows, (1, size), (1, step), (0, margin), ceil_mode, count_pad, share)
 
-    def pool(rows: Any, length: int, axis: int) -> Any:
-        size, step, margin = (pair(values)[axis] for values in (kernel, stride or kernel, padding))
-        share = divisor and (divisor if axis else 1)
-        return torch.nn.functional.avg_pool2d(rows, (1, size), (1, step), (0, margin), ceil_mode, count_pad, share)
 
-    return _resampled(call, gradient, pool, 2, backward=True)
+def average(axes: int, call: Call, x: Tensor, *window: Any) -> Tensor:
+    """tt-mlir's pool is planar, and takes no divisor."""
+    if axes == 2 and window[-1] is None:
+        return avg_pool(call, x, *window[:-1])
+    return _resampled(call, x, partial(_averaging, window), axes)
+
+
+def average_backward(axes: int, call: Call, gradient: Tensor, x: Tensor, *window: Any) -> Tensor:
+    return _resampled(call, gradient, partial(_averaging, window), axes, backward=True)
 
 
 def upsample(name: str, backward: bool, call: Call, x: Tensor, size: Sequence[int], *rest: Any) -> Tensor:
@@ -80,9 +87,10 @@ LOWERINGS = MappingProxyType(
     {
         **{f"{name}.default": partial(upsample, planar, False) for name, planar in _AS_IN_TWO_DIMENSIONS},
         **{f"{name}_backward.default": partial(upsample, planar, True) for name, planar in _AS_IN_TWO_DIMENSIONS},
+        **{f"avg_pool{axes}d": partial(average, axes) for axes in (2, 3)},
+        **{f"avg_pool{axes}d_backward": partial(average_backward, axes) for axes in (2, 3)},
         "_adaptive_avg_pool2d": adaptive_avg_pool,
         "_adaptive_avg_pool2d_backward": lambda call, gradient, x: _resampled(call, gradient, _adaptive, 2, True),
         "_adaptive_avg_pool3d": adaptive_avg_pool,
-        "avg_pool2d_backward": avg_pool_backward,
     }
 )
