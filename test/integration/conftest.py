@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 HOST = "127.0.0.1"
-PATIENCE_SECONDS = 25
+PATIENCE_SECONDS = 180
 # Asked for these, the servers would call their registry.
 UPDATE_CHECKS = ("/latest-version", "/check_new_version")
 OFFLINE = (

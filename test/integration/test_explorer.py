@@ -55,7 +55,7 @@ def test_nodes_are_nested_and_carry_memory_and_findings(send, tmp_path, suffix):
     assert attributes["l1_memory"] == {"key": "l1_memory", "value": "0.7897", "display_type": "memory"}
     assert attributes["dram_memory"]["display_type"] == "memory"
     assert "needs 640 KiB of scratch" in attributes["error: cb_clash"]["value"]
-    l1, dram = overlay(send, "memory", path)["result"]
+    dram, l1 = overlay(send, "memory", path)["result"]
     assert l1["results"][node["id"]]["value"] > 100 > dram["results"][node["id"]]["value"] > 0
 
 
@@ -88,5 +88,9 @@ def test_the_web_app_opens_the_graph(address, page, graph):
     models = {"models": [{"url": str(graph), "adapterId": "ttnn_validate"}]}
     page.goto(f"{address}/?data={quote(json.dumps(models))}")
     expect(page.locator("info-panel")).to_contain_text("ops on a mock n150")
-    page.screenshot(path=f"/tmp/rep/me-{graph.stem}.png")
+    page.get_by_text("Add per-node data").click()
+    expect(page.get_by_role("dialog")).to_contain_text("The peak of L1 and DRAM inside each op")
+    page.get_by_role("dialog").get_by_text("Memory", exact=True).click()
+    page.get_by_role("button", name="Run", exact=True).click()
+    expect(page.locator("info-panel")).to_contain_text("L1 peak, % of capacity")
     assert page.errors == []

@@ -70,6 +70,7 @@ def test_an_op_is_chosen_from_the_chart_the_table_a_link_or_the_keyboard(show):
     box = plot.bounding_box()
     plot.click(position={"x": box["width"] * 5.5 / 16, "y": 20}, delay=200, force=True)
     expect(title).to_contain_text("ttnn.sigmoid")
+    assert span(page.locator("#cursor"))[0] == pytest.approx(span(plot)[0] + box["width"] * 5.5 / 16, abs=2)
 
 
 def test_the_table_is_searched_and_sorted(show):

@@ -69,5 +69,4 @@ def test_it_serves_each_op_with_its_source_its_buffers_and_their_pages(opened, p
         page.goto(url(f"operations/{row}"))
         expect(page.get_by_text(f"{row} {op['place']['op']}").first).to_be_visible()
         expect(page.get_by_text("L1 Memory").first).to_be_visible()
-        page.screenshot(path=f"/tmp/rep/vis-{graph.stem}.png", full_page=True)
         assert page.errors == []

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from model_explorer.node_data_builder import GradientItem, GraphNodeData, NodeDataResult, ThresholdItem
 
 from ..model.errors import UsageError
@@ -10,6 +12,7 @@ from ..model.types import Buffer
 from ..reports.memory import share
 
 _GOOD, _NEAR, _BAD = "#b7e4c7", "#ffe2a8", "#ff8f8f"
+_LOW, _HIGH = "#e6eefc", "#6aa2f7"
 _NEARLY_FULL = 85
 
 
@@ -27,18 +30,15 @@ def memory_overlays(report: Report, steps: range) -> list[GraphNodeData]:
     # Scratch can collide with a tensor that lies low while L1 as a whole has room.
     for op in (profile.ops[step] for step in steps if profile.ops[step].is_short):
         l1[str(op.step)].bgColor = _BAD
+    # The last is the one that is shown first.
     return [
-        GraphNodeData(
-            l1,
-            "L1 peak, % of capacity",
-            thresholds=[ThresholdItem(_NEARLY_FULL, _GOOD), ThresholdItem(100, _NEAR)],
-            hideAggregatedStats=["sum"],
-        ),
-        GraphNodeData(
-            percentages(Buffer.DRAM),
+        _overlay(
             "DRAM peak, % of capacity",
-            gradient=[GradientItem(0, "#e6eefc"), GradientItem(1, "#6aa2f7")],
-            hideAggregatedStats=["sum"],
+            percentages(Buffer.DRAM),
+            gradient=[GradientItem(0, _LOW), GradientItem(1, _HIGH)],
+        ),
+        _overlay(
+            "L1 peak, % of capacity", l1, thresholds=[ThresholdItem(_NEARLY_FULL, _GOOD), ThresholdItem(100, _NEAR)]
         ),
     ]
 
@@ -57,4 +57,9 @@ def accuracy_overlays(report: Report, steps: range) -> list[GraphNodeData]:
         str(op.step): NodeDataResult(round(op.accumulated.pcc, 6), _GOOD if op.accumulated.passed else _BAD)
         for op in worst_last
     }
-    return [GraphNodeData(results, f"PCC ({accuracy.values} values)", hideAggregatedStats=["sum"])]
+    return [_overlay(f"PCC ({accuracy.values} values)", results)]
+
+
+def _overlay(name: str, results: dict[str, NodeDataResult], **colours: Any) -> GraphNodeData:
+    """Neither peaks nor PCCs add up, so no sums are shown."""
+    return GraphNodeData(results, name, hideInChildrenStatsTable=True, hideAggregatedStats=["sum"], **colours)
