@@ -1,0 +1,52 @@
+# Copy this to .github/workflows/. It expects the graphs in graphs/, and this project as the submodule ttnn-validate/.
+name: Validate TTNN graphs
+
+on:
+  pull_request:
+  workflow_dispatch:
+    inputs:
+      repro:
+        description: Upload a reproducer for each failure, and a script for each accuracy failure
+        type: boolean
+        default: false
+
+permissions:
+  contents: read
+  security-events: write # For the SARIF upload.
+
+jobs:
+  validate:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          submodules: true
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+
+      # Any exit status but 0 fails the job, also 3: something was not checked.
+      - name: Validate
+        run: >
+          ttnn-validate/tools/ttnn-validate graphs --enable-golden
+          --html reports/report.html --junit reports/junit.xml --sarif reports/results.sarif
+          ${{ inputs.repro && '--repro reproducers' || '' }}
+
+      - name: Annotate the graphs
+        if: ${{ !cancelled() && hashFiles('reports/results.sarif') != '' }}
+        uses: github/codeql-action/upload-sarif@v4
+        with:
+          sarif_file: reports/results.sarif
+      - name: Upload the reports
+        if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: reports
+          path: reports
+      - name: Upload the reproducers and the accuracy scripts
+        if: ${{ !cancelled() && inputs.repro }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: reproducers
+          path: reproducers
+          if-no-files-found: ignore
