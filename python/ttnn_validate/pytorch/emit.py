@@ -35,7 +35,7 @@ class Emitter:
         """Whatever it needs that is not there yet comes at `location`, and its own op last."""
         origin = tensor.origin
         if not isinstance(origin, Operation):
-            return self._argument(tensor)
+            return self._argument(tensor, location)
         if origin not in self._results:
             operands = [self.emit(operand, location) for operand in origin.operands]
             operands += [self._device] * origin.takes_device
@@ -50,8 +50,8 @@ class Emitter:
         kind = make_attributes({"tt.function_type": '"forward_device"'})
         return Program((Function("forward", tuple(self._arguments.values()), numbered, attributes=kind),))
 
-    def _argument(self, tensor: Tensor) -> Value:
-        """One for each form in which a source is used."""
+    def _argument(self, tensor: Tensor, user: Location) -> Value:
+        """One for each form in which a source is used. Its source line is that of its first use."""
         source = tensor.origin
         assert isinstance(source, Source)
         key = id(source.value), source.variable, source.steps, tensor.type
@@ -59,7 +59,7 @@ class Emitter:
             kind = "input" if not source.constant else "parameter" if source.variable else "constant"
             texts = {"ttcore.argument_type": f"#ttcore.argument_type<{kind}>", "ttir.name": quote(source.name)}
             value = Value(next(self._ids), tensor.type)
-            self._arguments[key] = Argument(value, make_attributes(texts), named_location(source.name))
+            self._arguments[key] = Argument(value, make_attributes(texts), named_location(source.name, user.source))
             self.sources.append(source)
         return self._arguments[key].value
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import safetensors.numpy
 import torch
+from torch.utils._pytree import tree_leaves
 
 from ..device.calls import DEVICE, Operand, call
 from ..device.environment import MOCK_DESCRIPTOR_VARIABLE, DeviceKind
@@ -32,6 +33,7 @@ from .arrays import as_array, as_held_tensor
 from .lower_graph import Lowered, Step, is_uninitialized, plain_argument
 from .lower_op import tensors_in
 from .options import ModelOptions
+from .origins import WRAPPED
 from .tensors import Source
 
 
@@ -87,16 +89,14 @@ class _Writer:
         for position, node in enumerate(graph.module.graph.nodes):
             value, step = self._lowered.values.get(node), steps.get(node)
             if node.op == "output":
-                outputs = (source for source in torch.utils._pytree.tree_leaves(node.args) if self._is_tensor(source))
+                outputs = (source for source in tree_leaves(node.args) if self._is_tensor(source))
                 named = (f'"result{index}": as_array({self._literal(source)})' for index, source in enumerate(outputs))
                 yield f"return {{{', '.join(named)}}}"
-            elif tensors_in(value) and node.op != "call_function":
-                yield from [f"a_{node.name} = {self._stored(value, graph.names.get(position, node.name))}"] * bool(
-                    node.users
-                )
-            elif tensors_in(value):
+            elif tensors_in(value) and node.op == "call_function":
                 yield from self._aten(node, step)
                 yield from self._ttnn(step) if step else ()
+            elif tensors_in(value) and node.users:
+                yield f"{_name(node.name)} = {self._stored(value, graph.names.get(position, node.name))}"
 
     def _is_tensor(self, node: Any) -> bool:
         return isinstance(self._lowered.values.get(node), torch.Tensor)
@@ -104,10 +104,8 @@ class _Writer:
     def _aten(self, node: Any, step: Step | None) -> Iterator[str]:
         if step and not step.folded:
             source = f" ({step.location.source})" if step.location.source else ""
-            yield from (
-                "",
-                comment(step.location.name + source + f": on the host, since {step.on_host}" * bool(step.on_host)),
-            )
+            remark = f": on the host, since {step.on_host}" if step.on_host else ""
+            yield from ("", comment(step.location.name + source + remark))
         if node.target is operator.getitem:
             expression = f"{self._literal(node.args[0])}[{node.args[1]}]"
         elif getattr(node.target, "namespace", "") == "aten" and self._is_repeatable(node, step):
@@ -115,7 +113,7 @@ class _Writer:
             expression = f"{node.target}({', '.join(arguments)})" + ".zero_()" * is_uninitialized(node)
         else:
             expression = self._stored(self._lowered.values[node], node.name)
-        yield f"a_{node.name} = {expression}"
+        yield f"{_name(node.name)} = {expression}"
 
     @staticmethod
     def _is_repeatable(node: Any, step: Step | None) -> bool:
@@ -125,7 +123,7 @@ class _Writer:
     def _literal(self, value: Any) -> str:
         if isinstance(value, torch.fx.Node):
             held = self._lowered.values[value]
-            return f"a_{value.name}" if tensors_in(held) else self._literal(held)
+            return _name(value.name) if tensors_in(held) else self._literal(held)
         if isinstance(value, list | tuple):
             return f"[{', '.join(map(self._literal, value))}]"
         value = plain_argument(value)
@@ -149,7 +147,7 @@ class _Writer:
                 if result.value in op.results:
                     tie = ", may_tie=True" * (result.value in self._ranked)
                     place = printable(result.location.name)
-                    yield f"check({place!a}, t{result.value.id}, as_array(a_{result.variable}){tie})"
+                    yield f"check({place!a}, t{result.value.id}, as_array({_name(result.variable)}){tie})"
 
     def _call(self, op: Op) -> Iterator[str]:
         if op.name == DEALLOCATE:
@@ -170,7 +168,7 @@ class _Writer:
     def _upload(self, value: Value, source: Source) -> str:
         type, elements = (
             value.tensor,
-            f"a_{source.variable}" if source.variable else self._stored(source.value, "constant"),
+            _name(source.variable) if source.variable else self._stored(source.value, "constant"),
         )
         elements += "".join(f".{method}({list(argument)})" for method, argument in source.steps)
         placement = {} if type.on_host else {"device": DEVICE, "memory_config": memory_config(type.layout)}
@@ -178,3 +176,7 @@ class _Writer:
             "from_torch", Operand(0), dtype=data_type(type.dtype), layout=page_layout(type.tiled), **placement
         )
         return self._print(upload, [f"as_held_tensor({elements})"])
+
+
+def _name(variable: str) -> str:
+    return "a_" + variable.replace(f"_{WRAPPED}_", "_", 1)

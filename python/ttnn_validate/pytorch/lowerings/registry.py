@@ -38,8 +38,8 @@ def lowering_of(op: Any) -> Lowering | None:
 
 def decomposition_of(op: Any) -> Lowering | None:
     """A function of PyTorch's tensors that computes the op by other ops."""
-    found: Lowering | None = _find(DECOMPOSITIONS, op) or decomposition_table.get(op) or getattr(op, "impl_aten", None)
+    has_kernel = partial(torch._C._dispatch_has_kernel_for_dispatch_key, op.name())
     composite = torch._C.DispatchKey.CompositeImplicitAutograd
-    if not found and torch._C._dispatch_has_kernel_for_dispatch_key(op.name(), composite):
-        return partial(op._op_dk, composite)
-    return found
+    # An op that has no kernel of its own is what its C++ makes of it, in larger ops than the table would use.
+    as_composite = partial(op._op_dk, composite) if has_kernel(composite) and not has_kernel("CPU") else None
+    return _find(DECOMPOSITIONS, op) or as_composite or decomposition_table.get(op) or getattr(op, "impl_aten", None)
