@@ -16,7 +16,7 @@ from ..model.program import Op
 from ..model.report import Finding, Report
 from ..model.schedule import ARGUMENT, DEALLOCATE, Entry, Schedule, Step
 from ..model.types import Buffer, TensorType
-from ..model.wording import size, storage
+from ..model.wording import storage
 from ..reports import memory
 from ..reports.diagnostics import finding_lines, headline
 from ..reports.terminal import tally
@@ -109,7 +109,7 @@ def _memory(profile: MemoryProfile, step: int) -> Iterator[builder.KeyValue | Me
         yield MemoryShare(f"{buffer}_memory", str(round(memory.share(region, usage.allocated), 4)))
         peak = f"{memory.amount(region, usage.peak)} of {memory.amount(region, region.capacity)}"
         yield builder.KeyValue(f"{buffer}_peak", peak)
-    yield builder.KeyValue("l1_scratch", "not measured" if op.scratch is None else size(op.scratch))
+    yield builder.KeyValue("l1_scratch", memory.scratch(op))
     yield builder.KeyValue("l1_headroom", memory.headroom(op))
 
 

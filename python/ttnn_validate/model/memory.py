@@ -72,7 +72,7 @@ class OpMemory:
     headroom: int | None
     """How much less L1 it could run with: the gap between its scratch and the lowest tensor, at its narrowest.
 
-    Negative if L1 ran out. None if the scratch was not measured.
+    Negative if L1 ran out. Otherwise None if the scratch was not measured.
     """
     l1_map: tuple[int, ...] = ()
     """What was in L1 and L1_SMALL at that moment, as indexes into `MemoryProfile.allocations`, by address."""

@@ -23,6 +23,10 @@ def share(region: Region, per_bank: int) -> float:
     return per_bank / region.capacity if region.capacity else 0.0
 
 
+def scratch(op: OpMemory) -> str:
+    return "not measured" if op.scratch is None else size(op.scratch)
+
+
 def headroom(op: OpMemory) -> str:
     if op.headroom is None:
         return "not measured"
@@ -42,9 +46,7 @@ def print_memory(terminal: Terminal, report: Report) -> None:
     terminal.table(("memory", "peak", "capacity", "used", "at"), rows)
     if tightest := _tightest(profile):
         terminal.message(report.file, "memory", "the ops with the least L1 to spare")
-        rows = [
-            (headroom(op), size(op.scratch or 0), size(op.l1.peak), op.device_op or "", _where(op)) for op in tightest
-        ]
+        rows = [(headroom(op), scratch(op), size(op.l1.peak), op.device_op or "", _where(op)) for op in tightest]
         terminal.table(("headroom", "scratch", "peak", "program", "at"), rows)
     if unmeasured := sum(op.scratch is None for op in profile.ops):
         terminal.message(report.file, "note", f"the scratch buffers of {counted(unmeasured, 'op')} were not measured")

@@ -120,7 +120,7 @@ class MemoryProfiler(Observer):
             usage[Buffer.DRAM],
             usage[Buffer.L1],
             usage[Buffer.L1_SMALL],
-            scratch=moment.scratch if short or whole else None,
+            scratch=moment.scratch if whole or (short and not short.refused) else None,
             headroom=short.headroom if short else max(moment.headroom, 0) if whole else None,
             l1_map=moment.blocks,
             refused=moment.refused,

@@ -84,7 +84,7 @@ def test_the_op_that_l1_fails_is_the_one_that_is_short(check, name):
     assert measured.findings == plain.findings
     op = measured.memory.tightest()[0]
     assert op.is_short and op.step == plain.findings[0].steps[0]
-    assert bool(op.refused) == (plain.findings[0].kind in ("l1_oom", "l1_fragmentation"))
+    assert bool(op.refused) == (op.scratch is None) == (plain.findings[0].kind in ("l1_oom", "l1_fragmentation"))
 
 
 def test_what_the_program_cache_holds_is_no_tensor(check):
