@@ -60,10 +60,10 @@ def _held(source: Source) -> Source:
         return source
     try:
         return Source(source.name, source.read())
-    except InputError:
+    except InputError as error:
         if os.path.isdir(source.name):
             return source
-        raise
+        raise InputError(f"{source.name}: {error}") from None
 
 
 def _check(

@@ -21,6 +21,9 @@ _PROGRAMS = MappingProxyType({"opt": "ttmlir-opt", "translate": "ttmlir-translat
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     command = arguments.pop(0) if arguments and arguments[0] in _PROGRAMS else "check"
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
     # So that being told to stop unwinds, as Ctrl-C does, and leaves no half-written file.
     signal.signal(signal.SIGTERM, _terminate)
     # A program is many small objects and no cycles, which the collector would walk again and again.

@@ -10,8 +10,10 @@ from pathlib import Path
 
 def write_atomically(path: Path, data: bytes) -> None:
     """A reader sees the old file or the whole new one. A link is followed; a pipe or a device is written to."""
-    if path.exists() and not path.is_file():
-        path.write_bytes(data)
+    if path.exists() and (not path.is_file() or path.parent in (Path("/dev"), Path("/dev/fd"))):
+        # /dev/stdout may stand for a file that already holds other output.
+        with open(path, "ab") as device:
+            device.write(data)
         return
     path = Path(os.path.realpath(path))
     temporary = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}")

@@ -49,10 +49,13 @@ def validate_on_cluster(address: str, sources: Sequence[Source], options: Option
 def _connect(address: str) -> Any:
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise UsageError("--scheduler needs Dask: pip install 'ttnn-validate[dask]'") from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
+        # A client that is made with a malformed address hangs as the process ends.
+        get_address_host_port(address)
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise UsageError(f"cannot reach the Dask scheduler at {address}: {error}") from None

@@ -1,13 +1,14 @@
 import json
 import os
 import signal
+import socket
 from dataclasses import replace
 
 import pytest
 from distributed import LocalCluster
 
 from support.faults import fault, passing
-from support.places import run
+from support.places import EXAMPLES, run
 from ttnn_validate import Options
 from ttnn_validate.device.boards import BOARDS, cluster_descriptor
 from ttnn_validate.validation.cluster import validate_on_cluster
@@ -37,3 +38,11 @@ def test_the_command_sends_contents_and_not_paths(cluster, tmp_path):
     flags = ("--scheduler", cluster.scheduler_address, "--cluster-desc", "own.yaml", "--json", "-")
     (result,) = json.loads(run("graph.mlir", *flags, cwd=tmp_path).stdout)["results"]
     assert (result["file"], result["verdict"], result["board"]) == ("graph.mlir", "pass", "custom")
+
+
+def test_a_scheduler_that_does_not_answer_is_a_clear_error():
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        for port in (reserved.getsockname()[1], "none"):
+            done = run(EXAMPLES / "mlp.mlir", "--scheduler", f"tcp://127.0.0.1:{port}")
+            assert (done.returncode, "cannot reach the Dask scheduler" in done.stderr) == (2, True)
