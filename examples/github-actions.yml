@@ -32,6 +32,13 @@ jobs:
           --html reports/report.html --junit reports/junit.xml --sarif reports/results.sarif
           ${{ inputs.repro && '--repro reproducers' || '' }}
 
+      # For a model in PyTorch. Begin your check_model.py from ttnn-validate/examples/pytorch/check_model.py.
+      - name: Check the PyTorch model
+        if: ${{ !cancelled() && hashFiles('check_model.py') != '' }}
+        run: |
+          pip install "./ttnn-validate[pytorch]"
+          python check_model.py ${{ inputs.repro && '--accuracy-script reproducers/model_accuracy.py' || '' }}
+
       - name: Annotate the graphs
         if: ${{ !cancelled() && hashFiles('reports/results.sarif') != '' }}
         uses: github/codeql-action/upload-sarif@v4
