@@ -48,4 +48,4 @@ class GoldenMismatch(Handler):
 
 def _blame(case: Case) -> Blame:
     blames = case.accuracy.blames if case.accuracy else ()
-    return [blame for blame in blames if (blame.step, blame.message) == (case.step.index, case.message)][0]  # noqa: RUF015
+    return next(blame for blame in blames if (blame.step, blame.message) == (case.step.index, case.message))
