@@ -18,7 +18,7 @@ from ..model.memory import MAX_LISTED_BLOCKS
 from ..model.report import Report
 from ..model.schedule import ARGUMENT, Step
 from ..runtime.debug_env import DebugEnv
-from ..runtime.submit import Runtime
+from ..runtime.dispatch import Runtime
 from ..validation.graph import Graph
 from ..validation.memory import measuring, step_text
 from ..validation.options import Options

@@ -16,7 +16,7 @@ from .sources import Source
 
 if TYPE_CHECKING:
     from ..ir.module import Module
-    from ..runtime.submit import Runtime
+    from ..runtime.dispatch import Runtime
     from .evaluation import Evaluator, Progress
 
 
@@ -75,7 +75,7 @@ class Engine:
     def _with_evaluator(
         self, options: Options, progress: Progress | None, run: Callable[[Evaluator], Report]
     ) -> Report:
-        from ..runtime.submit import Runtime
+        from ..runtime.dispatch import Runtime
 
         self._runtime = self._runtime or Runtime()
         if self._aborted:

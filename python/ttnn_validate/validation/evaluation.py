@@ -9,8 +9,8 @@ from ..device.environment import DeviceKind
 from ..device.target import Target, choose_target
 from ..model.accuracy import Accuracy
 from ..model.failure import Failure, Kind
+from ..runtime.dispatch import Runtime
 from ..runtime.protocol import Outcome, RunOptions
-from ..runtime.submit import Runtime
 from .graph import Graph
 from .options import Options
 

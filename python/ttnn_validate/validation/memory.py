@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from ..model.schedule import ARGUMENT
 from ..model.types import TensorType
 from ..model.wording import described
+from ..runtime.dispatch import Runtime
 from ..runtime.protocol import RunOptions
-from ..runtime.submit import Runtime
 
 if TYPE_CHECKING:
     from ..model.schedule import Step

@@ -13,8 +13,8 @@ from ttnn_validate.device.target import choose_target
 from ttnn_validate.host.chip.formats import stored
 from ttnn_validate.model.types import DType
 from ttnn_validate.runtime.debug_env import DebugEnv
+from ttnn_validate.runtime.dispatch import Runtime
 from ttnn_validate.runtime.protocol import RunOptions
-from ttnn_validate.runtime.submit import Runtime
 from ttnn_validate.validation.accuracy import GoldenRun
 from ttnn_validate.validation.evaluation import Evaluation
 from ttnn_validate.validation.graph import Graph

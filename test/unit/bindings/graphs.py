@@ -27,8 +27,8 @@ from ttnn_validate.model.failure import Failure
 from ttnn_validate.model.scheduler import make_schedule
 from ttnn_validate.model.types import Buffer, DType
 from ttnn_validate.runtime.debug_env import DebugEnv
+from ttnn_validate.runtime.dispatch import Runtime
 from ttnn_validate.runtime.protocol import RunOptions
-from ttnn_validate.runtime.submit import Runtime
 
 SEMAPHORE = "!ttnn.global_semaphore"
 COMPUTE = "compute_config = #ttnn.device_compute_kernel_config<math_fidelity = hifi4, fp32_dest_acc_en = true>"

@@ -6,7 +6,7 @@ from support.places import CORPUS, EXAMPLES, needs_corpus
 from ttnn_validate.ir.type_builder import tensor_type
 from ttnn_validate.model.memory import Role
 from ttnn_validate.model.types import Buffer, DType
-from ttnn_validate.runtime.submit import Runtime
+from ttnn_validate.runtime.dispatch import Runtime
 
 KIB = 1024
 ALIGNMENT = 32

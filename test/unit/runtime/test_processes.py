@@ -15,8 +15,8 @@ from ttnn_validate.device import environment
 from ttnn_validate.device.environment import DeviceKind
 from ttnn_validate.device.target import DeviceOptions, choose_target
 from ttnn_validate.model.errors import DeviceError
+from ttnn_validate.runtime.dispatch import Runtime
 from ttnn_validate.runtime.protocol import RunOptions
-from ttnn_validate.runtime.submit import Runtime
 from ttnn_validate.validation.graph import Graph
 
 

@@ -10,7 +10,7 @@ from ttnn_validate import DebugEnv, Options, validate
 from ttnn_validate.handlers import Diagnosis, Handler, Proposal
 from ttnn_validate.model.errors import DeviceError, UsageError
 from ttnn_validate.model.failure import Kind
-from ttnn_validate.runtime.submit import submit
+from ttnn_validate.runtime import submit
 from ttnn_validate.validation.graph import Graph
 
 

@@ -7,7 +7,7 @@ import pytest
 from support.faults import fault, passing
 from ttnn_validate import Options, validate
 from ttnn_validate.model.report import Report, Verdict
-from ttnn_validate.runtime.submit import Runtime
+from ttnn_validate.runtime.dispatch import Runtime
 from ttnn_validate.validation import cache
 from ttnn_validate.validation.cache import ReportCache
 
