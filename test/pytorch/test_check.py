@@ -96,6 +96,7 @@ def test_an_op_without_a_lowering_stays_on_the_host_and_is_unchecked(check):
         lambda x: torch.fft.rfft(x).abs(),
         lambda x: x[x > 0.5],
         lambda x: x * x.sum().item(),
+        lambda x: (x * 999).byte(),
         lambda x: x.view(torch.int32) + 1,
         lambda x: torch.cond(x.sum() > 0, torch.sin, torch.cos, (x,)),
     ],
@@ -132,6 +133,12 @@ def test_narrow_weights_name_the_layer_that_loses_most(check):
     (note,) = (note for note in report.notes if "lose most to bfp4" in note)
     assert note.split('"')[1::2][0] == "0.up/aten.linear"
     assert note.split('"')[1::2][-1] == "1.down/aten.linear"
+
+
+def test_one_aten_op_may_be_thousands_of_ttnn_ops_deep(check):
+    report = check(nn.RNN(8, 8), torch.randn(400, 1, 8), weight_format="bfp8")
+
+    assert report.verdict == "pass" and report.op_count > 2000, describe(report)
 
 
 def test_each_option_of_precision_shows_in_the_error(check):

@@ -33,16 +33,29 @@ class Emitter:
 
     def emit(self, tensor: Tensor, location: Location) -> Value:
         """Whatever it needs that is not there yet comes at `location`, and its own op last."""
-        origin = tensor.origin
-        if not isinstance(origin, Operation):
-            return self._argument(tensor, location)
-        if origin not in self._results:
-            operands = [self.emit(operand, location) for operand in origin.operands]
-            operands += [self._device] * origin.takes_device
-            results = self._results[origin] = tuple(Value(next(self._ids), form.type) for form in origin.results)
-            attributes = make_attributes(dict(sorted(origin.attributes.items())))
-            self._ops.append(Op(0, f"ttnn.{origin.name}", tuple(operands), results, attributes, location))
-        return self._results[origin][tensor.index]
+        # No recursion: an LSTM is one aten op, and thousands of TTNN ops deep.
+        pending = [tensor.origin] if self.is_new(tensor) else []
+        while pending:
+            operation = pending[-1]
+            assert isinstance(operation, Operation)
+            if missing := next(filter(self.is_new, operation.operands), None):
+                pending.append(missing.origin)
+            else:
+                self._add(operation, location)
+                pending.pop()
+        return self._value(tensor, location)
+
+    def _value(self, tensor: Tensor, user: Location) -> Value:
+        if isinstance(tensor.origin, Operation):
+            return self._results[tensor.origin][tensor.index]
+        return self._argument(tensor, user)
+
+    def _add(self, operation: Operation, location: Location) -> None:
+        operands = [self._value(operand, location) for operand in operation.operands]
+        operands += [self._device] * operation.takes_device
+        results = self._results[operation] = tuple(Value(next(self._ids), form.type) for form in operation.results)
+        attributes = make_attributes(dict(sorted(operation.attributes.items())))
+        self._ops.append(Op(0, f"ttnn.{operation.name}", tuple(operands), results, attributes, location))
 
     def program(self, outputs: Sequence[Value]) -> Program:
         ops = [*self._with_deallocations(outputs), Op(0, RETURN, tuple(outputs), ())]

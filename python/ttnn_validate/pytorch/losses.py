@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+
 from ..golden.metrics import compare
 from ..host.chip.compute import CONVOLUTIONS, MATMULS, weights_dtype
 from ..host.chip.formats import stored
+from ..host.dataflow import Node
 from ..host.exact import Array
 from ..host.interpreter import Interpreter, as_held
 from ..model.program import Op
@@ -22,33 +25,26 @@ def weight_losses(lowered: Lowered) -> list[tuple[str, float]]:
     if not narrow:
         return []
     evaluation = Evaluation(lowered)
-    graph, sources, interpreter = evaluation.graph, evaluation.sources, Interpreter(evaluation.graph)
-    made = {result: node for node in graph.nodes if not node.is_argument for result in node.op.results}
-    results = {
-        made[result.value].outputs[made[result.value].op.results.index(result.value)]: result
-        for step in lowered.steps
-        for result in step.results
-    }
+    graph, interpreter = evaluation.graph, Interpreter(evaluation.graph)
+    ops = [node for node in graph.nodes if not node.is_argument]
+    numbers = {result: value for node in ops for result, value in zip(node.op.results, node.outputs, strict=True)}
+    exact = {value: source.arranged() for value, source in evaluation.sources.items()}
+    exact |= {numbers[result.value]: result.golden for step in lowered.steps for result in step.results}
+    located: dict[str, list[Node]] = defaultdict(list)
+    for node in ops:
+        located[node.op.location.name].append(node)
 
-    def emulated(value: int, known: dict[int, Array]) -> Array:
-        """From the nearest values before it that have goldens."""
-        node = graph.producers[value]
-        for operand in (operand for operand in graph.operands(node) if operand not in known):
-            type = graph.types[operand]
-            if operand in sources or operand in results:
-                given = sources[operand].arranged() if operand in sources else results[operand].golden
-                known[operand] = stored(as_held(as_array(given), type), type.dtype)
-            else:
-                known[operand] = emulated(operand, known)
-        return interpreter.evaluate(node, [known.get(operand) for operand in node.inputs], True)[
-            node.outputs.index(value)
-        ]
-
-    losses = [
-        (result.location.name, compare(emulated(value, {}), as_array(result.golden)).rel_rms)
-        for value, result in results.items()
-        if result.location.name in narrow
-    ]
+    losses = []
+    for step in (step for step in lowered.steps if any(result.location.name in narrow for result in step.results)):
+        known: dict[int, Array] = {}
+        for node in (node for result in step.results for node in located[result.location.name]):
+            for value in (value for value in graph.operands(node) if value not in known):
+                type = graph.types[value]
+                known[value] = stored(as_held(as_array(exact[value]), type), type.dtype)
+            results = interpreter.evaluate(node, [known.get(value) for value in node.inputs], emulated=True)
+            known.update(zip(node.outputs, results, strict=True))
+        scores = (compare(known[numbers[result.value]], as_array(result.golden)) for result in step.results)
+        losses.append((step.location.name, max(score.rel_rms for score in scores)))
     return sorted(losses, key=lambda loss: -loss[1])
 
 

@@ -37,11 +37,12 @@ def bound(op: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[list
     return positional, keywords
 
 
-def used_results(node: Any, count: int) -> list[int]:
-    """Of an op that has several."""
+def used_results(node: Any, count: int, is_part: bool = False) -> list[int]:
+    """Of an op that has several. If it `is_part` of a decomposition, what that only returns may yet go unused."""
     if any(user.target is not operator.getitem for user in node.users):
         return list(range(count))
-    return sorted({user.args[1] % count for user in node.users if user.users})
+    used = (item for item in node.users if any(not is_part or user.op != "output" for user in item.users))
+    return sorted({item.args[1] % count for item in used})
 
 
 def lower_op(
@@ -69,7 +70,9 @@ def lower_op(
     if lowered is NotImplemented:
         lowered = _decomposed(op, examples, (args, kwargs), options, within)
     lowered = _fitted(lowered, result)
-    for index in used_results(node, len(lowered)) if isinstance(lowered, list) else ():
+    if lowered is None:
+        raise NoLowering("its result has no lowering")
+    for index in used_results(node, len(lowered), bool(within)) if isinstance(lowered, list) else ():
         if lowered[index] is None and result[index] is not None:
             raise NoLowering(f"its result {index} has no lowering")
     return lowered

@@ -16,6 +16,7 @@ from ..tensors import FLOAT, INTEGER, NoLowering, Number, Shape, Tensor, full, o
 from .call import Call
 
 Operand = Tensor | Number
+_NARROW = (torch.uint8, torch.int8, torch.int16)
 _BROADCAST_RANK = 4
 """Above it, TT-NN broadcasts only some dimensions."""
 
@@ -159,6 +160,8 @@ def copy(call: Call, destination: Tensor, source: Tensor, *_: Any) -> Tensor:
 def _converted(call: Call, x: Tensor, original: Any) -> Tensor:
     if call.is_mask and original.dtype is not torch.bool:
         return as_mask(x)
+    if call.results[0].dtype in _NARROW and original.dtype not in (call.results[0].dtype, torch.bool):
+        raise NoLowering("the device holds integers in 32 bits, so they would not wrap around")
     return x.to(call.dtype)
 
 
