@@ -4,6 +4,7 @@ import pytest
 import torch
 from torch import nn
 
+from ttnn_validate.model.errors import UsageError
 from ttnn_validate.pytorch import Backend, CheckError, ModelOptions, describe
 from ttnn_validate.pytorch.capture import export_graph
 from ttnn_validate.pytorch.lower_graph import lower_graph
@@ -130,6 +131,11 @@ def test_a_graph_that_cannot_run_has_no_values():
         Given(nn.Sequential(nn.MaxPool2d(2, dilation=200)), torch.randn(1, 32, 202, 202), "eval").test_model(
             as_ttnn=True
         )
+
+
+def test_a_model_that_is_never_compiled_does_not_pass():
+    with pytest.raises(UsageError, match="nothing was checked"):
+        Given(torch.compiler.disable(mlp()), torch.randn(2, 64), "eval").test_model(as_ttnn=True)
 
 
 def test_what_a_tester_cannot_do_is_refused():

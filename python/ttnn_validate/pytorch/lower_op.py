@@ -134,8 +134,11 @@ def _traced(decomposition: Any, examples: Any) -> Any:
         with torch._subclasses.FakeTensorMode(allow_non_fake_inputs=True):
             blanks = [torch.empty_strided(x.shape, x.stride(), dtype=x.dtype) for x in tensors_in(leaves)]
         # Or PyTorch would pick kernels that are for a CPU, as it does for an LSTM.
-        with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
+        enabled, torch.backends.mkldnn.enabled = torch.backends.mkldnn.enabled, False
+        try:
             return make_fx(traced, tracing_mode="fake", _allow_non_fake_inputs=True)(*blanks)
+        finally:
+            torch.backends.mkldnn.enabled = enabled
 
     try:
         module = trace(function)

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from ..model.errors import UsageError
 from ..model.failure import Kind, Severity
 from ..model.report import Report
 from ..pytorch import Backend, CheckError, ModelOptions
@@ -112,6 +113,8 @@ class ModelTester:
 
     def _if_it_runs(self, results: Any, as_ttnn: bool) -> Any:
         """A graph that cannot run has no values. Whether the values are good enough is for the caller to say."""
+        if as_ttnn and not self.reports:
+            raise UsageError(f"torch.compile made no graph of {self.model_name}, so nothing was checked; try check()")
         for report in self.reports if as_ttnn else ():
             if any(f.severity is Severity.ERROR and f.kind is not Kind.GOLDEN_MISMATCH for f in report.findings):
                 raise CheckError(report)
