@@ -101,8 +101,7 @@ def run_module(text: str, options: DeviceOptions | None = None) -> dict[str, lis
     binary = translate(parse_module(text))
     program = read_ttnv(binary)
     entries = make_schedule(program).entries
-    DebugEnv.get(use_graph_capture=True)
-    with Runtime() as runtime:
+    with DebugEnv(use_graph_capture=True).applied(), Runtime() as runtime:
         target = choose_target(program, DeviceKind.MOCK, options or DeviceOptions())
         failures = runtime.submit(binary, target, RunOptions()).failures
     return {entry.function.name: [f for f in failures if f.step in entry.steps] for entry in entries}
