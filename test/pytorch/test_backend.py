@@ -135,7 +135,7 @@ def test_a_graph_that_cannot_run_has_no_values():
 
 def test_a_model_that_is_never_compiled_does_not_pass():
     with pytest.raises(UsageError, match="nothing was checked"):
-        Given(torch.compiler.disable(mlp()), torch.randn(2, 64), "eval").test_model(as_ttnn=True)
+        Given(nn.LSTM(8, 8), torch.randn(3, 2, 8), "eval").test_model(as_ttnn=True)
 
 
 def test_what_a_tester_cannot_do_is_refused():
