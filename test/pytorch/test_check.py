@@ -115,6 +115,13 @@ def test_a_fault_in_a_lowering_is_not_blamed_on_the_model(check, monkeypatch):
     assert report.verdict == "incomplete" and "IndexError" in report.findings[0].message
 
 
+def test_ops_decompose_where_pytorchs_test_utilities_have_locked_its_flags(check, monkeypatch):
+    monkeypatch.setattr(torch.backends, "__allow_nonbracketed_mutation_flag", False)
+
+    assert check(lambda x: x.softmax(-1), torch.rand(4, 32)).verdict == "pass"
+    assert torch.backends.mkldnn.enabled
+
+
 def test_strict_makes_an_op_on_the_host_an_error(check):
     assert check(torch.lgamma, torch.rand(4, 32), strict=True).verdict == "fail"
 

@@ -15,6 +15,7 @@ from .lowerings.registry import decomposition_of, lowering_of
 from .options import ModelOptions
 from .tensors import NoLowering, Tensor, constant, device_dtype
 
+_TAKE_EMPTY = ("aten.cat.", "aten.new_")
 _VISITS = 2
 """A decomposition may use its own op on simpler operands. One that does so again has led in a circle."""
 
@@ -63,7 +64,7 @@ def lower_op(
     if not any(part.numel() for part in results):
         return _fitted(None, result)
     examples, (args, kwargs) = bound(op, *examples), bound(op, *arguments)
-    if any(not part.numel() for part in tensors_in(examples)) and op is not torch.ops.aten.cat.default:
+    if any(not part.numel() for part in tensors_in(examples)) and not str(op).startswith(_TAKE_EMPTY):
         raise NoLowering("TT-NN has no empty tensors")
     lowering = lowering_of(op)
     lowered = lowering(Call(op, examples[0], results, options), *args, **kwargs) if lowering else NotImplemented
@@ -134,11 +135,13 @@ def _traced(decomposition: Any, examples: Any) -> Any:
         with torch._subclasses.FakeTensorMode(allow_non_fake_inputs=True):
             blanks = [torch.empty_strided(x.shape, x.stride(), dtype=x.dtype) for x in tensors_in(leaves)]
         # Or PyTorch would pick kernels that are for a CPU, as it does for an LSTM.
-        enabled, torch.backends.mkldnn.enabled = torch.backends.mkldnn.enabled, False
+        # The public switch is locked once PyTorch's test utilities have been imported.
+        enabled = torch.backends.mkldnn.enabled
+        torch._C._set_mkldnn_enabled(False)
         try:
             return make_fx(traced, tracing_mode="fake", _allow_non_fake_inputs=True)(*blanks)
         finally:
-            torch.backends.mkldnn.enabled = enabled
+            torch._C._set_mkldnn_enabled(enabled)
 
     try:
         module = trace(function)
