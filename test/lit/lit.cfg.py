@@ -19,6 +19,7 @@ config.excludes = ["Inputs"]
 config.test_source_root = str(here)
 config.test_exec_root = str(output)
 
+# With tools/ first, `test` in a RUN line would be this project's test command, and not the shell's.
 # A real ttmlir-opt on the user's PATH would change what ours does.
 others = [folder for folder in os.get_exec_path() if not shutil.which("ttmlir-opt", path=folder)]
 path = os.pathsep.join(map(str, [root / "tools", here / "Inputs" / "bin", Path(sys.executable).parent, *others]))

@@ -1,6 +1,6 @@
 // If an error would be left, the pass fails and changes nothing.
 // RUN: ttmlir-opt --ttnn-validate-graph-capture="fix=true" --verify-diagnostics %s > %t.out
-// RUN: not test -s %t.out
+// RUN: not grep -qs . %t.out
 
 !t = tensor<64x64xbf16, #ttnn.ttnn_layout<(d0, d1) -> (d0, d1), <1x1>, memref<2x2x!ttcore.tile<32x32, bf16>, #ttnn.buffer_type<dram>>, <interleaved>>>
 !wide = tensor<64x96xbf16, #ttnn.ttnn_layout<(d0, d1) -> (d0, d1), <1x1>, memref<2x3x!ttcore.tile<32x32, bf16>, #ttnn.buffer_type<dram>>, <interleaved>>>

@@ -1,7 +1,7 @@
 // A failure is an error at the op's location. It fails the pass, so nothing is printed.
 // RUN: exits 1 ttmlir-opt --ttnn-validate-graph-capture %s > %t.out 2> %t.err
 // RUN: FileCheck %s --input-file %t.err
-// RUN: not test -s %t.out
+// RUN: not grep -qs . %t.out
 
 !t = tensor<64x64xbf16, #ttnn.ttnn_layout<(d0, d1) -> (d0, d1), <1x1>, memref<2x2x!ttcore.tile<32x32, bf16>, #ttnn.buffer_type<dram>>, <interleaved>>>
 func.func @main(%arg0: !t) -> !t {
