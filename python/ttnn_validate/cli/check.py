@@ -43,6 +43,9 @@ def main(argv: Sequence[str]) -> int:
         handlers=tuple(map(load_handler, args.handlers)),
     )
     options.device_options()
+    if not options.compares_goldens:
+        # Importing NumPy would start threads that spin, while the worker needs the cores.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sources = [_held(source) for source in find_sources(args.files)]
     outputs = Outputs([*(source.name for source in sources), *input_files(options)])
     claimed = claim_outputs(args, outputs, sources)

@@ -42,6 +42,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             return 128 + signal.SIGPIPE
         Terminal(sys.stderr).message("ttnn-validate", "error", str(error))
         return _INVALID
+    finally:
+        # Or Python walks every object several times more as it exits.
+        gc.freeze()
 
 
 def _terminate(number: int, frame: object) -> NoReturn:

@@ -5,6 +5,7 @@ worker, which may be stuck inside TT-NN, and removes its folder.
 """
 
 import contextlib
+import gc
 import os
 import resource
 import select
@@ -27,6 +28,8 @@ def boot() -> None:
     os.setpgid(0, 0)
     # Where torch is installed, TT-NN would spend seconds on importing it, for a tracer that is not used.
     sys.modules["torch"] = None  # type: ignore[assignment]
+    # Imports make many objects and no garbage. The server collects between programs.
+    gc.disable()
     from .serve import serve
 
     serve(replies, position)
@@ -37,13 +40,16 @@ def _supervise(worker: int, heartbeat: int, lifeline: int) -> NoReturn:
     watcher = select.poll()
     for pipe in (heartbeat, lifeline):
         watcher.register(pipe, select.POLLHUP)
+    folder = os.getcwd()
     abandoned = lifeline in dict(watcher.poll())
     if abandoned:
         os.kill(worker, signal.SIGKILL)
+        # Most of the folder can go while the kernel is still taking the worker's memory back.
+        shutil.rmtree(folder, ignore_errors=True)
     status = os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])
     with contextlib.suppress(ProcessLookupError):
         os.killpg(worker, signal.SIGKILL)
     if abandoned:
-        shutil.rmtree(os.getcwd(), ignore_errors=True)
+        shutil.rmtree(folder, ignore_errors=True)
     # As a shell reports a signal.
     os._exit(status if status >= 0 else 128 - status)

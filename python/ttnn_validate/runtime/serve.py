@@ -81,7 +81,6 @@ class Server:
 
 def serve(replies: int, position: int) -> None:
     server = Server(mmap.mmap(position, POSITION.size))
-    gc.disable()
     with open(replies, "wb") as stream:
         while request := receive(sys.stdin.buffer, Request):
             send(stream, server.handle(request))

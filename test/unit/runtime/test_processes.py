@@ -93,8 +93,9 @@ def test_it_listens_on_nothing_and_being_stopped_leaves_nothing_behind(tmp_path,
     # A shell ignores SIGINT in what it starts in the background, and children inherit that.
     with subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **settings) as tool:
         wait_until(lambda: list(scratch.glob("*/kernels/*")))
-        family = psutil.Process(tool.pid).children(recursive=True)
-        workers = [process for process in family if process.ppid() != tool.pid and "python" in process.name()]
+        supervisors = psutil.Process(tool.pid).children()
+        workers = [worker for supervisor in supervisors for worker in supervisor.children()]
+        family = supervisors + workers
         assert workers and not any(worker.net_connections() for worker in workers)
         tool.send_signal(stop)
         assert tool.communicate()[1] == b""
