@@ -19,6 +19,7 @@ class GridTooLarge(Handler):
     kind = Kind.GRID_TOO_LARGE
     pattern = (
         r"has no (L1|DRAM) bank|must fit within (the )?device grid|which is out of bounds|exceeds? (the )?device grid"
+        r"|total number of L1 banks"
     )
 
     def explain(self, case: Case) -> Diagnosis:
