@@ -4,16 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from ..ir.module import Module
 from ..ir.reader import read_program
-from ..model.program import GoldenTensor
+from ..model.program import GoldenTensor, Program
+from ..model.schedule import Schedule
 from .runnable import runnable_schedule
 from .writer import write_ttnv
 
 
-def translate(module: Module, goldens: Sequence[GoldenTensor] = ()) -> bytes:
+class Translation(NamedTuple):
+    binary: bytes
+    program: Program
+    schedule: Schedule
+
+
+def translate(module: Module, goldens: Sequence[GoldenTensor] = ()) -> Translation:
     """Raises `TranslationError` if the module is not a TTNN graph that can be run."""
     program = replace(read_program(module), goldens=tuple(goldens))
-    runnable_schedule(program)
-    return write_ttnv(program)
+    schedule = runnable_schedule(program)
+    return Translation(write_ttnv(program), program, schedule)

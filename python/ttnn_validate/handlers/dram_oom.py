@@ -101,6 +101,4 @@ def _free(rewriter: Rewriter, case: Case, tensors: list[LiveTensor]) -> None:
     for tensor in tensors:
         last = tensor.last_use.op
         for slot in tensor.block.slots:
-            made_by = case.schedule.producer(slot)
-            value = made_by.op.results[made_by.results.index(slot)]
-            rewriter.after(last).append(rewriter.deallocation(value, last.location))
+            rewriter.after(last).append(rewriter.deallocation(case.schedule.value(slot), last.location))

@@ -88,10 +88,7 @@ def own_tensor_proposals(case: Case, tensors: Sequence[LiveTensor]) -> Iterator[
 
 def run_in_dram(rewriter: Rewriter, case: Case, tensors: Sequence[LiveTensor]) -> None:
     """Empty L1 as far as can be, and have the op read and write DRAM."""
-    for tensor in tensors:
-        for slot in tensor.block.slots:
-            if _is_movable(case, slot):
-                _spill(rewriter, case, slot)
+    _spill_all(rewriter, case, tensors)
     op = rewriter.current(case.op)
     rewriter.convert_operands(op, outside_dram(tensors_among(op.operands)))
     keep_in_dram(rewriter, op, copies=any(type.shard for type in case.results.values()))
@@ -113,7 +110,7 @@ def _is_movable(case: Case, slot: int) -> bool:
 def _spill(rewriter: Rewriter, case: Case, slot: int) -> None:
     """Copy a value to DRAM after its last use before the failing op, and back before its first use after it."""
     schedule, made_by = case.schedule, case.schedule.producer(slot)
-    value = made_by.op.results[made_by.results.index(slot)]
+    value = schedule.value(slot)
     steps = [schedule.steps[index] for index in schedule.users[slot] if index < case.step.index]
     last = [made_by, *(step for step in steps if step.function == made_by.function)][-1].op
     later = [user for user in rewriter.users(value) if user.id > last.id]

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from ..model.attributes import Dense
 from ..model.types import DType
-from .type_builder import element_text
 
 _ELEMENT = re.compile(r"[^\s,\[\]]+")
 
@@ -43,15 +42,6 @@ def dense_array(dense: Dense) -> NDArray[Any] | None:
     else:
         flat = np.array([_element(text, dtype) for text in _ELEMENT.findall(dense.literal)]).astype(dtype)
     return np.broadcast_to(flat.reshape(() if flat.size == 1 else shape), shape)
-
-
-def dense_text(array: NDArray[Any], dtype: DType) -> str:
-    """An attribute that holds `array`."""
-    raw = np.ascontiguousarray(array).astype(numpy_dtype(dtype)).tobytes()
-    literal = f'"0x{raw.hex().upper()}"' if raw else ""
-    if dtype is DType.BOOL:
-        literal = str(array.astype(np.bool_).tolist()).lower()
-    return f"dense<{literal}> : tensor<{''.join(f'{size}x' for size in array.shape)}{element_text(dtype)}>"
 
 
 def _element(text: str, dtype: np.dtype[Any]) -> int | float:

@@ -78,10 +78,6 @@ def symbol(name: str) -> str:
     return "@" + (name if re.fullmatch(r"[A-Za-z_][\w$.]*", name, re.ASCII) else quote(name))
 
 
-def line_of(text: str, position: int) -> int:
-    return text.count("\n", 0, position) + 1
-
-
 class Cursor:
     """Reads an op's text piece by piece. Each method skips white space, and returns "" if its piece is not next."""
 

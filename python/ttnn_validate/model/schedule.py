@@ -10,7 +10,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from .program import Function, Op
+from .program import Function, Op, Value
 from .types import TensorType, Type
 
 ARGUMENT = "func.func"
@@ -62,6 +62,11 @@ class Schedule:
 
     def producer(self, slot: int) -> Step:
         return self.steps[self.producers[slot]]
+
+    def value(self, slot: int) -> Value:
+        """What the program calls it where it is made."""
+        producer = self.producer(slot)
+        return producer.op.results[producer.results.index(slot)]
 
     def is_retained(self, slot: int, step: int) -> bool:
         return self.retained.get(slot, len(self.steps)) <= step

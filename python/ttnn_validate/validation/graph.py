@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING
 from ..binary.reader import read_ttnv
 from ..binary.runnable import runnable_schedule
 from ..binary.schema import is_ttnv
+from ..binary.translate import translate
 from ..binary.ttmlir import is_ttnn, read_ttnn
-from ..binary.writer import write_ttnv
 from ..ir.module import Module, parse_module
-from ..ir.reader import read_program
 from ..model.errors import BinaryError, InputError, UsageError
 from ..model.program import GoldenTensor, Program
 from ..model.schedule import Schedule
@@ -34,9 +33,7 @@ class Graph:
 
     @staticmethod
     def of_module(module: Module, goldens: Sequence[GoldenTensor] = ()) -> Graph:
-        program = replace(read_program(module), goldens=tuple(goldens))
-        schedule = runnable_schedule(program)
-        return Graph(write_ttnv(program), program, schedule, module)
+        return Graph(*translate(module, goldens), module)
 
     @staticmethod
     def of_text(text: str, goldens: Sequence[GoldenTensor] = ()) -> Graph:

@@ -15,6 +15,8 @@ from .evaluation import Evaluation
 from .options import Options
 
 _LONGEST_IR = 4000
+# A built-in handler fails in these ways on an op of a form that tt-mlir would not accept.
+HANDLER_STUMBLES = (AttributeError, IndexError, KeyError, TypeError, ValueError, ZeroDivisionError)
 
 
 @dataclass(eq=False)
@@ -83,11 +85,15 @@ def _identity(case: Case) -> int:
 def _explain(handler: Handler, case: Case) -> Diagnosis:
     try:
         return handler.explain(case)
-    except (AttributeError, IndexError, KeyError, TypeError, ValueError, ZeroDivisionError) as error:
-        if not type(handler).__module__.startswith("ttnn_validate."):
-            raise UsageError(f"the handler {type(handler).__name__} failed: {error!r}") from error
-        # An op of a form that tt-mlir would not accept. TT-NN's refusal stands all the same.
+    except HANDLER_STUMBLES as error:
+        blame_user_handler(handler, error)
+        # TT-NN's refusal stands all the same.
         return Diagnosis("TT-NN refuses it", "its operands or attributes are not of a form that can be explained")
+
+
+def blame_user_handler(handler: Handler, error: Exception) -> None:
+    if not type(handler).__module__.startswith("ttnn_validate."):
+        raise UsageError(f"the handler {type(handler).__name__} failed: {error!r}") from error
 
 
 def make_finding(problem: Problem, lines: Sequence[str], fixes: Sequence[Fix] = ()) -> Finding:

@@ -10,17 +10,15 @@ from itertools import dropwhile
 from ..handlers import Case, Inapplicable, Proposal, Rewriter
 from ..ir.editor import Edited
 from ..model.edits import Edit
-from ..model.errors import InputError, UsageError
+from ..model.errors import InputError
 from ..model.failure import Kind, Severity
 from ..model.program import Op
 from .evaluation import Evaluation, Evaluator
 from .graph import Graph
-from .problems import Problem, find_problems, without_figures
+from .problems import HANDLER_STUMBLES, Problem, blame_user_handler, find_problems, without_figures
 
 _LONGEST_CHAIN = 3
 _LINE_OF_A_PLACE = re.compile(r"(?<=, line )\d{1,9}(?=\))|(?<= on line )\d{1,9}")
-# A built-in remedy stumbles in these ways on an op of a form that tt-mlir would not accept.
-_MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError, ZeroDivisionError)
 
 
 @dataclass(frozen=True)
@@ -130,8 +128,8 @@ def _candidates(state: State, problem: Problem, cases: list[Case]) -> Iterator[_
 def _proposals(problem: Problem, case: Case) -> list[Proposal]:
     try:
         return list(problem.handler.propose(case))
-    except _MALFORMED as error:
-        _blame_user_handler(problem, error)
+    except HANDLER_STUMBLES as error:
+        blame_user_handler(problem.handler, error)
         return []
 
 
@@ -143,15 +141,9 @@ def _edits(state: State, problem: Problem, proposals: list[Proposal]) -> list[Ed
         return rewriter.edits()
     except Inapplicable:
         return None
-    except _MALFORMED as error:
-        _blame_user_handler(problem, error)
+    except HANDLER_STUMBLES as error:
+        blame_user_handler(problem.handler, error)
         return None
-
-
-def _blame_user_handler(problem: Problem, error: Exception) -> None:
-    handler = type(problem.handler)
-    if not handler.__module__.startswith("ttnn_validate."):
-        raise UsageError(f"the handler {handler.__name__} failed: {error!r}") from error
 
 
 def _site(case: Case, edited: Edited | None = None) -> Hashable:

@@ -23,7 +23,7 @@ from ttnn_validate.model.types import DType
 from ttnn_validate.validation.graph import Graph
 
 TEXT = fault("conv_oom")
-TTNV, TTNN = translate(parse_module(TEXT)), ttnn_binary(TEXT)
+TTNV, TTNN = translate(parse_module(TEXT)).binary, ttnn_binary(TEXT)
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 
 
@@ -43,7 +43,7 @@ def damaged(data):
 
 def test_a_program_survives_translation_whole():
     goldens = (GoldenTensor("output_0", (2,), DType.F32, bytes(8)),)
-    assert read_ttnv(translate(parse_module(TEXT), goldens)) == replace(parse_program(TEXT), goldens=goldens)
+    assert read_ttnv(translate(parse_module(TEXT), goldens).binary) == replace(parse_program(TEXT), goldens=goldens)
 
 
 def test_a_stored_binary_of_format_1_still_opens_and_runs(check):
@@ -56,7 +56,7 @@ def test_a_stored_binary_of_format_1_still_opens_and_runs(check):
 def test_a_newer_format_is_refused(monkeypatch):
     monkeypatch.setattr(writer, "FORMAT_VERSION", schema.FORMAT_VERSION + 1)
     with pytest.raises(BinaryError, match="upgrade it"):
-        read_ttnv(translate(parse_module((EXAMPLES / "mlp.mlir").read_text())))
+        read_ttnv(translate(parse_module((EXAMPLES / "mlp.mlir").read_text())).binary)
 
 
 @pytest.mark.parametrize("table", ["Binary", "Dictionary", "Function", "Golden"])

@@ -98,7 +98,7 @@ class Case:
 
 def run_module(text: str, options: DeviceOptions | None = None) -> dict[str, list[Failure]]:
     """The failures in each entry function, on the mock."""
-    binary = translate(parse_module(text))
+    binary = translate(parse_module(text)).binary
     program = read_ttnv(binary)
     entries = make_schedule(program).entries
     with DebugEnv(use_graph_capture=True).applied(), Runtime() as runtime:
