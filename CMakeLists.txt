@@ -53,7 +53,8 @@ if(MLIR_OPT)
   add_custom_target(
     check
     COMMAND tools/make-venv ${PROJECT_SOURCE_DIR}/.venv main test
-    COMMAND .venv/bin/lit --verbose --succinct test/lit --param plugin=$<TARGET_FILE:TTNNValidatePlugin>
+    COMMAND .venv/bin/lit --verbose --succinct --show-unsupported test/lit
+            --param plugin=$<TARGET_FILE:TTNNValidatePlugin>
             --param mlir_opt=${MLIR_OPT} --param output=${PROJECT_BINARY_DIR}/test ${lit_parameters}
     DEPENDS TTNNValidatePlugin
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}

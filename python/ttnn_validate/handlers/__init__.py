@@ -4,8 +4,10 @@ To add your own, subclass `Handler` and pass it in `Options.handlers`, or as `--
 """
 
 from ..model.failure import Kind
+from ..model.program import Op, Value
+from ..model.types import TensorType
 from .base import Diagnosis, Handler, Proposal
 from .case import Case
 from .rewriter import Inapplicable, Rewriter
 
-__all__ = ["Case", "Diagnosis", "Handler", "Inapplicable", "Kind", "Proposal", "Rewriter"]
+__all__ = ["Case", "Diagnosis", "Handler", "Inapplicable", "Kind", "Op", "Proposal", "Rewriter", "TensorType", "Value"]

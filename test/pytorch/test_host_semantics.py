@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+import torch
 
 from support.numbers import normal, one_op
 
-torch = pytest.importorskip("torch")
 F = torch.nn.functional
 
 X, IMAGES, CHANNELS = normal(4, 8) * 3, normal(2, 4, 7, 9), normal(4)
