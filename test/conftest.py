@@ -1,11 +1,16 @@
-"""For every pytest suite: skipped tests are listed, and one that is not expected fails the run."""
+"""For every pytest suite: a bug that the tool would only record raises, and so does a skip that is not expected."""
 
+import os
 import sys
 from pathlib import Path
 
 import pytest
 
 _CORPUS = Path(__file__).parents[2] / "shared/corpus"
+
+
+def pytest_configure():
+    os.environ["TTNN_VALIDATE_RAISE"] = "1"
 
 
 def _is_expected(reason):

@@ -1,8 +1,9 @@
 """Find out whether a compiled TTNN graph will run, and give the right numbers, without a chip."""
 
-from typing import TYPE_CHECKING
-
 from .model.lazy import lazy_exports
+
+# Importing it from `typing` would take longer than all the rest of this.
+TYPE_CHECKING = False
 
 if TYPE_CHECKING:
     from .model.errors import UsageError

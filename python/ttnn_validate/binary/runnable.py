@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..dialect.structure import check_storage, check_structure
 from ..ir.stages import require_ttnn
 from ..model.errors import TranslationError
 from ..model.program import Program
@@ -17,11 +18,11 @@ def runnable_schedule(program: Program) -> Schedule:
     # A graph that the compiler folded away still has TTNN layouts on its arguments.
     arguments = (argument.value.type for function in on_device for argument in function.arguments)
     require_ttnn(names, may_be_empty=any(isinstance(type, TensorType) and type.layout for type in arguments))
+    check_structure(program)
     schedule = make_schedule(program)
     if not schedule.entries:
         raise TranslationError("the module has no function that can be run")
     for slot, type in enumerate(schedule.types):
-        if isinstance(type, TensorType) and not type.layout:
-            cause = f"{type.text} has no #ttnn.ttnn_layout, so nothing says where it is stored"
-            raise TranslationError(f"{cause}; run the whole TTNN pipeline first", schedule.producer(slot).op.line)
+        if isinstance(type, TensorType):
+            check_storage(type, schedule.producer(slot).op.line)
     return schedule

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .debug_flag import add_debug_flag
 from .flags import Parser, add_device_flags
 from .golden_options import add_golden_flags
 
@@ -18,6 +19,7 @@ def make_parser() -> Parser:
     add = parser.add_argument
     add("files", nargs="*", metavar="FILE", help="TTNN IR or a log that holds it, .ttnn, .ttnv, or a folder of them")
     add("--strict", action="store_true", help="make warnings errors")
+    add_debug_flag(parser)
     add("--function", dest="functions", action="append", default=[], metavar="NAME", help="run only this function")
     add("--list-ops", action="store_true", help="show which TTNN ops are covered, and why the rest are not")
     add("--version", action="store_true", help="show the versions of this tool and of TT-NN")

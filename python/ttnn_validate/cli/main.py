@@ -1,4 +1,4 @@
-"""The one installed command, and its subcommands."""
+"""The one installed command, and its subcommands. Little is imported before Ctrl-C is provided for."""
 
 from __future__ import annotations
 
@@ -9,43 +9,64 @@ import signal
 import sys
 from collections.abc import Sequence
 from types import MappingProxyType
-from typing import NoReturn
 
-from ..model.errors import ValidationError
-from ..reports.terminal import Terminal
+from .signals import unwind_on_signals
 
 _INVALID = 2
 _PROGRAMS = MappingProxyType({"opt": "ttmlir-opt", "translate": "ttmlir-translate", "run": "ttrt", "read": "ttrt"})
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = list(sys.argv[1:] if argv is None else argv)
-    command = arguments.pop(0) if arguments and arguments[0] in _PROGRAMS else "check"
-    for name in ("stdout", "stderr"):
-        if getattr(sys, name) is None:
-            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
-    # So that being told to stop unwinds, as Ctrl-C does, and leaves no half-written file.
-    signal.signal(signal.SIGTERM, _terminate)
-    # A program is many small objects and no cycles, which the collector would walk again and again.
-    gc.set_threshold(100_000)
     try:
-        return int(importlib.import_module(f"{__package__}.{command}").main(arguments))
-    except ValidationError as error:
-        Terminal(sys.stderr).message(_PROGRAMS.get(command, "ttnn-validate"), "error", str(error))
-        return _INVALID
+        _fill_closed_streams()
+        unwind_on_signals()
+        # A program is many small objects and no cycles, which the collector would walk again and again.
+        gc.set_threshold(100_000)
+        return _run(list(sys.argv[1:] if argv is None else argv))
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
-    except OSError as error:
-        # Python flushes standard output once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
-            return 128 + signal.SIGPIPE
-        Terminal(sys.stderr).message("ttnn-validate", "error", str(error))
-        return _INVALID
     finally:
         # Or Python walks every object several times more as it exits.
         gc.freeze()
 
 
-def _terminate(number: int, frame: object) -> NoReturn:
-    raise SystemExit(128 + number)
+def _fill_closed_streams() -> None:
+    """Or the next file that is opened would take a closed stream's number, here and in the worker."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+
+
+def _run(arguments: list[str]) -> int:
+    from ..model.bugs import Bug, BugLog
+    from ..model.debugging import start_debug_log_if_asked
+    from ..model.errors import ValidationError
+    from ..reports.terminal import Terminal
+
+    command = arguments.pop(0) if arguments and arguments[0] in _PROGRAMS else "check"
+    start_debug_log_if_asked()
+    try:
+        return int(importlib.import_module(f"{__package__}.{command}").main(arguments))
+    except ValidationError as error:
+        cause = str(error)
+    except MemoryError:
+        cause = "this machine is out of memory"
+    except OSError as error:
+        _drop_standard_output()
+        if isinstance(error, BrokenPipeError):
+            return 128 + signal.SIGPIPE
+        cause = str(error)
+    except Exception as error:
+        # Python's own status for this is 1, which would read as a graph that fails.
+        bug = Bug.of("the command", error)
+        log = BugLog()
+        log.add(bug)
+        log.raise_if_asked()
+        cause = str(bug)
+    Terminal(sys.stderr).message(_PROGRAMS.get(command, "ttnn-validate"), "error", cause)
+    return _INVALID
+
+
+def _drop_standard_output() -> None:
+    """Python flushes it once more as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -6,6 +6,7 @@ import argparse
 from collections.abc import Sequence
 
 from ..model.errors import UsageError
+from .debug_flag import add_debug_flag
 from .flags import Parser, add_device_flags
 from .golden_options import add_golden_flags
 
@@ -34,6 +35,7 @@ def parse_run_flags(argv: Sequence[str]) -> argparse.Namespace:
     add("--program-index", type=_program_index, default=ALL_PROGRAMS, metavar="N", help="default: all that are public")
     add("--loops", type=int, metavar="N", help="run each program this often, with its program cache kept")
     add("--strict", action="store_true", help="make warnings errors")
+    add_debug_flag(parser)
     add("--no-cache", dest="cache", action="store_false", help="neither read nor store cached reports")
 
     add = parser.add_argument_group("files").add_argument

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib.util
 import os
 import re
@@ -55,11 +56,33 @@ def ttnn_version() -> str:
 
 def make_scratch() -> Path:
     """A private folder. TT-NN runs the compiler from it, and puts its path into commands without quotes."""
-    for parent in (tempfile.gettempdir(), "/tmp", "/var/tmp", "/dev/shm"):
+    for parent in (_default_temporary_folder(), "/tmp", "/var/tmp", "/dev/shm"):
         usable = re.fullmatch(r"[\w/.+-]+", parent, re.ASCII) and os.access(parent, os.W_OK)
         if usable and not os.statvfs(parent).f_flag & os.ST_NOEXEC:
             return Path(tempfile.mkdtemp(prefix="ttnn-validate-", dir=parent))
-    raise DeviceError("no temporary folder allows programs to run; point TMPDIR at one whose path has no spaces")
+    raise DeviceError(
+        "no temporary folder can be written to and allows programs to run; point TMPDIR at one whose path has no spaces"
+    )
+
+
+def remove_scratch(scratch: Path) -> None:
+    """With one file descriptor. `shutil.rmtree` needs one for each level, which a failed start may not have left."""
+    for parent, folders, files in os.walk(scratch, topdown=False):
+        for path in (Path(parent, name) for name in folders + files):
+            with contextlib.suppress(OSError):
+                if path.is_dir() and not path.is_symlink():
+                    path.rmdir()
+                else:
+                    path.unlink()
+    with contextlib.suppress(OSError):
+        scratch.rmdir()
+
+
+def _default_temporary_folder() -> str:
+    try:
+        return tempfile.gettempdir()
+    except FileNotFoundError:
+        return ""
 
 
 def prepare(kind: DeviceKind, scratch: Path) -> dict[str, str]:

@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
+from ..dialect.signatures import unknown_counts
 from ..ir.type_builder import interleaved_like
 from ..model.program import Op, Value
 from ..model.schedule import ARGUMENT, HOST_CALL, RETURN
 from ..model.scheduler import STRUCTURAL_OPS
 from ..model.types import TILE, Buffer, TensorType, Type
 from ..model.whole_tensors import NOMINAL
+from .bindings import configs
 from .bindings.coverage import NOT_RUNNABLE
 from .bindings.registry import BINDINGS
-from .bindings.view import ANYWHERE, Binding, OpView
+from .bindings.view import ANYWHERE, Binding, OpView, Sample
 from .calls import DEVICE, Expression, Operand, with_operands
 from .tensors import Unbound, blank_tensor, is_large_on_host
 
@@ -38,6 +40,8 @@ class Plan:
     """An operand that is on the host, where the op needs it on the device."""
     rehearsal: Expression = None
     """A call to make first, without dispatch, for the errors that it raises."""
+    sample: Sample | None = None
+    """Set if the call is made on a small part of a large host tensor."""
 
 
 class Planner:
@@ -84,6 +88,8 @@ class Planner:
         if op.name not in BINDINGS:
             reason = f": {NOT_RUNNABLE[op.name]}" if op.name in NOT_RUNNABLE else ""
             raise Unbound(f"no TT-NN call is known for {op.name}{reason}")
+        if counts := unknown_counts(op):
+            raise Unbound(counts)
         binding, view = BINDINGS[op.name], OpView(op, self._lean)
         for position, value in enumerate(op.operands):
             if isinstance(value.type, TensorType) and value.type.on_host and position not in binding.host_operands:
@@ -93,7 +99,7 @@ class Planner:
         unchecked = f"the call that runs it does not take its attribute {unread}" if unread else None
         if self._lean and binding.stand_in:
             return Plan(binding.stand_in(view), unchecked, rehearsal=expression)
-        return Plan(expression, unchecked)
+        return Plan(expression, unchecked, sample=view.sample)
 
     def _shortcut(self, view: OpView, binding: Binding) -> Expression:
         op = view.op
@@ -102,8 +108,7 @@ class Planner:
         expression = binding.make(view)
         virtual_result = bool(op.results) and self.is_virtual(op.results[0].type)
         if op.name in _FILLS and (virtual_result or view.result.volume > _LARGEST_FILLED_TENSOR):
-            # TT-NN fills these on the host first, however large they are.
-            return self.blank(view.result)
+            return self._in_place_of_a_fill(view, expression)
         if binding.host_operands is ANYWHERE and len(view.operands) == len(op.results) == 1:
             source, result = view.type_of(view.operands[0]), view.result
             unchanged = (source.shape, source.dtype, source.tiled) == (result.shape, result.dtype, result.tiled)
@@ -112,8 +117,17 @@ class Planner:
             if op.name == "ttnn.from_device" and virtual_result and unchanged:
                 return None
             if op.name in _HOST_CONVERSIONS and self.is_virtual(source) and virtual_result:
-                return _on_a_sample(op, binding, source, result)
+                return _on_a_sample(view, binding, source, result)
         return with_operands(expression, lambda operand: self._real(op, operand))
+
+    def _in_place_of_a_fill(self, view: OpView, fill: Expression) -> Expression:
+        """TT-NN fills a tensor on the host first, however large it is."""
+        shape = view.result.shape if view.op.name == "ttnn.constant" else tuple(configs.sizes(view["shape"]))
+        if shape == view.result.shape:
+            return self.blank(view.result)
+        if not view.result.on_host:
+            return blank_tensor(interleaved_like(view.result, shape))
+        return view.sample_of(replace(view.result, shape=shape), [1] * len(shape)) if all(shape) else fill
 
     def _real(self, op: Op, operand: Operand) -> Expression:
         value = op.operands[operand.position]
@@ -124,9 +138,9 @@ class Planner:
         return blank_tensor(value.tensor)
 
 
-def _on_a_sample(op: Op, binding: Binding, source: TensorType, result: TensorType) -> Expression:
+def _on_a_sample(view: OpView, binding: Binding, source: TensorType, result: TensorType) -> Expression:
     """Whether the host can convert a tensor depends on its formats, so a corner of it is enough to find out."""
     shape = [1] * (len(source.shape) - 2) + [min(size, TILE + size % TILE) for size in source.shape[-2:]]
     sample, converted = (interleaved_like(type, shape, buffer=Buffer.HOST) for type in (source, result))
-    smaller = replace(op, operands=(Value(0, sample),), results=(Value(1, converted),))
-    return with_operands(binding.make(OpView(smaller, mock=True)), lambda _: blank_tensor(sample))
+    smaller = replace(view.op, operands=(Value(0, sample),), results=(Value(1, converted),))
+    return with_operands(binding.make(OpView(smaller, mock=True)), lambda _: view.sample_of(source, shape))

@@ -48,6 +48,8 @@ class Target:
 
 
 def choose_target(program: Program, kind: DeviceKind, options: DeviceOptions) -> Target:
+    if options.cluster_descriptor is not None and not options.cluster_descriptor.strip():
+        raise UsageError("the cluster descriptor is empty")
     chip, chip_count = _described_chips(program)
     mesh, grid = _mesh(program), _sizes(chip.get("grid")) or _worker_grid(program)
     compiled_grid = (grid[0], grid[1]) if len(grid) == 2 else None

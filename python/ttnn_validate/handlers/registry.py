@@ -25,6 +25,7 @@ from .program_config import BadProgramConfig
 from .rank_limit import RankLimit
 from .result_mismatch import ResultMismatch
 from .shard_invalid import InvalidShard
+from .trace_unsafe import TraceUnsafe
 from .unchecked import Unchecked
 from .use_after_free import UseAfterFree
 from .zero_volume import ZeroVolume
@@ -52,6 +53,7 @@ BUILT_IN: tuple[Handler, ...] = (
     ResultMismatch(),
     GoldenMismatch(),
     MemoryLeak(),
+    TraceUnsafe(),
     Crash(),
     Hang(),
     Unchecked(),

@@ -8,6 +8,7 @@ import re
 from ..model.errors import TranslationError
 from ..model.limits import MAX_DIMENSION, MAX_NESTING, MAX_RANK
 from ..model.types import (
+    TILE,
     Buffer,
     CoreRange,
     DType,
@@ -30,6 +31,8 @@ _KEYWORD = re.compile(r"(?:#[\w.]+)?<\s*(\w+)\s*>")
 _EXACT_GRID = re.compile(r"exactGrid\s*=\s*true")
 _SHIFTED = re.compile(r"->\s*\(0,\s*d0(?:\s*\+\s*(\d{1,9}))?,\s*d1(?:\s*\+\s*(\d{1,9}))?\)")
 _WRAPPED = re.compile(r"floordiv\s+([1-9]\d{0,8})")
+_AFFINE_MAP = re.compile(r"(\([\w\s,]*\)\s*(?:\[[\w\s,]*\])?)\s*->\s*(\(.*\))", re.DOTALL)
+_IDENTIFIER = re.compile(r"\b(?!floordiv\b|ceildiv\b|mod\b)[A-Za-z_]\w*")
 _WORMHOLE_GRID_WIDTH = 8
 
 
@@ -58,6 +61,8 @@ def _tensor(text: str) -> TensorType:
     if not encoding or not encoding[0].startswith(("#ttnn.ttnn_layout<", "#ttnn.ttnn_nd_layout<")):
         return TensorType(text, shape, _element(element)[0], None, quantization)
     dtype, layout = _layout(encoding[0])
+    if _TILE.fullmatch(element) and _element(element)[0] is not dtype:
+        raise ValueError(f"its elements are {element}, and those of its layout {dtype}")
     return TensorType(text, shape, dtype, layout, quantization)
 
 
@@ -105,8 +110,14 @@ def _layout(text: str) -> tuple[DType, Layout]:
     buffer = Buffer(_keyword(space))
     keywords = [_keyword(item) for item in items[at + 1 :] if _KEYWORD.fullmatch(item)]
     memory_layout = MemoryLayout(keywords[0]) if keywords else MemoryLayout.INTERLEAVED
+    if not text.startswith("#ttnn.ttnn_nd_layout"):
+        _check_affine_map(items[0])
+    if not keywords and buffer is not Buffer.HOST:
+        raise ValueError(f"a layout in {buffer} must say whether it is interleaved or sharded")
     if memory_layout is MemoryLayout.INTERLEAVED:
-        return dtype, Layout(tile is not None, buffer)
+        return dtype, Layout(tile is not None, buffer, tile=tile or (TILE, TILE))
+    if buffer is Buffer.HOST:
+        raise ValueError("a tensor on the host cannot be sharded")
 
     shape = (*counts[:-2], counts[-2] * tile[0], counts[-1] * tile[1]) if tile else counts
     described = next((item for item in items[:at] if item.startswith(("<", "#ttcore.grid<", "#tt.grid<"))), "")
@@ -121,7 +132,15 @@ def _layout(text: str) -> tuple[DType, Layout]:
         cores = tuple(CoreRange(*map(int, corners)) for corners in _CORE_RANGE.findall(next(written, "")))
         exact = memory_layout is MemoryLayout.BLOCK_SHARDED or any(map(_EXACT_GRID.fullmatch, items))
         shard = Shard(cores or _implied_cores(grid, mapping[0] if mapping else "", exact), shape)
-    return dtype, Layout(tile is not None, buffer, memory_layout, shard)
+    return dtype, Layout(tile is not None, buffer, memory_layout, shard, tile=tile or (TILE, TILE))
+
+
+def _check_affine_map(text: str) -> None:
+    parts = _AFFINE_MAP.fullmatch(text)
+    if not parts:
+        raise ValueError("its layout does not begin with an affine map")
+    if undeclared := set(_IDENTIFIER.findall(parts[2])) - set(_IDENTIFIER.findall(parts[1])):
+        raise ValueError(f"the affine map of its layout uses {min(undeclared)}, which it does not declare")
 
 
 def _rectangle(grid: tuple[int, ...], y: int = 0, x: int = 0) -> CoreRange:

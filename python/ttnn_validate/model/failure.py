@@ -27,6 +27,7 @@ class Kind(Spelled):
     RESULT_MISMATCH = "result_mismatch"
     GOLDEN_MISMATCH = "golden_mismatch"
     MEMORY_LEAK = "memory_leak"
+    TRACE_UNSAFE = "trace_unsafe"
     CRASH = "crash"
     HANG = "hang"
     OP_REJECTED = "op_rejected"

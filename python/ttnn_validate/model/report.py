@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from .accuracy import Accuracy
+from .bugs import Bug
 from .errors import InputError, ValidationError
 from .failure import Kind, Severity
 from .location import Place, SourceLine
@@ -128,6 +129,8 @@ class Report:
     reproducers: tuple[Reproducer, ...] = ()
     error: InputProblem | None = None
     """Why the verdict is `invalid`."""
+    internal_errors: tuple[Bug, ...] = ()
+    """Exceptions in this tool's own code. None of them counts against the graph."""
 
     @staticmethod
     def invalid(file: str, error: ValidationError) -> Report:

@@ -8,6 +8,7 @@ the script writers agree on what runs when. A value of one call of a function is
 from __future__ import annotations
 
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cached_property
 
 from .program import Function, Op, Value
@@ -22,6 +23,23 @@ HOST_CALL = "func.call"
 DEALLOCATE = "ttnn.deallocate"
 
 
+class Tracing(Enum):
+    """Whether a step runs while a trace is being captured."""
+
+    OUTSIDE = auto()
+    WARM = auto()
+    """It does, and the same step ran once before the capture began."""
+    COLD = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Stale:
+    """An operand that its own function has deallocated. The runtime has forgotten it, even if its buffer lives on."""
+
+    position: int
+    freed_by: int
+
+
 @dataclass(frozen=True, slots=True)
 class Step:
     index: int
@@ -31,6 +49,8 @@ class Step:
     results: tuple[int, ...]
     releases: tuple[int, ...] = ()
     """Slots that go out of scope after this step, because a function ends."""
+    stale: Stale | None = None
+    tracing: Tracing = Tracing.OUTSIDE
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +73,8 @@ class Schedule:
     """Cached constants and trace slots, each with the step from which `deallocate` leaves it alone."""
     entries: tuple[Entry, ...]
     traced: bool = False
+    spared: frozenset[int] = frozenset()
+    """Steps that deallocate the result of a trace's warm-up, whose slot also stands for the captured result."""
 
     def tensor(self, slot: int) -> TensorType:
         type = self.types[slot]
@@ -69,7 +91,7 @@ class Schedule:
         return producer.op.results[producer.results.index(slot)]
 
     def is_retained(self, slot: int, step: int) -> bool:
-        return self.retained.get(slot, len(self.steps)) <= step
+        return step in self.spared or self.retained.get(slot, len(self.steps)) <= step
 
     @cached_property
     def users(self) -> tuple[list[int], ...]:

@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from .attributes import Symbol
+from .constant_cache import ConstantCache
 from .errors import TranslationError
 from .limits import MAX_NESTING, MAX_OPS
 from .program import Function, Op, Program, Value
-from .schedule import ARGUMENT, Entry, Schedule, Step
+from .schedule import ARGUMENT, DEALLOCATE, Entry, Schedule, Stale, Step, Tracing
 from .types import TensorType, TupleType, Type
 from .whole_tensors import mark_whole_tensors
 
-Bound = int | tuple["Bound", ...]
+
+@dataclass(frozen=True, slots=True)
+class _Freed:
+    """What a value stands for once its function has deallocated it."""
+
+    slot: int
+    step: int
+
+
+Bound = int | _Freed | tuple["Bound", ...]
 """What a value stands for: a slot, or for a tuple, one such for each element."""
 
 _CALLEE_ATTRIBUTES = {
@@ -36,6 +47,7 @@ def make_schedule(program: Program, functions: Sequence[Function] | None = None)
     if sum(scheduler.inlined_size(function) for function in functions) > MAX_OPS:
         raise TranslationError(f"with its calls inlined, the module has more than {MAX_OPS:,} ops")
     entries = tuple(scheduler.add_entry(function) for function in functions)
+    scheduler.release_constants()
     schedule = Schedule(
         tuple(scheduler.steps),
         tuple(scheduler.types),
@@ -43,6 +55,7 @@ def make_schedule(program: Program, functions: Sequence[Function] | None = None)
         scheduler.retained,
         entries,
         scheduler.traced,
+        frozenset(scheduler.spared),
     )
     return mark_whole_tensors(schedule)
 
@@ -73,12 +86,47 @@ def _tensor_count(op: Op) -> int:
     return sum(isinstance(value.type, TensorType) for value in op.operands)
 
 
-def _slots(bound: Iterable[Bound]) -> Iterator[int]:
+def _leaves(bound: Iterable[Bound]) -> Iterator[int | _Freed]:
     for item in bound:
-        if isinstance(item, int):
-            yield item
+        if isinstance(item, tuple):
+            yield from _leaves(item)
         else:
-            yield from _slots(item)
+            yield item
+
+
+def _slots(bound: Iterable[Bound]) -> tuple[int, ...]:
+    return tuple([leaf if isinstance(leaf, int) else leaf.slot for leaf in _leaves(bound)])
+
+
+def _stale(operands: Iterable[Bound]) -> Stale | None:
+    for position, leaf in enumerate(_leaves(operands)):
+        if isinstance(leaf, _Freed):
+            return Stale(position, leaf.step)
+    return None
+
+
+def _call_signature(op: Op) -> Hashable:
+    return op.attributes.get("callee"), op.operands
+
+
+def _warm_up_results(capture: Function) -> set[int]:
+    """The ids of the values that a call returns, where the same call is made again."""
+    calls = [op for op in capture.ops if op.name == "func.call"]
+    to_come = Counter(map(_call_signature, calls))
+    found: set[int] = set()
+    for call in calls:
+        to_come[_call_signature(call)] -= 1
+        if to_come[_call_signature(call)]:
+            found.update(value.id for value in call.results)
+    return found
+
+
+@dataclass(frozen=True, slots=True)
+class _WarmUp:
+    """The first of a capture function's calls of the traced one."""
+
+    steps: range
+    results: tuple[Bound, ...]
 
 
 class _Scheduler:
@@ -89,8 +137,11 @@ class _Scheduler:
         self.producers: list[int] = []
         self.retained: dict[int, int] = {}
         self.traced = False
+        self.spared: set[int] = set()
+        self._tracing = Tracing.OUTSIDE
         self._sizes: dict[str, int] = {}
-        self._cached: dict[tuple[str, tuple[Bound, ...]], tuple[Bound, ...]] = {}
+        self._constants = ConstantCache()
+        self._cached: dict[Hashable, tuple[Bound, ...]] = {}
         self._globals: dict[str, Bound] = {}
         for function in self.functions.values():
             self.inlined_size(function)
@@ -109,17 +160,33 @@ class _Scheduler:
         return self._sizes[function.name]
 
     def add_entry(self, function: Function) -> Entry:
-        first_step, first_slot = len(self.steps), len(self.types)
+        first_step = len(self.steps)
+        first_slot = len(self.types)
         self._cached.clear()
         self._globals.clear()
+        self._tracing = Tracing.OUTSIDE
         arguments = []
-        for argument in function.arguments:
+        for position, argument in enumerate(function.arguments):
             op = Op(-1, ARGUMENT, (), (argument.value,), argument.attributes, argument.location, function.line)
-            arguments.append(self._add_input(op, function, argument.value.type))
-        outputs = tuple(_slots(self._inline(function, arguments)))
-        scope = tuple(range(first_slot, len(self.types)))
-        self.steps.append(Step(len(self.steps), function.ops[-1], function.name, outputs, (), scope))
-        return Entry(function, range(first_step, len(self.steps)), tuple(_slots(arguments)), outputs)
+            bound = self._add_input(op, function, argument.value.type)
+            arguments.append(bound)
+            if isinstance(bound, int):
+                self._constants.add_argument(bound, position, argument)
+        outputs = self._inline(function, arguments)
+        self._add_step(function.ops[-1], function, outputs)
+        lasting = self._constants.lasting_slots()
+        self._release(slot for slot in range(first_slot, len(self.types)) if slot not in lasting)
+        return Entry(function, range(first_step, len(self.steps)), _slots(arguments), _slots(outputs))
+
+    def release_constants(self) -> None:
+        """After the last program."""
+        self._release(sorted(self._constants.lasting_slots()))
+
+    def _release(self, slots: Iterable[int]) -> None:
+        """Let these go out of scope after the latest step."""
+        if ended := tuple(slots):
+            latest = self.steps[-1]
+            self.steps[-1] = replace(latest, releases=tuple(dict.fromkeys(latest.releases + ended)))
 
     def _add_input(self, op: Op, function: Function, type: Type) -> Bound:
         if isinstance(type, TupleType):
@@ -133,7 +200,8 @@ class _Scheduler:
             self.types.append(result.type)
             self.producers.append(index)
         results = tuple(range(first, len(self.types)))
-        self.steps.append(Step(index, op, function.name, tuple(_slots(operands)), results))
+        step = Step(index, op, function.name, _slots(operands), results, stale=_stale(operands), tracing=self._tracing)
+        self.steps.append(step)
         return results
 
     def _inline(
@@ -145,25 +213,56 @@ class _Scheduler:
         if depth > MAX_NESTING:
             raise TranslationError(f"calls nest deeper than {MAX_NESTING}", function.line)
         bound = {argument.value.id: item for argument, item in zip(function.arguments, arguments, strict=True)}
-        warmed_up: dict[str, tuple[Bound, ...]] = {}
+        warm_ups: dict[Hashable, _WarmUp] = {}
+        warm_up_results = _warm_up_results(function) if capturing else set()
         for op in function.ops[:-1]:
             operands = [bound[operand.id] for operand in op.operands]
             results: Sequence[Bound]
             if op.name not in STRUCTURAL_OPS:
                 results = self._add_step(op, function, operands)
             elif capturing and op.name == "func.call":
-                # A capture function calls the traced one twice, to warm up and to record. It takes effect once.
-                callee = str(_callees(op))
-                if callee not in warmed_up:
-                    warmed_up[callee] = self._resolve(op, function, operands, depth)
-                results = warmed_up[callee]
+                results = self._call_once(op, function, operands, depth=depth, warm_ups=warm_ups)
             else:
                 results = self._resolve(op, function, operands, depth)
+            if op.name == DEALLOCATE and op.operands and isinstance(operands[0], int):
+                bound[op.operands[0].id] = _Freed(operands[0], len(self.steps) - 1)
+                if op.operands[0].id in warm_up_results:
+                    self.spared.add(len(self.steps) - 1)
             if len(results) != len(op.results):
                 raise TranslationError(f"'{op.name}' has {len(op.results)} results, not {len(results)}", op.line)
             for result, item in zip(op.results, results, strict=True):
                 bound[result.id] = item
         return tuple(bound[value.id] for value in function.results)
+
+    def _call_once(
+        self, op: Op, function: Function, operands: list[Bound], depth: int, warm_ups: dict[Hashable, _WarmUp]
+    ) -> tuple[Bound, ...]:
+        """A capture function calls the traced one twice, to warm up and to record. It takes effect once."""
+        key = (op.attributes.get("callee"), tuple(operands))
+        if key not in warm_ups:
+            first_step = len(self.steps)
+            results = self._resolve(op, function, operands, depth)
+            warm_ups[key] = _WarmUp(range(first_step, len(self.steps)), results)
+        elif self._tracing is not Tracing.OUTSIDE:
+            self._mark_as_captured(warm_ups[key].steps)
+        return warm_ups[key].results
+
+    def _mark_as_captured(self, steps: range) -> None:
+        for index in steps:
+            if self.steps[index].tracing is Tracing.OUTSIDE:
+                self.steps[index] = replace(self.steps[index], tracing=Tracing.WARM)
+
+    def _load_cached(self, op: Op, operands: list[Bound], depth: int) -> tuple[Bound, ...]:
+        callee = self._callee(op, "callee")
+        key = self._constants.key(callee, _slots(operands))
+        if key in self._cached and not _stale(operands):
+            return self._cached[key]
+        # Any program may be the first to run, so each makes its constants. They take the place of an earlier one's.
+        self._release(self._constants.take_earlier(key))
+        results = self._retain(self._call(callee, operands, depth))
+        self._cached[key] = results
+        self._constants.store(key, _slots(operands), _slots(results))
+        return results
 
     def _resolve(self, op: Op, function: Function, operands: list[Bound], depth: int) -> tuple[Bound, ...]:
         match op.name:
@@ -172,17 +271,16 @@ class _Scheduler:
             case "func.call":
                 return self._call(self._callee(op, "callee"), operands, depth)
             case "ttcore.load_cached":
-                callee = self._callee(op, "callee")
-                key = (callee.name, tuple(operands))
-                if key not in self._cached:
-                    self._cached[key] = self._retain(self._call(callee, operands, depth))
-                return self._cached[key]
+                return self._load_cached(op, operands, depth)
             case "ttnn.capture_or_execute_trace":
                 return self._trace(op, operands, depth)
             case "ttnn.trace":
                 # The oldest form of a trace: little more than a call.
                 self.traced = True
-                return self._call(self._callee(op, "callee"), operands[len(operands) - _tensor_count(op) :], depth)
+                first_step = len(self.steps)
+                results = self._call(self._callee(op, "callee"), operands[len(operands) - _tensor_count(op) :], depth)
+                self._mark_as_captured(range(first_step, len(self.steps)))
+                return results
             case "ttcore.tuple":
                 return (tuple(operands),)
             case "ttcore.get_tuple_element":
@@ -197,15 +295,20 @@ class _Scheduler:
                     self._globals[name] = self._retain((self._add_input(op, function, op.results[0].type),))[0]
                 return (self._globals[name],)
         self.traced = self.traced or op.name in _TRACE_COMMANDS
-        return self._add_step(op, function, ())
+        if op.name == "ttnn.end_trace_capture":
+            self._tracing = Tracing.OUTSIDE
+        results = self._add_step(op, function, ())
+        if op.name == "ttnn.begin_trace_capture":
+            self._tracing = Tracing.COLD
+        return results
 
     def _call(self, callee: Function, operands: list[Bound], depth: int, capturing: bool = False) -> tuple[Bound, ...]:
         first_slot = len(self.types)
         results = self._inline(callee, operands, depth + 1, capturing)
         kept = set(_slots(results))
-        ended = tuple(s for s in range(first_slot, len(self.types)) if s not in kept and s not in self.retained)
-        if ended:
-            self.steps[-1] = replace(self.steps[-1], releases=tuple(dict.fromkeys(self.steps[-1].releases + ended)))
+        self._release(
+            slot for slot in range(first_slot, len(self.types)) if slot not in kept and slot not in self.retained
+        )
         return results
 
     def _trace(self, op: Op, operands: list[Bound], depth: int) -> tuple[Bound, ...]:

@@ -101,6 +101,7 @@ class Layout:
     buffer: Buffer
     memory_layout: MemoryLayout = MemoryLayout.INTERLEAVED
     shard: Shard | None = None
+    tile: tuple[int, int] = (TILE, TILE)
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,6 +22,7 @@ _OUR_OWN = frozenset(
         Kind.HOST_OPERAND,
         Kind.MEMORY_LEAK,
         Kind.RESULT_MISMATCH,
+        Kind.TRACE_UNSAFE,
         Kind.UNCHECKED,
         Kind.USE_AFTER_FREE,
     }

@@ -1,7 +1,7 @@
 """The start of a worker: a small supervisor, and under it the process that imports TT-NN.
 
-The supervisor holds one end of a lifeline. When the runtime lets go of the other, even by being killed, it stops the
-worker, which may be stuck inside TT-NN, and removes its folder.
+The supervisor holds one end of a lifeline. When the runtime writes to the other, or lets go of it by being killed, it
+stops the worker, which may be stuck inside TT-NN, and removes its folder.
 """
 
 import contextlib
@@ -38,8 +38,8 @@ def boot() -> None:
 def _supervise(worker: int, heartbeat: int, lifeline: int) -> NoReturn:
     os.close(sys.stdin.fileno())
     watcher = select.poll()
-    for pipe in (heartbeat, lifeline):
-        watcher.register(pipe, select.POLLHUP)
+    watcher.register(heartbeat, select.POLLHUP)
+    watcher.register(lifeline, select.POLLIN | select.POLLHUP)
     folder = os.getcwd()
     abandoned = lifeline in dict(watcher.poll())
     if abandoned:

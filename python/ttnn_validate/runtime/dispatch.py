@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from types import TracebackType
 
 from ..binary.reader import read_ttnv
 from ..device.target import DeviceOptions, Setup, Target, choose_target
+from ..model.bugs import InternalError
 from ..model.errors import DeviceError
 from ..model.failure import Failure, Kind, Severity
+from ..model.scheduler import make_schedule, named_functions
 from .debug_env import DebugEnv
+from .machine import excusing_the_host
 from .protocol import NO_STEP, Outcome, Request, RunOptions
 from .worker import Death, Worker
 
 MAX_DEATHS = 16
 """Each costs a new worker and a replay from the start."""
+MAX_OUTSIDE_KILLS = 3
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,19 +55,38 @@ class Runtime:
         return self._worker
 
     def submit(
-        self, binary: bytes, target: Target, options: RunOptions, on_step: Callable[[int], None] | None = None
+        self,
+        binary: bytes,
+        target: Target,
+        options: RunOptions,
+        on_step: Callable[[int], None] | None = None,
+        step_count: int | None = None,
     ) -> Outcome:
+        """An outcome with no failure is one in which every step ran. Give `step_count` to spare reading the binary."""
+        if step_count is None:
+            program = read_ttnv(binary)
+            step_count = len(make_schedule(program, named_functions(program, options.functions)).steps)
         request = Request(binary, DebugEnv.get(), target.setup, options)
         while len(request.fatal) < MAX_DEATHS:
-            result = self._attempt(request, on_step)
+            result = self._undisturbed_attempt(request, on_step)
             if isinstance(result, Outcome):
-                return result
+                return _proven(result, step_count)
             if result.step == NO_STEP:
                 raise DeviceError(f"the {target.setup.kind} device failed outside any op: {result.cause}")
             fatal = Failure(result.step, result.cause, Kind.HANG if result.hung else Kind.CRASH)
             request = replace(request, fatal=(*request.fatal, fatal))
         rest = f"after {MAX_DEATHS} crashes the run was given up, and no other op counts as checked"
-        return Outcome((*request.fatal, Failure(request.fatal[-1].step, rest, Kind.UNCHECKED, Severity.WARNING)))
+        given_up = Failure(request.fatal[-1].step, rest, Kind.UNCHECKED, Severity.WARNING)
+        return Outcome((*map(excusing_the_host, request.fatal), given_up))
+
+    def _undisturbed_attempt(self, request: Request, on_step: Callable[[int], None] | None) -> Outcome | Death:
+        """A worker that is killed from outside says nothing about the op that it was on."""
+        for _ in range(MAX_OUTSIDE_KILLS):
+            result = self._attempt(request, on_step)
+            if isinstance(result, Outcome) or not result.from_outside:
+                return result
+            cause = result.cause
+        raise DeviceError(f"{cause} from outside, {MAX_OUTSIDE_KILLS} times; this machine may be short of memory")
 
     def _attempt(self, request: Request, on_step: Callable[[int], None] | None) -> Outcome | Death:
         """Only a new worker's word is taken for a death, since an earlier program may have harmed a used one."""
@@ -73,6 +99,7 @@ class Runtime:
             raise
         if isinstance(result, Outcome) and result.reusable:
             return result
+        _log.debug("the worker is replaced: %r", result)
         self.close()
         if isinstance(result, Outcome) and result.device_error:
             raise DeviceError(result.device_error)
@@ -88,6 +115,14 @@ class Runtime:
         worker, self._worker = self._worker, None
         if worker:
             worker.close()
+
+
+def _proven(outcome: Outcome, step_count: int) -> Outcome:
+    if outcome.steps_run == step_count:
+        return replace(outcome, failures=tuple(map(excusing_the_host, outcome.failures)))
+    if outcome.bugs:
+        raise InternalError(outcome.bugs[-1])
+    raise DeviceError(f"the worker ran {outcome.steps_run} of {step_count} steps, so there is no verdict on the graph")
 
 
 def submit(binary: bytes, device: DeviceOptions | None = None, options: RunOptions | None = None) -> Run:

@@ -15,10 +15,14 @@ from .protocol import NO_STEP, Outcome, Request
 
 def measure(session: Session, schedule: Schedule, request: Request, announce: Callable[[int], None]) -> Outcome:
     steps, profiler = range(len(schedule.steps)), MemoryProfiler(session, request.fatal)
-    Executor(session, schedule, request, announce, [profiler]).run(steps)
+    executor = Executor(session, schedule, request, announce, [profiler])
+    executor.run(steps)
     profile = profiler.profile()
+    outcome = Outcome(memory=profile, steps_run=executor.steps_run, bugs=tuple(executor.bugs))
+    # Its tensors must be gone before the next pass.
+    del executor
     if request.options.visualizer is None:
-        return Outcome(memory=profile)
+        return outcome
     from ..device.live.visualizer import import_capture, long_capture
     from .visualizer_rows import RowRecorder, scratch_by_step
 
@@ -29,4 +33,4 @@ def measure(session: Session, schedule: Schedule, request: Request, announce: Ca
             Executor(session, schedule, request, announce, [recorder]).run(steps)
             announce(NO_STEP)
         import_capture(folder, recorder.rows, scratch_by_step(profile, profiler.launches, session.grid))
-    return Outcome(memory=profile)
+    return outcome

@@ -10,6 +10,7 @@ import msgspec
 
 from ..device.boards import Grid
 from ..device.target import Setup
+from ..model.bugs import Bug
 from ..model.failure import Failure
 from ..model.memory import MemoryProfile
 from .debug_env import DebugEnv
@@ -61,6 +62,9 @@ class Outcome:
     reusable: bool = True
     """The worker can take another program, with the result that a new one would give."""
     readings: dict[int, tuple[Elements, ...]] = field(default_factory=dict)
+    steps_run: int = 0
+    """The proof that a run without failures was a run at all."""
+    bugs: tuple[Bug, ...] = ()
 
 
 def send(stream: IO[bytes], message: Request | Outcome) -> None:

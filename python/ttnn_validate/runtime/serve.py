@@ -12,7 +12,10 @@ from itertools import count
 from ..binary.reader import read_ttnv
 from ..device.environment import DeviceKind
 from ..device.live.session import Session
+from ..model.bugs import Bug
+from ..model.debugging import start_debug_log_if_asked
 from ..model.errors import DeviceError
+from ..model.failure import Severity
 from ..model.schedule import Schedule
 from ..model.scheduler import make_schedule, named_functions
 from ..model.types import Buffer, TensorType
@@ -31,9 +34,16 @@ class Server:
 
     def handle(self, request: Request) -> Outcome:
         try:
-            self._session = self._session or Session(request.setup)
+            return self._handle(request)
         except DeviceError as error:
             return Outcome(device_error=str(error), reusable=False)
+        except Exception as error:
+            return Outcome(reusable=False, bugs=(Bug.of("the worker", error),))
+        finally:
+            self._announce(NO_STEP)
+
+    def _handle(self, request: Request) -> Outcome:
+        self._session = self._session or Session(request.setup)
         program = read_ttnv(request.binary)
         schedule = make_schedule(program, named_functions(program, request.options.functions))
         # Some ops size their buffers by the L1 that is free when their program is first built.
@@ -53,7 +63,7 @@ class Server:
         # Like ttrt, loop with the program cache kept. The first loop that fails is the one reported.
         for _ in range(request.options.loops):
             outcome = self._run_once(session, schedule, request)
-            if outcome.failures:
+            if any(failure.severity is Severity.ERROR for failure in outcome.failures):
                 break
         self._announce(NO_STEP)
         return replace(outcome, grid=session.grid)
@@ -68,7 +78,12 @@ class Server:
         observers += [readback] if request.options.exchange else []
         executor = Executor(session, schedule, request, self._announce, observers, readback.overrides)
         executor.run(range(len(schedule.steps)))
-        return Outcome(tuple(executor.failures), readings=readback.readings)
+        return Outcome(
+            tuple(executor.failures),
+            readings=readback.readings,
+            steps_run=executor.steps_run,
+            bugs=tuple(executor.bugs),
+        )
 
     def _announce(self, step: int) -> None:
         POSITION.pack_into(self._position, 0, step, next(self._ticks))
@@ -80,6 +95,7 @@ class Server:
 
 
 def serve(replies: int, position: int) -> None:
+    start_debug_log_if_asked()
     server = Server(mmap.mmap(position, POSITION.size))
     with open(replies, "wb") as stream:
         while request := receive(sys.stdin.buffer, Request):

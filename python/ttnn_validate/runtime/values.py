@@ -25,6 +25,8 @@ class Values:
         self.freed_by: dict[int, int] = {}
         self.substitutes: dict[int, int] = {}
         """Values that are not what the IR declares, each with the step at which that began."""
+        self.reshaped: dict[int, int] = {}
+        """Values that have their elements in another shape than is declared, each with the step at which that began."""
         self.absent: dict[int, int] = {}
         """Values that could not be made at all, each with the step that failed."""
 
@@ -39,6 +41,13 @@ class Values:
                 storage = other
         storage.slots.append(slot)
         self.storages[slot] = storage
+
+    def reshaped_origin(self, slots: Sequence[int]) -> int | None:
+        return next((self.reshaped[slot] for slot in slots if slot in self.reshaped), None)
+
+    def reshaped_shapes(self) -> dict[int, tuple[int, ...]]:
+        live = (slot for slot in self.reshaped if self.handles[slot] is not None)
+        return {slot: tuple(self.handles[slot].shape) for slot in live}
 
     def release(self, slot: int) -> None:
         """TT-NN frees a buffer with its last handle."""

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 import mmap
 import os
 import select
-import shutil
 import signal
 import subprocess
 import sys
@@ -15,8 +15,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..device.environment import DeviceKind, make_scratch, prepare
+from ..device.environment import DeviceKind, make_scratch, prepare, remove_scratch
 from ..device.target import Setup
+from ..model.debugging import DEBUG_VARIABLE, is_debugging
+from ..model.errors import DeviceError
+from .machine import OWN_SIGNALS, require_sound_machine
 from .protocol import NO_STEP, POSITION, Outcome, Request, receive, send
 
 _POLL_SECONDS = 0.1
@@ -26,11 +29,15 @@ _PACKAGE_ROOT = str(Path(__file__).parents[2])
 _BOOT = f"import sys; sys.path.append({_PACKAGE_ROOT!r}); from ttnn_validate.runtime.boot import boot; boot()"
 
 
+_log = logging.getLogger(__name__)
+
+
 @dataclass(frozen=True, slots=True)
 class Death:
     step: int
     hung: bool
     cause: str
+    from_outside: bool = False
 
 
 class Worker:
@@ -39,40 +46,65 @@ class Worker:
     def __init__(self, kind: DeviceKind) -> None:
         self.kind = kind
         self.setup: Setup | None = None
-        with contextlib.ExitStack() as resources:
-            self._scratch = make_scratch()
-            resources.callback(shutil.rmtree, self._scratch, ignore_errors=True)
-            environment = prepare(kind, self._scratch)
-            shared, (replies, reply_end) = os.memfd_create("position"), os.pipe()
-            self._replies = resources.enter_context(open(replies, "rb"))
-            lifeline_end, lifeline = os.pipe()
-            self._lifeline = resources.enter_context(open(lifeline, "wb"))
-            passed = (lifeline_end, reply_end, shared)
+        self._owner = os.getpid()
+        try:
+            with contextlib.ExitStack() as resources:
+                self._start(resources)
+                self._resources = resources.pop_all()
+        except OSError as error:
+            raise DeviceError(f"cannot start TT-NN's process: {error}") from None
+        _log.debug("started a %s worker, whose log is %s", kind, self._log_path)
+
+    def _start(self, resources: contextlib.ExitStack) -> None:
+        self._scratch = make_scratch()
+        resources.callback(remove_scratch, self._scratch)
+        environment = prepare(self.kind, self._scratch)
+        self._log_path = self._scratch / "log"
+        if is_debugging():
+            environment.update({DEBUG_VARIABLE: "1", "TT_LOGGER_LEVEL": "info"})
+            self._log_path = self._scratch.with_suffix(".log")
+        with contextlib.ExitStack() as far_ends:
+            shared = os.memfd_create("position")
+            far_ends.callback(os.close, shared)
             os.write(shared, POSITION.pack(NO_STEP, 0))
             self._position = resources.enter_context(mmap.mmap(shared, POSITION.size))
-            try:
-                with open(self._scratch / "log", "wb") as log:
-                    self._process = subprocess.Popen(
-                        [sys.executable, "-c", _BOOT, *map(str, passed)],
-                        stdin=subprocess.PIPE,
-                        stdout=log,
-                        stderr=log,
-                        env=environment,
-                        cwd=self._scratch,
-                        pass_fds=passed,
-                        # Ctrl-C is for the runtime, which then stops the worker in order.
-                        start_new_session=True,
-                    )
-            finally:
-                for descriptor in passed:
-                    os.close(descriptor)
-            self._resources = resources.pop_all()
+            replies, reply_end = os.pipe()
+            far_ends.callback(os.close, reply_end)
+            self._replies = resources.enter_context(open(replies, "rb"))
+            lifeline_end, lifeline = os.pipe()
+            far_ends.callback(os.close, lifeline_end)
+            self._lifeline = resources.enter_context(open(lifeline, "wb", buffering=0))
+            log = far_ends.enter_context(open(self._log_path, "xb"))
+            passed = (lifeline_end, reply_end, shared)
+            self._process = subprocess.Popen(
+                [sys.executable, "-c", _BOOT, *map(str, passed)],
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                env=environment,
+                cwd=self._scratch,
+                pass_fds=passed,
+                # Ctrl-C is for the runtime, which then stops the worker in order.
+                start_new_session=True,
+            )
 
     @property
     def alive(self) -> bool:
         return self._process.poll() is None
 
     def run(self, request: Request, on_step: Callable[[int], None] | None = None) -> Outcome | Death:
+        """Raises `DeviceError` if the machine, and not the graph, may be why something failed."""
+        result = self._exchange(request, on_step)
+        if isinstance(result, Death):
+            messages = [] if result.from_outside else [result.cause]
+        else:
+            messages = [failure.message for failure in result.failures if failure.kind is None]
+            messages += [bug.message for bug in result.bugs]
+            messages += [result.device_error] if result.device_error else []
+        require_sound_machine(dict.fromkeys(messages), self._scratch, is_mock=self.kind is DeviceKind.MOCK)
+        return result
+
+    def _exchange(self, request: Request, on_step: Callable[[int], None] | None) -> Outcome | Death:
         assert self._process.stdin
         self.setup = request.setup
         with contextlib.suppress(BrokenPipeError):
@@ -96,16 +128,29 @@ class Worker:
             cause = f"TT-NN was killed by {killer.name} ({signal.strsignal(killer)})"
         else:
             cause = f"TT-NN ended the process with status {status}"
-        last_words = (self._scratch / "log").read_text(errors="replace").strip().splitlines()[-1:]
-        if last_words and (step == NO_STEP or killer in (None, signal.SIGABRT)):
-            cause += f": {last_words[0].strip()[:500]}"
+        if killer and killer not in OWN_SIGNALS:
+            return Death(step, False, cause, from_outside=True)
+        if step == NO_STEP or killer in (None, signal.SIGABRT):
+            cause += self._last_words()
         return Death(step, False, cause)
+
+    def _last_words(self) -> str:
+        try:
+            lines = self._log_path.read_text(errors="replace").strip().splitlines()
+        except OSError:
+            return ""
+        return f": {lines[-1].strip()[:500]}" if lines else ""
 
     def kill(self) -> None:
         """Safe from any thread. Whoever is waiting for the worker sees it die."""
-        self._lifeline.close()
+        # Closing the lifeline is not enough: a child that this process forked holds it too.
+        with contextlib.suppress(OSError, ValueError):
+            self._lifeline.write(b"\0")
 
     def close(self) -> None:
+        if os.getpid() != self._owner:
+            # This is a forked copy, and the worker is still the parent's.
+            return
         assert self._process.stdin
         with self._resources:
             try:

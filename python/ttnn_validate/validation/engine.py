@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from types import TracebackType
 from typing import TYPE_CHECKING
 
 from ..device.environment import DeviceKind
+from ..model.bugs import Bug, BugLog, InternalError
 from ..model.errors import DeviceError, ValidationError
 from ..model.report import Report
 from ..runtime.debug_env import DebugEnv
@@ -18,6 +21,9 @@ if TYPE_CHECKING:
     from ..ir.module import Module
     from ..runtime.dispatch import Runtime
     from .evaluation import Evaluator, Progress
+
+
+_log = logging.getLogger(__name__)
 
 
 class Engine:
@@ -38,43 +44,37 @@ class Engine:
             self._runtime.close()
 
     def validate_source(self, source: Source, options: Options, progress: Progress | None = None) -> Report:
-        from .cache import ReportCache
-
-        try:
-            data = source.read()
-            cache = ReportCache(data, options)
-            if (cached := cache.load()) is not None:
-                return replace(cached, file=source.name)
-
-            def run(evaluator: Evaluator) -> Report:
-                from .pipeline import validate_bytes
-
-                report = validate_bytes(source.name, data, evaluator)
-                if evaluator.repeatable and report.error is None:
-                    cache.store(report)
-                return report
-
-            return self._with_evaluator(options, progress, run)
-        except ValidationError as error:
-            return Report.invalid(source.name, error)
+        return _guarded(source.name, lambda bugs: self._validate_source(source, options, bugs, progress))
 
     def validate_module(self, name: str, module: Module, options: Options) -> Report:
         """For the pass, which has parsed it already."""
+        return _guarded(name, lambda bugs: self._validate_module(name, module, options, bugs))
 
-        def run(evaluator: Evaluator) -> Report:
+    def _validate_source(self, source: Source, options: Options, bugs: BugLog, progress: Progress | None) -> Report:
+        from .cache import ReportCache
+
+        data = source.read()
+        cache = ReportCache(data, options)
+        if (cached := cache.load()) is not None:
+            _log.debug("the report for %r is from the cache; with --no-cache it is run", source.name)
+            return replace(cached, file=source.name)
+        with self._evaluator(options, bugs, progress) as evaluator:
+            from .pipeline import validate_bytes
+
+            report = validate_bytes(source.name, data, evaluator)
+        if evaluator.repeatable and report.error is None and not bugs.bugs:
+            cache.store(report)
+        return report
+
+    def _validate_module(self, name: str, module: Module, options: Options, bugs: BugLog) -> Report:
+        with self._evaluator(options, bugs) as evaluator:
             from .graph import Graph
             from .pipeline import validate_graph
 
             return validate_graph(name, Graph.of_module(module), evaluator)
 
-        try:
-            return self._with_evaluator(options, None, run)
-        except ValidationError as error:
-            return Report.invalid(name, error)
-
-    def _with_evaluator(
-        self, options: Options, progress: Progress | None, run: Callable[[Evaluator], Report]
-    ) -> Report:
+    @contextmanager
+    def _evaluator(self, options: Options, bugs: BugLog, progress: Progress | None = None) -> Iterator[Evaluator]:
         from ..runtime.dispatch import Runtime
 
         self._runtime = self._runtime or Runtime()
@@ -85,10 +85,33 @@ class Engine:
             self._runtime.start()
             from .evaluation import Evaluator
 
-            return run(Evaluator(self._runtime, options, progress))
+            yield Evaluator(self._runtime, options, bugs, progress)
 
     def abort(self) -> None:
         """From any thread."""
         self._aborted = True
         if self._runtime:
             self._runtime.abort()
+
+
+def _guarded(name: str, validate: Callable[[BugLog], Report]) -> Report:
+    """The report, with the bugs that were met on the way. Whatever leaves no verdict gives `invalid`."""
+    log = BugLog()
+    _log.debug("validating %r", name)
+    try:
+        report = validate(log)
+    except InternalError as error:
+        log.add(error.bug)
+        report = Report.invalid(name, error)
+    except ValidationError as error:
+        report = Report.invalid(name, error)
+    except (MemoryError, OSError) as error:
+        cause = str(error) or "it is out of memory"
+        report = Report.invalid(name, DeviceError(f"this machine failed, so there is no verdict on the graph: {cause}"))
+    except Exception as error:
+        bug = Bug.of("the validation", error)
+        log.add(bug)
+        report = Report.invalid(name, InternalError(bug))
+    log.raise_if_asked()
+    notes = () if report.error else tuple(dict.fromkeys(map(str, log.bugs)))
+    return replace(report, notes=report.notes + notes, internal_errors=tuple(log.bugs))

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ..device.environment import DeviceKind
 from ..device.target import Target, choose_target
 from ..model.accuracy import Accuracy
-from ..model.failure import Failure, Kind
+from ..model.bugs import BugLog
+from ..model.failure import Failure, Kind, Severity
 from ..runtime.dispatch import Runtime
+from ..runtime.machine import lacks_host_memory
 from ..runtime.protocol import Outcome, RunOptions
 from .graph import Graph
 from .options import Options
 
 Progress = Callable[[int, int], None]
 """Told, about ten times a second, how many steps of how many are done."""
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -27,13 +32,18 @@ class Evaluation:
     """In execution order."""
     notes: tuple[str, ...] = ()
     accuracy: Accuracy | None = None
+    bugs: BugLog = field(default_factory=BugLog)
+    """That of the whole validation."""
 
 
 class Evaluator:
-    def __init__(self, runtime: Runtime, options: Options, progress: Progress | None = None) -> None:
-        self.runtime, self.options, self._progress = runtime, options, progress
+    def __init__(self, runtime: Runtime, options: Options, bugs: BugLog, progress: Progress | None = None) -> None:
+        self.runtime = runtime
+        self.options = options
+        self.bugs = bugs
         self.repeatable = True
         """No run so far depended on the clock or on the state of the machine."""
+        self._progress = progress
 
     def evaluate(self, graph: Graph, trial: bool = False) -> Evaluation:
         """A `trial` is run for its failures alone."""
@@ -49,21 +59,31 @@ class Evaluator:
 
             goldens = GoldenRun(graph, target, options)
             run = goldens.with_real_values(run)
-        outcome = self.runtime.submit(graph.binary, target, run, progress and (lambda step: progress(step, total)))
+        on_step = (lambda step: progress(step, total)) if progress else None
+        outcome = self.runtime.submit(graph.binary, target, run, on_step, step_count=total)
+        _log.debug("ran %d steps on %s, with %d failures", total, target.board, len(outcome.failures))
+        for bug in outcome.bugs:
+            self.bugs.add(bug)
         if any(map(_depends_on_the_machine, outcome.failures)):
             self.repeatable = False
-        evaluation = Evaluation(graph, target, outcome, outcome.failures, tuple(_limits(graph, target, outcome)))
+        notes = tuple(_limits(graph, target, outcome))
+        evaluation = Evaluation(graph, target, outcome, outcome.failures, bugs=self.bugs, notes=notes)
         if options.memory and not trial:
             from .memory import with_memory
 
             evaluation = with_memory(evaluation, self.runtime, options, progress)
-        return goldens.added_to(evaluation) if goldens else evaluation
+        if goldens is None:
+            return evaluation
+        with self.bugs.catching("the comparison with goldens"):
+            return goldens.added_to(evaluation)
+        message = "its values were not compared, because of a bug in ttnn-validate"
+        not_compared = Failure(total - 1, message, Kind.UNCHECKED, Severity.WARNING)
+        return replace(evaluation, failures=(*evaluation.failures, not_compared))
 
 
 def _depends_on_the_machine(failure: Failure) -> bool:
-    # A crash may be the kernel's answer to a lack of host memory, and a full disk fails the kernel cache.
-    symptoms = ("bad_alloc", "MemoryError", "No space left", "build failed", "Too many open", "Resource temporarily")
-    return failure.kind in (Kind.CRASH, Kind.HANG) or any(symptom in failure.message for symptom in symptoms)
+    # A crash may be how TT-NN takes a lack of host memory.
+    return failure.kind in (Kind.CRASH, Kind.HANG) or lacks_host_memory(failure)
 
 
 def _limits(graph: Graph, target: Target, outcome: Outcome) -> Iterator[str]:

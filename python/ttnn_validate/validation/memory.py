@@ -27,7 +27,11 @@ def with_memory(evaluation: Evaluation, runtime: Runtime, options: Options, prog
     """The graph is run once more, so that measuring it cannot change its verdict."""
     graph = evaluation.graph
     on_step = (lambda step: progress(step, len(graph.schedule.steps))) if progress else None
-    outcome = runtime.submit(graph.binary, evaluation.target, measuring(options), on_step)
+    outcome = runtime.submit(
+        graph.binary, evaluation.target, measuring(options), on_step, step_count=len(graph.schedule.steps)
+    )
+    for bug in outcome.bugs:
+        evaluation.bugs.add(bug)
     if outcome.memory is None:
         return replace(evaluation, notes=(*evaluation.notes, "memory was not measured, because TT-NN kept crashing"))
     pairs = zip(outcome.memory.ops, graph.schedule.steps, strict=True)

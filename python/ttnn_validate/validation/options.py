@@ -93,6 +93,8 @@ class Options:
 
     def device_options(self) -> DeviceOptions:
         descriptor = None if self.cluster_desc is None else read_bytes(self.cluster_desc).decode(errors="replace")
+        if descriptor is not None and not descriptor.strip():
+            raise UsageError(f"{self.cluster_desc}: the cluster descriptor is empty")
         return DeviceOptions(self.board, descriptor, self.l1_small_size, self.trace_region_size, self.fabric_config)
 
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from ..handlers import Case, Diagnosis, Handler
+from ..handlers.op_rejected import Rejected
 from ..handlers.registry import find_handler
+from ..model.bugs import Bug, BugLog
 from ..model.errors import UsageError
 from ..model.failure import Kind, Severity
 from ..model.report import Finding, Fix, Verdict
@@ -15,8 +18,6 @@ from .evaluation import Evaluation
 from .options import Options
 
 _LONGEST_IR = 4000
-# A built-in handler fails in these ways on an op of a form that tt-mlir would not accept.
-HANDLER_STUMBLES = (AttributeError, IndexError, KeyError, TypeError, ValueError, ZeroDivisionError)
 
 
 @dataclass(eq=False)
@@ -48,12 +49,12 @@ def find_problems(evaluation: Evaluation, options: Options) -> list[Problem]:
     with_cause: dict[Hashable, Problem] = {}
     for failure in evaluation.failures:
         case = Case(failure, graph.program, graph.schedule, evaluation.target, evaluation.accuracy)
-        handler = find_handler(case, options.handlers)
+        handler = _handler_for(case, options.handlers, evaluation.bugs)
         severity = Severity.ERROR if options.strict else failure.severity
         origin = None if failure.follows is None else at_step.get(failure.follows)
         key: Hashable = _likeness(case, handler.kind)
         if key not in problems:
-            diagnosis = _explain(handler, case)
+            diagnosis = _explain(handler, case, evaluation.bugs)
             origin = origin or with_cause.get(diagnosis.root_cause)
             origin = origin and (origin.follows or origin)
             key = (handler.kind, severity, origin, without_figures(failure.message)) if origin else key
@@ -82,18 +83,39 @@ def _identity(case: Case) -> int:
     return case.op.id if case.op.id >= 0 else -1 - case.step.index
 
 
-def _explain(handler: Handler, case: Case) -> Diagnosis:
+def _handler_for(case: Case, own_handlers: Sequence[Handler], bugs: BugLog) -> Handler:
     try:
+        built_in = find_handler(case)
+    except Exception as error:
+        bugs.add(Bug.of("the choice of a handler", error))
+        return Rejected()
+    try:
+        return find_handler(case, own_handlers) if own_handlers else built_in
+    except Exception as error:
+        raise UsageError(f"one of your handlers failed to say whether it recognises an error: {error!r}") from error
+
+
+def _explain(handler: Handler, case: Case, bugs: BugLog) -> Diagnosis:
+    with running_handler(handler, bugs):
         return handler.explain(case)
-    except HANDLER_STUMBLES as error:
-        blame_user_handler(handler, error)
-        # TT-NN's refusal stands all the same.
-        return Diagnosis("TT-NN refuses it", "its operands or attributes are not of a form that can be explained")
+    # What the runtime found stands all the same.
+    return Diagnosis("it could not be explained", "a bug in ttnn-validate kept it from saying more than this")
 
 
-def blame_user_handler(handler: Handler, error: Exception) -> None:
-    if not type(handler).__module__.startswith("ttnn_validate."):
-        raise UsageError(f"the handler {type(handler).__name__} failed: {error!r}") from error
+@contextmanager
+def running_handler(handler: Handler, bugs: BugLog) -> Iterator[None]:
+    """What a built-in handler raises is our bug, and the run goes on. What a user's raises ends the run."""
+    name = type(handler).__name__
+    try:
+        yield
+    except Exception as error:
+        if not is_built_in(handler):
+            raise UsageError(f"the handler {name} failed: {error!r}") from error
+        bugs.add(Bug.of(f"the handler {name}", error))
+
+
+def is_built_in(handler: Handler) -> bool:
+    return type(handler).__module__.startswith("ttnn_validate.")
 
 
 def make_finding(problem: Problem, lines: Sequence[str], fixes: Sequence[Fix] = ()) -> Finding:

@@ -23,7 +23,7 @@ _ANCESTRY = 8
 
 def find_reproducers(evaluator: Evaluator, evaluation: Evaluation, problems: Sequence[Problem]) -> Iterator[Reproducer]:
     plain = replace(evaluator.options, functions=(), enable_golden=False, inputs=None, golden=None, reference=None)
-    runner = Evaluator(evaluator.runtime, plain)
+    runner = Evaluator(evaluator.runtime, plain, evaluator.bugs)
     for index, problem in enumerate(problems):
         if problem.follows is None and problem.kind not in _NOT_TTNNS:
             search = _Search(runner, evaluation, problem)

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile
 
 from ..handlers import Case, Inapplicable, Proposal, Rewriter
 from ..ir.editor import Edited
+from ..model.bugs import Bug
 from ..model.edits import Edit
 from ..model.errors import InputError
 from ..model.failure import Kind, Severity
 from ..model.program import Op
 from .evaluation import Evaluation, Evaluator
 from .graph import Graph
-from .problems import HANDLER_STUMBLES, Problem, blame_user_handler, find_problems, without_figures
+from .problems import Problem, find_problems, is_built_in, running_handler, without_figures
 
 _LONGEST_CHAIN = 3
 _LINE_OF_A_PLACE = re.compile(r"(?<=, line )\d{1,9}(?=\))|(?<= on line )\d{1,9}")
@@ -79,7 +81,7 @@ class Trials:
             if self.budget <= 0:
                 self.cut_short = True
                 break
-            tried = self._try(state, candidate.edits)
+            tried = self._try(state, problem, candidate.edits)
             self._refuted.add((problem, candidate.proposals[0][1].strategy))
             if tried is None or _has_new_problem(state, problem, *tried):
                 continue
@@ -97,13 +99,17 @@ class Trials:
         proposals = (candidate.proposals[0][1] for candidate in _candidates(state, problem, [problem.case]))
         return (proposal for proposal in proposals if (problem, proposal.strategy) not in self._refuted)
 
-    def _try(self, state: State, edits: list[Edit]) -> tuple[State, Edited] | None:
+    def _try(self, state: State, problem: Problem, edits: list[Edit]) -> tuple[State, Edited] | None:
         self.budget -= 1
         graph = state.evaluation.graph
+        applied = _apply(state, problem, edits)
+        if applied is None:
+            return None
+        edited, edited_graph = applied
         try:
-            edited = graph.editor.apply(edits)
-            evaluation = self._evaluator.evaluate(Graph.of_text(edited.text, graph.program.goldens), trial=True)
+            evaluation = self._evaluator.evaluate(edited_graph, trial=True)
         except InputError:
+            # The user's goldens do not fit the edited graph.
             return None
         origins = [state.origin(op_id) for op_id in edited.origins]
         before = [state.original_lines.get(op.line, op.line) for op in graph.program.ops()]
@@ -111,9 +117,25 @@ class Trials:
         return State(evaluation, find_problems(evaluation, self._evaluator.options), origins, lines), edited
 
 
+def _apply(state: State, problem: Problem, edits: list[Edit]) -> tuple[Edited, Graph] | None:
+    """The edited text, and its graph. None if the edits cannot be made."""
+    graph = state.evaluation.graph
+    bugs = state.evaluation.bugs
+    edited = None
+    try:
+        with bugs.catching("the editor"):
+            edited = graph.editor.apply(edits)
+            return edited, Graph.of_text(edited.text, graph.program.goldens)
+    except InputError as error:
+        # Before the text is edited, this is a form that the editor does not take. After it, the edit was unsound.
+        if edited is not None and is_built_in(problem.handler):
+            bugs.add(Bug.of(f"an edit by the handler {type(problem.handler).__name__}", error))
+    return None
+
+
 def _candidates(state: State, problem: Problem, cases: list[Case]) -> Iterator[_Candidate]:
     """Each strategy for all the ops at once; then, since a strategy may harm one of them, each for the first alone."""
-    offers = [{proposal.strategy: proposal for proposal in _proposals(problem, case)} for case in cases]
+    offers = [{proposal.strategy: proposal for proposal in _proposals(state, problem, case)} for case in cases]
     for group in (cases, cases[:1]) if len(cases) > 1 else (cases,):
         for strategy in offers[0]:
             chosen: dict[Hashable, tuple[Case, Proposal]] = {}
@@ -125,25 +147,19 @@ def _candidates(state: State, problem: Problem, cases: list[Case]) -> Iterator[_
                 yield _Candidate(edits, list(chosen.values()))
 
 
-def _proposals(problem: Problem, case: Case) -> list[Proposal]:
-    try:
+def _proposals(state: State, problem: Problem, case: Case) -> list[Proposal]:
+    with running_handler(problem.handler, state.evaluation.bugs):
         return list(problem.handler.propose(case))
-    except HANDLER_STUMBLES as error:
-        blame_user_handler(problem.handler, error)
-        return []
+    return []
 
 
 def _edits(state: State, problem: Problem, proposals: list[Proposal]) -> list[Edit] | None:
     rewriter = Rewriter(state.evaluation.graph.program)
-    try:
+    with running_handler(problem.handler, state.evaluation.bugs), suppress(Inapplicable):
         for proposal in proposals:
             proposal.edit(rewriter)
         return rewriter.edits()
-    except Inapplicable:
-        return None
-    except HANDLER_STUMBLES as error:
-        blame_user_handler(problem.handler, error)
-        return None
+    return None
 
 
 def _site(case: Case, edited: Edited | None = None) -> Hashable:

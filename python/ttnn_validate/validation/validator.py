@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+from ..model.debugging import start_debug_log_if_asked
 from ..model.report import Report
 from .engine import Engine
 from .options import Options
@@ -12,20 +17,35 @@ from .sources import as_source
 
 
 class Validator:
-    """Keeps TT-NN running from one validation to the next, until its `with` block ends. For one thread at a time."""
+    """Keeps TT-NN running from one validation to the next, until its `with` block ends.
+
+    Threads that share one take turns. In a forked child, it starts a TT-NN of its own.
+    """
 
     def __init__(self) -> None:
-        self._engine = Engine()
+        self._engines: dict[int, tuple[threading.RLock, Engine]] = {}
+        """By process. A child must touch neither its parent's worker nor a lock that was held as it was forked."""
 
     def __enter__(self) -> Validator:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._engine.close()
+        with self._engine() as engine:
+            engine.close()
 
     def validate(self, graph: Any, options: Options | None = None, **changes: Any) -> Report:
         """As the function `validate`."""
-        return self._engine.validate_source(as_source(graph), replace(options or Options(), **changes))
+        source = as_source(graph)
+        options = replace(options or Options(), **changes)
+        start_debug_log_if_asked()
+        with self._engine() as engine:
+            return engine.validate_source(source, options)
+
+    @contextmanager
+    def _engine(self) -> Iterator[Engine]:
+        lock, engine = self._engines.setdefault(os.getpid(), (threading.RLock(), Engine()))
+        with lock:
+            yield engine
 
 
 def validate(graph: Any, options: Options | None = None, **changes: Any) -> Report:

@@ -12,7 +12,10 @@ UNCHECKED = {
     Case("frobnicate", "32x32 -> 32x32"): "no TT-NN call",
     Case("adamw", "32x32 32x32 32x32 32x32 ->"): "tt-train",
     Case("relu", "32x32 -> 32x32", "sparkle = true"): "'sparkle'",
-    Case("relu", "32x32 32x32 -> 32x32"): "does not take the call",
+    Case("relu", "32x32 32x32 -> 32x32"): "takes at most 1",
+    Case("add", "32x32 -> 32x32"): "takes at least 2",
+    Case("sort", "32x64 -> 32x64", "dim = -1 : si8"): "it has 1 result, and ttnn.sort gives 2",
+    Case("relu", "32x32 ->"): "it has 0 results",
     Case("softmax", "32x32 -> 32x32"): "lacks the attribute 'dimension'",
     Case("transpose", "32x32 -> 32x32", 'dim0 = "rows", dim1 = 1'): "does not take the call",
     Case("typecast", "32x32 -> 32x32:f32", "dtype = #ttcore.supportedDataTypes<u32>"): "'dtype'",
@@ -28,7 +31,13 @@ REFUSED = {
     Case("scatter", "32x64:rm 8x64:si32:rm 8x64:rm -> 32x64:rm", _SCATTER): "amax",
     Case("slice_dynamic", "32x64 2:u32 2:u32 -> 8x16"): "slice_dim and num_devices must be provided",
     Case("relu", "32x32:host -> 32x32"): "on the host",
-    Case("reshape", "32x64 -> 64x32", "shape = [16, 128]"): "shape 16x128 where the IR declares 64x32",
+    Case("reshape", "32x64 -> 64x64", "shape = [16, 128]"): "shape 16x128 where the IR declares 64x64",
+    # Tensors of these sizes exist on the host as their types alone.
+    Case("from_device", "512x512:rm -> 1024x512:rm:host"): "shape 512x512 where the IR declares 1024x512",
+    Case("typecast", "512x512:host -> 1024x512:f32:host"): "shape 512x512 where the IR declares 1024x512",
+    Case("reshape", "512x512:rm:host -> 1024x512:rm:host", "shape = [256, 1024]"): "shape 256x1024 where",
+    Case("zeros", "-> 1024x512:host", "shape = #ttnn.shape<512x512>"): "shape 512x512 where the IR declares 1024x512",
+    Case("ones", "device -> 8192x8192", "shape = #ttnn.shape<64x8192>"): "shape 64x8192 where",
     generic(2 << 20): "beyond max L1 size",
 }
 _PAD = "padding = array<i32: 0, 2, 0, 4>, value = 0.0 : f32, use_multicore = true"
@@ -69,3 +78,14 @@ def test_point_to_point_leaves_chips_idle_without_a_crash():
     failures = run_cases([good, bad], "1x8")
     assert describe(failures[good]) == []
     assert [(failure.kind, failure.severity) for failure in failures[bad]] == [(None, Severity.ERROR)]
+
+
+def test_a_large_tensor_that_is_spread_over_a_mesh_is_compared_with_its_type():
+    mapper = "mapper_config = #ttnn.mesh_mapper_config<placements = [<replicate>, <shard, 1 : i64>]>"
+    right, wrong = (
+        Case("distribute_tensor", f"512x1024:rm:host device -> {part}:rm:host", mapper)
+        for part in ("512x512", "512x256")
+    )
+    failures = run_cases([right, wrong], "1x2")
+    assert describe(failures[right]) == []
+    assert describe(failures[wrong]) == ["result_mismatch: TT-NN returned shape 512x512 where the IR declares 512x256"]

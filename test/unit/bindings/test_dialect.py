@@ -2,15 +2,20 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from functools import cache
 
 import pytest
 
 from bindings import older, one_chip, two_chips
 from bindings.graphs import describe, run_cases
+from ttnn_validate.device.bindings.configs import DEVICE_GRID
 from ttnn_validate.device.bindings.coverage import coverage
 from ttnn_validate.device.bindings.registry import BINDINGS
+from ttnn_validate.device.plan import Planner
 from ttnn_validate.device.target import DeviceOptions
+from ttnn_validate.dialect.signatures import COUNTS
+from ttnn_validate.ir.reader import parse_program
 
 DEVICES = {
     "n150": ((*one_chip.CASES, *older.ONE_CHIP), "1x1"),
@@ -45,3 +50,24 @@ def test_coverage_of_the_dialect():
 def test_coverage_does_not_import_ttnn():
     code = "import sys, ttnn_validate.device.bindings.coverage; sys.exit('ttnn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_every_binding_of_the_dialect_has_its_counts():
+    assert {name for name in BINDINGS if name.startswith("ttnn.")} == set(COUNTS)
+
+
+def planned(case):
+    (_, op, _) = parse_program(case.function("f", "1x1")).functions[0].ops
+    return Planner(lean=True)(op)
+
+
+def test_the_grid_of_a_conv3d_config_never_reaches_ttnn():
+    case = next(case for case in one_chip.CASES if case.op == "conv3d" and "conv3d_config" not in case.attributes)
+    config = "conv3d_config = #ttnn.conv3d_config<c_in_block = 32, compute_with_storage_grid_size = #ttcore.grid<1x1>>"
+    plan = planned(replace(case, attributes=f"{case.attributes}, {config}"))
+    assert plan.expression.kwargs["config"].kwargs["compute_with_storage_grid_size"] == DEVICE_GRID
+
+
+def test_a_paged_decode_that_is_not_causal_gets_no_config_of_ours():
+    case = next(case for case in one_chip.CASES if case.op == "paged_scaled_dot_product_attention_decode")
+    assert "program_config" not in planned(replace(case, attributes="is_causal = false")).expression.kwargs

@@ -107,9 +107,9 @@ def test_a_crash_leaves_the_other_ops_measured(check):
 def test_only_the_run_that_asks_is_measured(check, monkeypatch):
     submit, measuring = Runtime.submit, []
 
-    def noting(self, binary, target, options, on_step=None):
+    def noting(self, binary, target, options, *more, **keywords):
         measuring.append(options.memory)
-        return submit(self, binary, target, options, on_step)
+        return submit(self, binary, target, options, *more, **keywords)
 
     monkeypatch.setattr(Runtime, "submit", noting)
     check(passing())

@@ -1,20 +1,11 @@
 """Calls, cached constants and retained inputs, as tt-mlir's runtime treats them."""
 
+import pytest
+
 from support.builder import dram, l1, per_core
+from support.text import DEVICE, free, function, unary
 
 SMALL, LARGE, HELD = dram(32, 32).text, dram(*per_core(700)).text, l1(*per_core(700)).text
-
-
-def unary(result, operand, source=SMALL, to=SMALL, name="relu"):
-    return f'{result} = "ttnn.{name}"({operand}) : ({source}) -> {to}\n'
-
-
-def free(value, type=SMALL):
-    return f'"ttnn.deallocate"({value}) <{{force = false}}> : ({type}) -> ()\n'
-
-
-def function(name, body, returned="%r", source=SMALL, to=SMALL):
-    return f"func.func {name}(%x: {source}) -> {to} {{\n{body}return {returned} : {to}\n}}\n"
 
 
 def test_an_error_in_a_callee_is_reported_once_at_its_own_line(check):
@@ -56,3 +47,53 @@ def test_retained_inputs_keep_their_memory(check):
     text = function("@main", body, "%r", HELD, HELD)
     assert check(text).verdict == "pass"
     assert check(text, retain_inputs=True).findings[0].kind == "l1_oom"
+
+
+def filling(name, value):
+    """A function that makes a constant of more than half of L1."""
+    attributes = f"fill_value = {value} : f32, shape = #ttnn.shape<2048x11200>"
+    body = f'{DEVICE}%c = "ttnn.full"(%d) <{{{attributes}}}> : (!ttnn.device) -> {HELD}\n'
+    return f"func.func private {name}() -> {HELD} {{\n{body}return %c : {HELD}\n}}\n"
+
+
+def loading(name, *constants):
+    loads = (f"%c{n} = ttcore.load_cached({callee}, []) : () -> {HELD}\n" for n, callee in enumerate(constants))
+    return function(name, "".join(loads) + unary("%r", "%x"))
+
+
+@pytest.mark.parametrize(("second", "verdict"), [("1.0", "pass"), ("2.0", "fail")])
+@pytest.mark.parametrize("programs", [loading("@main", "@a", "@b"), loading("@one", "@a") + loading("@two", "@b")])
+def test_constants_are_keyed_by_their_body_and_outlive_their_program(check, programs, second, verdict):
+    report = check(filling("@a", "1.0") + filling("@b", second) + programs, fix_budget=0)
+    assert report.verdict == verdict
+    assert [finding.kind for finding in report.findings] == ([] if verdict == "pass" else ["l1_oom"])
+
+
+@pytest.mark.parametrize(
+    ("kind", "second_op", "verdict"),
+    [("input", "neg", "pass"), ("parameter", "neg", "fail"), ("parameter", "relu", "pass")],
+)
+def test_a_constant_lasts_as_long_as_what_it_is_made_from(check, kind, second_op, verdict):
+    text = ""
+    for name, op in (("one", "relu"), ("two", second_op)):
+        text += function(f"private @{name}_constant", unary("%r", "%x", LARGE, HELD, op), "%r", LARGE, HELD)
+        load = f"%r = ttcore.load_cached(@{name}_constant, [%x]) : ({LARGE}) -> {HELD}\n"
+        argument = f"{LARGE} {{ttcore.argument_type = #ttcore.argument_type<{kind}>}}"
+        text += function(f"@{name}", load, "%r", argument, HELD)
+    assert check(text, fix_budget=0).verdict == verdict
+
+
+@pytest.mark.parametrize("use", [unary("%r", "%c"), free("%c") + unary("%r", "%x")], ids=["use", "second free"])
+def test_a_deallocated_constant_is_gone_though_its_buffer_is_retained(check, use):
+    constant = function("private @constant", unary("%r", "%x"))
+    load = f"%c = ttcore.load_cached(@constant, [%x]) : ({SMALL}) -> {SMALL}\n"
+    report = check(constant + function("@main", load + free("%c") + use), fix=True)
+    (finding,) = report.findings
+    assert (finding.kind, finding.line, finding.culprit.line) == ("use_after_free", 8, 7)
+    assert report.repair.verdict == "pass"
+
+
+@pytest.mark.parametrize("use", [unary("%r", "%x"), f"%r = func.call @inner(%x) : ({SMALL}) -> {SMALL}\n"])
+def test_a_deallocated_input_is_gone_though_its_buffer_is_retained(check, use):
+    text = function("private @inner", unary("%r", "%x")) + function("@main", free("%x") + use)
+    assert [finding.kind for finding in check(text, retain_inputs=True).findings] == ["use_after_free"]

@@ -39,11 +39,9 @@ def decode(op: OpView) -> Call:
 def paged_decode(op: OpView) -> Call:
     query, key, value, page_table, mask, position, sink = op.padded_operands(7)
     options = {"attn_mask": mask, "cur_pos_tensor": position, "attention_sink": sink, **_options(op)}
-    # Older releases leave the config to the runtime, and give at most its grid.
+    # Older releases give a grid in place of a config.
     grid = op.convert("core_grid", configs.core_coord)
-    if not options["program_config"] and not op.get("is_causal", True):
-        options["program_config"] = _default_config(grid or configs.DEVICE_GRID, 32)
-    elif not options["program_config"] and grid:
+    if grid and not options["program_config"]:
         options["program_config"] = _default_config(grid, 0, max_cores_per_head_batch=math.prod(grid.args))
     return call("transformer.paged_scaled_dot_product_attention_decode", query, key, value, page_table, **options)
 

@@ -148,13 +148,10 @@ def conv2d_config(config: Struct) -> Call:
 
 def conv3d_config(config: Struct) -> Call:
     blocks = ("t_out_block", "w_out_block", "h_out_block", "c_out_block", "c_in_block")
-    fields = keywords(
-        config,
-        {name: name.capitalize() for name in blocks},
-        weights_dtype=data_type,
-        compute_with_storage_grid_size=lambda grid: call("CoreCoord", *reversed(grid.args[0])),
-    )
-    return call("Conv3dConfig", **{"compute_with_storage_grid_size": DEVICE_GRID, **fields})
+    fields = keywords(config, {name: name.capitalize() for name in blocks}, weights_dtype=data_type)
+    # tt-mlir does not serialize the config's own grid, so its runtime takes the device's.
+    fields["compute_with_storage_grid_size"] = DEVICE_GRID
+    return call("Conv3dConfig", **fields)
 
 
 def sdpa_program_config(config: Struct) -> Call:

@@ -6,8 +6,7 @@ from collections.abc import Container
 from types import MappingProxyType
 from typing import Any
 
-from ...ir.type_builder import interleaved_like
-from ...model.types import TILE, Buffer, TensorType
+from ...model.types import TILE, TensorType
 from .. import tensors
 from ..calls import DEVICE, Call, Expression, call
 from . import configs
@@ -30,12 +29,12 @@ def _placements(placements: tuple[Any, ...]) -> list[Call]:
     return [call("PlacementReplicate") if dim is None else call("PlacementShard", dim) for dim in dimensions]
 
 
-def _sample(type: TensorType, whole: Container[int] = ()) -> Call:
+def _sample(op: OpView, type: TensorType, whole: Container[int] = ()) -> Expression:
     """A blank corner of a large tensor, which keeps the dimensions in `whole`."""
     rank = len(type.shape)
     limits = [size if axis in whole or axis - rank in whole else TILE for axis, size in enumerate(type.shape)]
     shape = [min(pair) for pair in zip(type.shape, limits, strict=True)]
-    return tensors.blank_tensor(interleaved_like(type, shape, buffer=Buffer.HOST))
+    return op.sample_of(type, shape)
 
 
 def distribute_tensor(op: OpView) -> Call:
@@ -45,7 +44,7 @@ def distribute_tensor(op: OpView) -> Call:
     input: Expression = op.input
     if op.mock and tensors.is_large_on_host(source) and tensors.is_large_on_host(op.result):
         input = _sample(
-            source, {dim for dim in map(_sharded_dimension, config.fields["placements"]) if dim is not None}
+            op, source, {dim for dim in map(_sharded_dimension, config.fields["placements"]) if dim is not None}
         )
     return call("distribute_tensor", input, call("create_mesh_mapper", DEVICE, call("MeshMapperConfig", **fields)))
 
@@ -56,7 +55,7 @@ def aggregate_tensor(op: OpView) -> Call:
     input: Expression = op.input
     if op.mock and source.on_host:
         # The operand may be a stand-in, which has no part for each chip.
-        part = _sample(source) if tensors.is_large_on_host(op.result) else tensors.blank_tensor(source)
+        part = _sample(op, source) if tensors.is_large_on_host(op.result) else tensors.blank_tensor(source)
         input = call("distribute_tensor", part, call("replicate_tensor_to_mesh_mapper", DEVICE))
     return call("aggregate_tensor", input, call("create_mesh_composer", DEVICE, call("MeshComposerConfig", **fields)))
 

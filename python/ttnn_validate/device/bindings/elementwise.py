@@ -4,30 +4,11 @@ from __future__ import annotations
 
 from types import MappingProxyType
 
+from ...dialect.families import BINARY, COMPOSITE, UNARY
 from ..calls import Call, Expression, Item, Name, call
 from . import configs
 from .view import Binding, OpView
 
-_UNARY = (
-    *("abs", "acos", "asin", "asinh", "atan", "bitwise_not", "cbrt", "ceil", "cos", "erf", "erfc", "exp", "expm1"),
-    *("floor", "gelu", "hardsigmoid", "isfinite", "log", "log1p", "logical_not", "mish", "neg", "reciprocal", "relu"),
-    *("relu6", "rsqrt", "sigmoid", "sign", "silu", "sin", "sqrt", "tan", "tanh"),
-)
-_BINARY = (
-    *("add", "divide", "eq", "ge", "gt", "le", "logical_and", "logical_or", "logical_right_shift", "logical_xor"),
-    *("lt", "multiply", "ne", "subtract"),
-)
-# The runtime does not tell these the result's data type.
-_COMPOSITE = (
-    "atan2",
-    "bitwise_and",
-    "bitwise_or",
-    "bitwise_xor",
-    "logical_left_shift",
-    "maximum",
-    "minimum",
-    "remainder",
-)
 _FUSED_ACTIVATIONS = ("activations", "input_tensor_a_activations", "input_tensor_b_activations")
 _GELU_VARIANTS = MappingProxyType({"none": "Accurate", "tanh": "Tanh"})
 
@@ -77,11 +58,15 @@ def quantization(function: str) -> Binding:
     return Binding(make, range(1, 5))
 
 
+def _short(family: frozenset[str]) -> list[str]:
+    return sorted(name.removeprefix("ttnn.") for name in family)
+
+
 BINDINGS = MappingProxyType(
     {
-        **{name: plain(name) for name in (*_UNARY, "where")},
-        **{name: binary(name) for name in _BINARY},
-        **{name: composite(name) for name in _COMPOSITE},
+        **{name: plain(name) for name in (*_short(UNARY), "where")},
+        **{name: binary(name) for name in _short(BINARY)},
+        **{name: composite(name) for name in _short(COMPOSITE)},
         **{name: quantization(name) for name in ("dequantize", "quantize", "requantize")},
         "clamp_scalar": plain("clamp", "min", "max"),
         "clamp_tensor": plain("clamp"),

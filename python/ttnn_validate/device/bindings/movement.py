@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from types import MappingProxyType
 
+from ...dialect.transfers import keeps_bounds_on_device
 from ..calls import Call, call
 from ..tensors import Unbound
 from . import configs
@@ -40,8 +41,7 @@ def slice_static(op: OpView) -> Call:
 def slice_dynamic(op: OpView) -> Call:
     input, begins, ends = op.operands
     steps = list(op.get("step") or [1] * len(op.result.shape))
-    # For these, TT-NN leaves the bounds on the device.
-    if not op.mock or (op.type_of(input).tiled and set(steps) == {1}):
+    if not op.mock or keeps_bounds_on_device(op.op):
         return call("slice", input, begins, ends, steps, memory_config=op.memory_config)
     # TT-NN would read zeros for both bounds. Any window of the declared size is as good as the true one.
     reach = [max(0, (size - 1) * step + 1) for size, step in zip(op.result.shape, steps, strict=True)]

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ...ir.type_builder import interleaved_like
 from ...model.attributes import Struct
 from ...model.program import Op
-from ...model.types import TensorType
+from ...model.types import Buffer, TensorType
 from .. import tensors
 from ..calls import DEVICE, Device, Expression, Member, Name, Operand
 from ..tensors import Unbound
@@ -19,11 +20,26 @@ _DEVICE_TYPE = "!ttnn.device"
 _IN_THE_RESULT_TYPE = frozenset({"dtype", "output_dtype", "layout", "memory_config"})
 
 
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """A call is made on a small tensor in place of a large one on the host."""
+
+    shape: tuple[int, ...]
+    whole: tuple[int, ...]
+
+    def scaled(self, result: tuple[int, ...]) -> tuple[int, ...]:
+        """The shape that the call would give for the whole tensor, if it gives this one for the sample."""
+        if len(result) != len(self.shape):
+            return result
+        return tuple(size * whole // part for size, whole, part in zip(result, self.whole, self.shape, strict=True))
+
+
 class OpView:
     def __init__(self, op: Op, mock: bool = False) -> None:
         self.op = op
         self.mock = mock
         """Tensors hold no elements, so a call that the runtime makes from them needs plausible ones instead."""
+        self.sample: Sample | None = None
         self._read: set[str] = set()
 
     def __getitem__(self, name: str) -> Any:
@@ -121,6 +137,11 @@ class OpView:
     def scalar(self, operand: Operand, plausible: float) -> Expression:
         """The one element of a tensor, for a call that takes a number."""
         return plausible if self.mock else Member(operand, "item", ())
+
+    def sample_of(self, type: TensorType, shape: Sequence[int]) -> Expression:
+        """A blank host tensor of this shape, to stand for one of `type`."""
+        self.sample = Sample(tuple(shape), type.shape)
+        return tensors.blank_tensor(interleaved_like(type, shape, buffer=Buffer.HOST))
 
     def unread(self) -> list[str]:
         """Attributes with a dialect's prefix are the compiler's notes to itself, and never reach the runtime."""

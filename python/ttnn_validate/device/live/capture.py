@@ -5,12 +5,23 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import MappingProxyType
 from typing import Any
 
 import ttnn
 
+from ...dialect.transfers import Transfer
+
 Node = dict[str, Any]
 
+_TRANSFERS = MappingProxyType(
+    {
+        "Tensor::cpu": Transfer.READ,
+        "copy_to_host": Transfer.READ,
+        "Tensor::to_device": Transfer.WRITE,
+        "copy_to_device": Transfer.WRITE,
+    }
+)
 _ASSERTION = re.compile(r"TT_\w+ @ \S+?:\d+: (.*?)(?:\ninfo:\n(.*))?\Z", re.DOTALL)
 
 
@@ -38,6 +49,27 @@ def failed_device_op(nodes: list[Node]) -> str | None:
         elif node["node_type"] == "function_end" and parameters["name"] in unfinished:
             del unfinished[len(unfinished) - 1 - unfinished[::-1].index(parameters["name"])]
     return next((name for name in reversed(unfinished) if "Operation" in name or "Op" in name), None)
+
+
+def transfer_in(nodes: list[Node]) -> Transfer | None:
+    """The first move between host and device that an op makes on every run.
+
+    Those inside a device operation fill the tables of its program, which happens only when that is first built.
+    """
+    inside: list[str] = []
+    for node in nodes:
+        if node["node_type"] == "function_end":
+            del inside[-1:]
+        elif node["node_type"] == "function_start":
+            name = node["params"]["name"].removeprefix("tt::tt_metal::")
+            if name in _TRANSFERS and not any(map(_is_device_operation, inside)):
+                return _TRANSFERS[name]
+            inside.append(name)
+    return None
+
+
+def _is_device_operation(function: str) -> bool:
+    return function[:1].isupper() and not function.startswith("Tensor::")
 
 
 def exception_text(error: BaseException) -> str:
