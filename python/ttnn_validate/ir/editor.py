@@ -57,7 +57,7 @@ class Editor:
         site = self.sites[op_id]
         if site is None:
             raise TranslationError(f"cannot find '{self.ops[op_id].name}' in the text", self.ops[op_id].line)
-        return read_op_text(self.module.text, site)
+        return read_op_text(self.module.code, site)
 
     def name(self, value_id: int) -> str | None:
         """What the text calls a value; None for one that an edit makes."""
@@ -65,13 +65,16 @@ class Editor:
             return self.op_text(definer.id).result_names[[value.id for value in definer.results].index(value_id)]
         for user in self.users.get(value_id, ()):
             span = self.op_text(user.id).operands[[value.id for value in user.operands].index(value_id)]
-            return self.module.text[slice(*span)]
+            return "".join(self.module.code[slice(*span)].split())
         return None
 
 
 class _Application:
     def __init__(self, editor: Editor, edits: Sequence[Edit]) -> None:
-        self._editor, self._edits, self._text = editor, edits, editor.module.text
+        self._editor = editor
+        self._edits = edits
+        self._text = editor.module.text
+        self._code = editor.module.code
         self._fresh_names = (name for number in count() if (name := f"%fix{number}") not in self._text)
         self._names: dict[int, str] = {}
         self._types = {value.id: value.type for e in edits if isinstance(e, Insert | Rewrite) for value in e.op.results}
@@ -79,7 +82,7 @@ class _Application:
         first_op = module.scan.sites[0].start
         self._above = {name: end for name, end in module.scan.alias_ends.items() if end <= first_op}
         layouts = (name for name in self._above if module.aliases.definitions[name].startswith("#ttnn."))
-        known = {name: module.aliases.expand(name) for name in layouts}
+        known = {name: module.spelled[name] for name in layouts}
         self._speller = TypeSpeller(known, module.aliases.definitions) if known else None
         self._last_alias_end = max((self._above[name] for name in known), default=0)
 
@@ -135,9 +138,9 @@ class _Application:
 
     def _redefinition(self, edit: Redefine) -> Iterator[_Splice]:
         module, old, new = self._editor.module, layout_text(edit.old), layout_text(edit.new)
-        for found in re.finditer(r"#ttnn\.ttnn_layout(?=<)", self._text):
-            end = bracket_end(self._text, found.end())
-            if module.aliases.expand(self._text[found.start() : end]) == old:
+        for found in re.finditer(r"#ttnn\.ttnn_layout(?=<)", self._code):
+            end = bracket_end(self._code, found.end())
+            if module.spelled[self._code[found.start() : end]] == old:
                 yield found.start(), end, new
 
     def _removal(self, old: OpText) -> _Splice:
@@ -157,7 +160,7 @@ class _Application:
             yield from self._attribute_changes(old, new, text)
 
     def _attribute_changes(self, old: Op, new: Op, text: OpText) -> Iterator[_Splice]:
-        properties, discardable = self._entries(text.properties, 2), self._entries(text.attributes, 1)
+        properties, discardable = self._entries(text.properties), self._entries(text.attributes)
         for name in {*old.attributes, *new.attributes}:
             entries = discardable if name in discardable or "." in name else properties
             if name not in new.attributes:
@@ -168,5 +171,8 @@ class _Application:
         written += f" {{{join_dictionary(discardable)}}}" if discardable else ""
         yield text.properties[0], text.attributes[1], written
 
-    def _entries(self, span: Span, brackets: int) -> dict[str, str]:
-        return split_dictionary(self._text[slice(*span)].strip()[brackets:-brackets])
+    def _entries(self, span: Span) -> dict[str, str]:
+        """Of the dictionary there, with or without angle brackets around it."""
+        _, _, opened = self._code[slice(*span)].partition("{")
+        body, _, _ = opened.rpartition("}")
+        return split_dictionary(body)

@@ -40,7 +40,7 @@ def _with_buffer_types_inline(text: str, aliases: Mapping[str, str]) -> str:
     buffers = {name: value for name, value in aliases.items() if value.startswith("#ttnn.buffer_type<")}
     if not buffers:
         return text
-    return re.sub(rf"({'|'.join(map(re.escape, buffers))})(?=[>,])", lambda use: buffers[use[1]], text)
+    return re.sub(rf"({'|'.join(map(re.escape, buffers))})(?=\s*[>,])", lambda use: buffers[use[1]], text)
 
 
 def _replacements(text: str, scan: Scan) -> Iterator[tuple[int, int, str]]:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from types import ModuleType
 from typing import Any
 
@@ -12,8 +15,14 @@ from iree.compiler import ir as mlir
 from ..model.errors import ParseError
 from .aliases import Aliases
 from .generic import generic_text
+from .interning import Interned
+from .parse_errors import parse_error
 from .scan import Scan, check_nesting, scan
+from .spacing import respaced, with_dialect_bodies_respaced, without_comments
 from .stages import require_ttnn
+from .syntax import STRING
+
+_LOCATION_ALIAS = re.compile(rf"{STRING}|(#loc\d*)(?![\w$.<-])|\bloc\s*\(\s*(#[\w$-]+)\s*\)")
 
 
 @dataclass(frozen=True)
@@ -21,48 +30,68 @@ class Module:
     """An MLIR module, and what its text says that MLIR does not keep."""
 
     text: str
+    code: str
+    """`text` with spaces in place of its comments."""
     scan: Scan
     aliases: Aliases
     mlir: Any
     """An `iree.compiler.ir.Module`."""
+    notes: tuple[str, ...] = ()
+    """What had to be assumed to read it."""
+
+    @cached_property
+    def spelled(self) -> Mapping[str, str]:
+        """For the text of any type or attribute, its one spelling: aliases expanded, and spaced as tt-mlir does."""
+        # Not `self.aliases` inside the lambda: a cycle would keep MLIR's memory until the collector runs.
+        aliases = self.aliases
+        return Interned(lambda text: respaced(aliases.expand(text)))
 
 
 def parse_module(text: str, ttnn_only: bool = False) -> Module:
     """Parse and verify. With `ttnn_only`, another stage of the compiler is named as such, whether it parses or not."""
     if "\0" in text:
         raise ParseError("this is binary data, not MLIR text")
-    check_nesting(text)
-    found = scan(text)
+    code = without_comments(text)
+    check_nesting(code)
+    found = scan(code)
     aliases = Aliases(found.aliases, len(text))
+    generic = generic_text(code, found)
+    try:
+        return Module(text=text, code=code, scan=found, aliases=aliases, mlir=_parse(generic))
+    except ParseError as error:
+        refusal = error
+    # A compiler's own print needs neither of these mends, so only text that was refused pays for them.
+    missing = _undefined_locations(code, found)
+    stand_ins = "".join(f"{name} = loc(unknown) " for name in missing)
+    try:
+        parsed = _parse(with_dialect_bodies_respaced(generic), stand_ins)
+    except ParseError as error:
+        if ttnn_only:
+            require_ttnn({site.name for site in found.sites}, may_be_empty=True)
+        # The first refusal has the column of the user's text.
+        is_same = (str(error), error.line) == (str(refusal), refusal.line)
+        raise (refusal if is_same else error) from None
+    notes = (f"location aliases such as {missing[0]} are not defined, so their ops go by line",) if missing else ()
+    return Module(text=text, code=code, scan=found, aliases=aliases, mlir=parsed, notes=notes)
+
+
+def _parse(code: str, prelude: str = "") -> Any:
     _declare_without_python_classes("ttcore", "ttir", "ttnn")
     context = mlir.Context()
     context.enable_multithreading(False)
     context.allow_unregistered_dialects = True
     try:
-        parsed = mlir.Module.parse(generic_text(text, found), context)
+        return mlir.Module.parse(prelude + code, context)
     except mlir.MLIRError as error:
-        if ttnn_only:
-            require_ttnn({site.name for site in found.sites}, may_be_empty=True)
-        raise _parse_error(error) from None
-    return Module(text, found, aliases, parsed)
+        raise parse_error(error, code) from None
+
+
+def _undefined_locations(code: str, found: Scan) -> list[str]:
+    used = (conventional or other for conventional, other in _LOCATION_ALIAS.findall(code))
+    return [name for name in dict.fromkeys(used) if name and name not in found.aliases]
 
 
 def _declare_without_python_classes(*dialects: str) -> None:
     """Or the bindings would search the disk for such a module at every op, which doubles the time to read a model."""
     for name in (f"iree.compiler.dialects.{dialect}" for dialect in dialects):
         sys.modules.setdefault(name, ModuleType(name))
-
-
-def _parse_error(error: Any) -> ParseError:
-    try:
-        diagnostic = error.error_diagnostics[0]
-        message, location = diagnostic.message, diagnostic.location
-    except (IndexError, UnicodeDecodeError):
-        return ParseError("MLIR cannot parse this text")
-    if len(message) > 600:
-        message = f"{message[:400]} ... {message[-200:]}"
-    # The verifier reports at an op's own location, which is not a place in this text.
-    file, *position = str(location).removesuffix(")").split(":")
-    if file == 'loc("-"' and len(position) == 2 and " op " not in message:
-        return ParseError(message, *map(int, position))
-    return ParseError(f"{message} (at {str(location)[:200]})")

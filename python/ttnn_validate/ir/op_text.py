@@ -34,13 +34,13 @@ def read_op_text(text: str, site: Site) -> OpText:
     cursor.take(SYMBOL)
     has_operands = cursor.group("(") or cursor.values()
     operands = [match.span() for match in re.compile(VALUE_NAME).finditer(text, operands_start, cursor.position)]
-    properties, attributes = _group_span(cursor, "<{"), _group_span(cursor, "{")
+    properties, attributes = _group_span(cursor, "<"), _group_span(cursor, "{")
     operand_types: list[Span] = []
     result_types: list[Span] = []
     if has_operands and cursor.take(":"):
         operand_types = _type_spans(cursor)
         result_types = _type_spans(cursor) if cursor.take("->") else []
-    if cursor.take(r"loc(?=\()"):
+    if cursor.take(r"loc(?=\s*\()"):
         cursor.group("(")
     return OpText(
         (site.start, site.start + len(declared)),
@@ -56,7 +56,7 @@ def read_op_text(text: str, site: Site) -> OpText:
 
 def _result_names(declared: str) -> list[str]:
     names = []
-    for name, size in re.findall(r"(%[\w$.-]+)(?::(\d+))?", declared):
+    for name, size in re.findall(r"(%[\w$.-]+)(?:\s*:\s*(\d+))?", declared):
         names += [f"{name}#{index}" for index in range(int(size))] if size else [name]
     return names
 

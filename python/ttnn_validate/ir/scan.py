@@ -8,10 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..model.errors import ParseError
-from ..model.limits import MAX_NESTING, MAX_OPS
-from .syntax import COMMENT, STRING, brace_end, bracket_end
+from ..model.limits import MAX_NESTING, MAX_OPERATORS, MAX_OPS
+from .syntax import COMMENT, STRING, Cursor, brace_end
 
-_RESULTS = r"%[\w$.-]+(?::\d+)?(?:\s*,\s*%[\w$.-]+(?::\d+)?)*\s*=\s*"
+_RESULT = r"%[\w$.-]+(?:\s*:\s*\d+)?"
+_RESULTS = rf"{_RESULT}(?:\s*,\s*{_RESULT})*\s*=\s*"
 # Ops in custom syntax that can stand without results, and so cannot be told from other words by their shape.
 _STATEMENTS = (
     r"return|call|func\.(?:return|call|func)|sdy\.mesh|tt(?:nn|ir)\.(?:tt_lang_op|d2m_subgraph|to_layout)"
@@ -19,7 +20,7 @@ _STATEMENTS = (
 )
 _TOKEN = re.compile(
     rf"""(?=[%"{{}}/#!rcfts])(?:
-     (?:{_RESULTS})?"(?P<generic>[\w$]+\.[\w$.]+)"\s*\((?=\s*[%)])[^()]*\)(?P<properties>\s*<\{{)?
+     (?:{_RESULTS})?"(?P<generic>[\w$]+\.[\w$.]+)"\s*\((?=\s*[%)])[^()]*\)(?P<properties>\s*<\s*\{{?)?
     |{_RESULTS}(?P<custom>[A-Za-z_][\w$.]*)
     |(?<![\w$.@#!%^-])(?P<statement>{_STATEMENTS})(?![\w$.])(?!\s*=)
     |(?P<alias>[#!][A-Za-z_][\w$-]*)\s*=\s*
@@ -28,10 +29,10 @@ _TOKEN = re.compile(
     |{STRING}|{COMMENT})""",
     re.VERBOSE,
 )
-_ALIAS_BOUNDARY = re.compile(rf"{STRING}|{COMMENT}|\n|[<(\[{{]")
-_SIMPLE_ALIAS = re.compile(r"(?:loc\((?:\"[^\"\\\n]*\"[:\d]*)?(?:\(#\w+\))?\))(?=\n)")
+_SIMPLE_ALIAS = re.compile(r"loc\((?:\"[^\"\\\n]*\"[:\d]*)?(?:\(#\w+\))?\)")
 _RESOURCE = re.compile(rf'({STRING}|[\w$.]+)\s*:\s*"0x([0-9A-Fa-f]*)"')
 _NOT_BRACKETS = re.compile(rf"{STRING}|{COMMENT}|->|>=")
+_METADATA_END = re.compile(rf"{STRING}|(?P<end>#-\}})")
 
 
 @dataclass(slots=True)
@@ -59,6 +60,7 @@ class Scan:
 
 
 def scan(text: str) -> Scan:
+    """Comments inside an op hide its parts, so give it `without_comments` wherever those matter."""
     found = Scan([], {}, {}, {})
     position = depth = counted = 0
     line = 1
@@ -69,6 +71,8 @@ def scan(text: str) -> Scan:
             counted = token.start()
             properties = None
             if token["properties"]:
+                if not token["properties"].endswith("{"):
+                    raise ParseError(f"the properties of '{name}' must be written in place, as <{{...}}>", line)
                 close = brace_end(text, position - 1)
                 properties, position = (position, close - 1), close
             name, custom_end = name if "." in name else f"func.{name}", None if token["generic"] else position
@@ -78,22 +82,33 @@ def scan(text: str) -> Scan:
         elif token["brace"]:
             depth += 1 if token["brace"] == "{" else -1
         elif token["alias"] and depth == 0:
-            position = _alias_end(text, position)
+            position = alias_end(text, position)
             found.aliases[token["alias"]] = text[token.end() : position].strip()
             found.alias_ends[token["alias"]] = position
         elif token["metadata"]:
-            for key, blob in _RESOURCE.findall(text, position):
+            end = next((mark.end() for mark in _METADATA_END.finditer(text, position) if mark["end"]), len(text))
+            for key, blob in _RESOURCE.findall(text, position, end):
                 # A blob begins with its alignment, in four bytes.
                 found.resources[key] = blob[8:]
-            break
+            position = end
     return found
 
 
 def check_nesting(text: str) -> None:
-    """MLIR's parser recurses without a limit, and would overflow its stack."""
-    brackets = _NOT_BRACKETS.sub("", text).encode(errors="replace").translate(*_bracket_steps())
+    """MLIR's parser recurses without a limit, at each bracket and each operator, and would overflow its stack."""
+    bare = _NOT_BRACKETS.sub("", text).encode(errors="replace")
+    brackets = bare.translate(*_bracket_steps())
     if brackets and np.frombuffer(brackets, np.int8).cumsum(dtype=np.int32).max() > MAX_NESTING:
         raise ParseError(f"brackets nest deeper than {MAX_NESTING}")
+    if b"+" * (MAX_OPERATORS + 1) in _operators(bare):
+        raise ParseError(f"an expression has more than {MAX_OPERATORS:,} operators")
+
+
+def _operators(bare: bytes) -> bytes:
+    """A plus for each affine operator, and a comma for each character that no affine expression holds."""
+    spelled = bare.replace(b"mod", b"+").replace(b"div", b"+")
+    table = bytes.maketrans(b"-*=:{}", b"++,,,,")
+    return spelled.translate(table, bytes(byte for byte in range(256) if byte not in b"+-*,=:{}"))
 
 
 def _bracket_steps() -> tuple[bytes, bytes]:
@@ -102,11 +117,10 @@ def _bracket_steps() -> tuple[bytes, bytes]:
     return table, bytes(byte for byte in range(256) if byte not in b"<([{>)]}")
 
 
-def _alias_end(text: str, position: int) -> int:
+def alias_end(text: str, position: int) -> int:
+    """Where the value of an alias ends, given where it starts."""
     if simple := _SIMPLE_ALIAS.match(text, position):
         return simple.end()
-    while token := _ALIAS_BOUNDARY.search(text, position):
-        if token[0] == "\n" or token[0].startswith("//"):
-            return token.start()
-        position = token.end() if token[0].startswith('"') else bracket_end(text, token.start())
-    return len(text)
+    cursor = Cursor(text, position)
+    cursor.skip_attribute()
+    return cursor.position

@@ -4,7 +4,7 @@ import re
 
 STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
 COMMENT = r"//[^\n]*"
-VALUE_NAME = r"%[\w$.-]+(?:#\d+)?"
+VALUE_NAME = r"%[\w$.-]+(?:\s*#\d+)?"
 SYMBOL = rf"@(?:[\w$.-]+|{STRING})"
 
 _BRACKET_OR_SEPARATOR = re.compile(rf"{STRING}|{COMMENT}|->|>=(?=\s*-?\d)|[<>(){{}}\[\],]")
@@ -105,7 +105,21 @@ class Cursor:
 
     def type(self) -> str:
         name = self.take(r"!?[A-Za-z_][\w$.]*")
-        return name + self.group("<") if name and self.text.startswith("<", self.position) else name
+        return name + self.group("<") if name else ""
+
+    def skip_attribute(self) -> None:
+        """Move past one attribute or type of any kind, over however many lines it runs."""
+        while True:
+            self.take("-")
+            head = self.take(rf"{STRING}|{SYMBOL}|\d+\.\d*[eE][-+]?\d+|[#!]?[\w$.]+")
+            if head == "distinct":
+                self.group("[")
+            if head:
+                self.group("(" if head == "loc" else "<")
+            elif not (self.group("[") or self.group("{") or self.group("(")):
+                return
+            if not self.take("::|:|->"):
+                return
 
     def types(self) -> list[str]:
         types = [self.type()]

@@ -5,6 +5,8 @@ MAX_OPS = 1_000_000
 """Both as written and once every call is inlined."""
 MAX_NESTING = 200
 """Of brackets, of aliases and of calls."""
+MAX_OPERATORS = 1000
+"""In one affine expression."""
 MAX_ALIAS_GROWTH = 1 << 20
 """Characters that expanding aliases may add to one attribute or location, beyond the size of the file."""
 MAX_RANK = 32

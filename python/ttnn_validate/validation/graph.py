@@ -12,6 +12,7 @@ from ..binary.runnable import runnable_schedule
 from ..binary.schema import is_ttnv
 from ..binary.translate import translate
 from ..binary.ttmlir import is_ttnn, read_ttnn
+from ..ir.accounting import require_all_reached
 from ..ir.module import Module, parse_module
 from ..model.errors import BinaryError, InputError, UsageError
 from ..model.program import GoldenTensor, Program
@@ -33,7 +34,9 @@ class Graph:
 
     @staticmethod
     def of_module(module: Module, goldens: Sequence[GoldenTensor] = ()) -> Graph:
-        return Graph(*translate(module, goldens), module)
+        binary, program, schedule = translate(module, goldens)
+        require_all_reached(program, schedule)
+        return Graph(binary=binary, program=program, schedule=schedule, module=module)
 
     @staticmethod
     def of_text(text: str, goldens: Sequence[GoldenTensor] = ()) -> Graph:
