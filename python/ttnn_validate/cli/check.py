@@ -20,7 +20,7 @@ from ..validation.options import Options
 from ..validation.sources import STANDARD_INPUT, Source, find_sources
 from .check_flags import make_parser
 from .check_outputs import claim_outputs, write_outputs
-from .flags import input_files, load_handler, make_options
+from .flags import handler_files, input_files, load_handler, make_options
 
 EXIT_STATUS = MappingProxyType({Verdict.PASS: 0, Verdict.FAIL: 1, Verdict.INVALID: 2, Verdict.INCOMPLETE: 3})
 _DEFAULT_JOBS = 4
@@ -47,7 +47,7 @@ def main(argv: Sequence[str]) -> int:
         # Importing NumPy would start threads that spin, while the worker needs the cores.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sources = [_held(source) for source in find_sources(args.files)]
-    outputs = Outputs([*(source.name for source in sources), *input_files(options)])
+    outputs = Outputs([*(source.name for source in sources), *input_files(options), *handler_files(args.handlers)])
     claimed = claim_outputs(args, outputs, sources)
     terminal = Terminal(sys.stderr if STANDARD_OUTPUT in claimed else sys.stdout)
     checked, skipped = _check(args, sources, options, terminal)
@@ -59,6 +59,8 @@ def main(argv: Sequence[str]) -> int:
 
 def _held(source: Source) -> Source:
     """A pipe can be read only once, and some outputs read the graph again."""
+    if source.in_folder:
+        return source
     if source.name != STANDARD_INPUT and (os.path.isfile(source.name) or not os.path.exists(source.name)):
         return source
     try:

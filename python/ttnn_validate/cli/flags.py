@@ -6,7 +6,9 @@ import argparse
 import importlib
 import os
 import sys
+from collections.abc import Sequence
 from dataclasses import fields
+from pathlib import Path
 from typing import Any, NoReturn
 
 from ..device.boards import BOARDS
@@ -47,7 +49,24 @@ def make_options(args: argparse.Namespace, **overrides: Any) -> Options:
 
 def input_files(options: Options) -> list[Any]:
     """What the options name besides the graphs, and no output may replace."""
-    return [options.cluster_desc, options.inputs, options.golden, options.reference]
+    files: list[Any] = [options.cluster_desc, options.inputs, options.golden, options.reference]
+    for arrays in (options.inputs, options.golden):
+        if isinstance(arrays, str | os.PathLike) and os.path.isdir(arrays):
+            files += Path(arrays).glob("*.npy")
+    return files
+
+
+def handler_files(names: Sequence[str]) -> list[str | None]:
+    """The files behind handlers that were loaded: each named module, its packages, and the handler's classes."""
+    modules: set[str] = set()
+    for name in names:
+        module, _, attribute = name.partition(":")
+        parts = module.split(".")
+        modules.update(".".join(parts[:length]) for length in range(1, len(parts) + 1))
+        found = getattr(sys.modules[module], attribute)
+        handler_class = found if isinstance(found, type) else type(found)
+        modules.update(base.__module__ for base in handler_class.__mro__)
+    return [getattr(sys.modules.get(module), "__file__", None) for module in modules]
 
 
 def load_handler(name: str) -> Any:

@@ -30,9 +30,15 @@ class Run:
     def on_file(self, data: bytes) -> tuple[Verdict, bytes]:
         """The verdict, and what to print."""
         document = read_document(data)
-        if not (self._command.split or document.is_log):
-            document = replace(document, spans=((0, len(document.text)),))
-        modules, verdicts, results = document.modules(), [], []
+        if not self._command.split:
+            document = document.unsplit()
+        for note in document.notes:
+            self._terminal.message(self._name, "note", note)
+        for gap in document.gaps:
+            self._terminal.message(f"{self._name}:{gap.line}", WARNING, f"not checked: {gap.cause}")
+        modules = document.modules()
+        verdicts = [Verdict.INCOMPLETE] if document.gaps else []
+        results = []
         with Engine() as engine:
             for text in modules:
                 outcome, printed = self._on_module(text, engine)
@@ -43,7 +49,7 @@ class Run:
             return verdict, b""
         if len(texts) < len(results):
             return verdict, b"// -----\n".join(r if isinstance(r, bytes) else r.lstrip("\n").encode() for r in results)
-        return verdict, data if texts == modules and not document.is_log else document.with_modules(texts).encode()
+        return verdict, data if texts == modules and not document.is_extract else document.with_modules(texts).encode()
 
     def _on_module(self, text: str, engine: Engine) -> tuple[Outcome, bytes | None]:
         """Also the compiler's print of the result, if the compiler ran."""

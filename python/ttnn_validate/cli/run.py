@@ -38,6 +38,9 @@ def main(argv: Sequence[str]) -> int:
     outputs = Outputs([*(source.name for source in sources), *input_files(options)])
     outputs.claim(args.result_file, args.log_file or None)
     outputs.claim_folders(args.artifact_dir if args.save_artifacts else None)
+    for source in sources if args.clean_artifacts else ():
+        for old in _old_artifacts(args, source):
+            outputs.claim_removal(old)
     entries, log = [], io.StringIO()
     with Engine() as engine:
         for source in sources:
@@ -71,11 +74,19 @@ def _run_programs(engine: Engine, source: Source, options: Options, wanted: str)
         yield ProgramRun(index, report)
 
 
+def _artifact_folder(args: argparse.Namespace, source: Source) -> Path:
+    return Path(args.artifact_dir, Path(source.name).name, "run")
+
+
+def _old_artifacts(args: argparse.Namespace, source: Source) -> list[Path]:
+    """Only what a run of this binary writes, whatever else the user keeps in that folder."""
+    return list(_artifact_folder(args, source).glob("program_[0-9]*"))
+
+
 def _save_artifacts(args: argparse.Namespace, outputs: Outputs, source: Source, runs: Sequence[ProgramRun]) -> None:
-    folder = Path(args.artifact_dir, Path(source.name).name, "run")
+    folder = _artifact_folder(args, source)
     if args.clean_artifacts:
-        # Only what a run of this binary writes, whatever else the user keeps in that folder.
-        for old in folder.glob("program_[0-9]*"):
+        for old in _old_artifacts(args, source):
             shutil.rmtree(old, ignore_errors=True)
     for run in runs if args.save_artifacts else ():
         for name, content in artifact_files(run.report):

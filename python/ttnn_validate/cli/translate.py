@@ -26,10 +26,12 @@ def main(argv: Sequence[str]) -> int:
         raise UsageError("a flatbuffer is not for a terminal; give -o FILE")
     outputs = Outputs([args.file, *input_files(options)])
     outputs.claim(args.output)
-    from ..validation.graph import load_graph
+    from ..validation.graph import is_binary, load_graph
 
     try:
-        graph = load_graph(Source(args.file).read())
+        data = Source(args.file).read()
+        notes = () if is_binary(data) else _notes_on_form(data)
+        graph = load_graph(data)
         binary = graph.binary
         if options.compares_goldens:
             from ..validation.accuracy_embedding import binary_with_goldens
@@ -38,5 +40,17 @@ def main(argv: Sequence[str]) -> int:
     except InputError as error:
         Terminal(sys.stderr).report(Report.invalid(args.file, error))
         return 2
+    for note in (*notes, *(graph.module.notes if graph.module else ())):
+        Terminal(sys.stderr).message(args.file, "note", note)
     outputs.write(args.output, binary)
     return 0
+
+
+def _notes_on_form(data: bytes) -> tuple[str, ...]:
+    """Refuses a file with a part that cannot be checked, since its binary would pass without that part."""
+    from ..validation.document import read_document
+
+    document = read_document(data)
+    if document.gaps:
+        raise InputError(document.gaps[0].cause, document.gaps[0].line)
+    return document.notes

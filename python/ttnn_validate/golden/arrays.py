@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import zipfile
 import zlib
@@ -10,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from types import MappingProxyType
 from typing import IO, Any
 
 import ml_dtypes
@@ -22,6 +24,16 @@ from ..model.errors import InputError
 from ..model.program import GoldenTensor
 
 _UNREADABLE = (OSError, EOFError, ValueError, TypeError, zipfile.BadZipFile, zlib.error, safetensors.SafetensorError)
+# The safetensors library cannot hand these to NumPy, which has no such types of its own.
+_FLOAT8 = MappingProxyType(
+    {
+        "F8_E4M3": ml_dtypes.float8_e4m3fn,
+        "F8_E4M3FNUZ": ml_dtypes.float8_e4m3fnuz,
+        "F8_E5M2": ml_dtypes.float8_e5m2,
+        "F8_E5M2FNUZ": ml_dtypes.float8_e5m2fnuz,
+        "F8_E8M0": ml_dtypes.float8_e8m0fnu,
+    }
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,4 +168,19 @@ def _read_npy(opened: Callable[[], Any], what: str) -> Array:
 
 def _read_safetensor(path: Path, key: str) -> Array:
     with _reading(f"{path}: {key}"), safetensors.safe_open(path, "numpy") as file:
+        dtype = file.get_slice(key).get_dtype()
+        if dtype in _FLOAT8:
+            return _numbers(_read_float8(path, key), f"{path}: {key}")
+        if dtype.startswith(("F4", "F6", "F8")):
+            raise ValueError(f"its elements are {dtype}; save them as float32 or bfloat16")
         return _numbers(file.get_tensor(key), f"{path}: {key}")
+
+
+def _read_float8(path: Path, key: str) -> Array:
+    """From a file that the safetensors library has found sound: a length, a header of that length, then the data."""
+    with open(path, "rb") as stream:
+        header_length = int.from_bytes(stream.read(8), "little")
+        entry = json.loads(stream.read(header_length))[key]
+        start, end = entry["data_offsets"]
+        stream.seek(start, os.SEEK_CUR)
+        return np.frombuffer(stream.read(end - start), _FLOAT8[entry["dtype"]]).reshape(entry["shape"])

@@ -11,6 +11,7 @@ from ..model.attributes import NO_ATTRIBUTES, Attributes
 from ..model.errors import TranslationError
 from ..model.location import UNKNOWN_LOCATION, Location
 from ..model.program import Argument, Function, Op, Program, Value
+from ..model.schedule import DEALLOCATE
 from ..model.scheduler import STRUCTURAL_OPS
 from ..model.types import Type
 from .accounting import require_own_names
@@ -210,5 +211,5 @@ def _require_readable(op: Any, site: Site | None, line: int) -> None:
     if site is None and not op.context.is_registered_operation(op.name):
         raise TranslationError(f"cannot find '{op.name}' in the text, so its properties cannot be read", line)
     # These have no binding that would report the regions.
-    if len(op.regions) and op.name in STRUCTURAL_OPS:
+    if len(op.regions) and (op.name in STRUCTURAL_OPS or op.name == DEALLOCATE):
         raise TranslationError(f"'{op.name}' has a region, whose ops cannot be checked", site.line if site else line)

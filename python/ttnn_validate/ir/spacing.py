@@ -68,7 +68,7 @@ def with_dialect_bodies_respaced(code: str) -> str:
 def _has_space_before(tokens: list[str], index: int) -> bool:
     left = tokens[index - 1]
     right = tokens[index]
-    if left in _OPENERS:
+    if left in _OPENERS or (left == "*" and right.startswith("x")):
         return False
     if left in _OPERATORS or right in _OPERATORS:
         return True

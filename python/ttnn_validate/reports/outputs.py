@@ -11,12 +11,14 @@ from ..model.errors import UsageError
 from ..model.files import write_atomically
 
 STANDARD_OUTPUT = "-"
+_STANDARD_INPUT = "/dev/stdin"
 PathLike = str | os.PathLike[str]
 
 
 class Outputs:
     def __init__(self, inputs: Iterable[PathLike | None] = ()) -> None:
-        self._inputs = {_identity(path) for path in inputs if path is not None and path != STANDARD_OUTPUT}
+        """An input of `-` stands for the file behind standard input, if there is one."""
+        self._inputs = {_identity(_STANDARD_INPUT if path == "-" else path) for path in inputs if path is not None}
         self._claimed: set[object] = set()
 
     def claim(self, *paths: PathLike | None) -> None:
@@ -35,6 +37,12 @@ class Outputs:
     def claim_folders(self, *folders: PathLike | None) -> None:
         for folder in (folder for folder in folders if folder is not None):
             _require_folder(Path(folder), folder, exists=False)
+
+    def claim_removal(self, folder: Path) -> None:
+        """Refuse to remove a folder that holds an input."""
+        for path in folder.rglob("*"):
+            if _identity(path) in self._inputs:
+                raise UsageError(f"{path}: this is an input, and will not be removed; choose another folder")
 
     def write(self, path: PathLike, content: str | bytes) -> None:
         data = content.encode(errors="backslashreplace") if isinstance(content, str) else content

@@ -72,7 +72,7 @@ def _read_reference(given: str | os.PathLike[str]) -> Reference:
     source = as_source(given)
     origin = "the reference" if source.data is not None else source.name
     try:
-        modules = read_document(source.read()).modules()
+        modules = read_document(source.read(), earlier_stage=True).modules()
         if len(modules) > 1:
             raise InputError(f"a reference is one module, and this file holds {len(modules)}")
         return Reference(origin, parse_program(modules[0]))

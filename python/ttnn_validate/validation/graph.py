@@ -19,6 +19,7 @@ from ..model.program import GoldenTensor, Program
 from ..model.schedule import Schedule
 from ..model.scheduler import make_schedule, named_functions
 from .document import read_document
+from .sources import enough_memory
 
 if TYPE_CHECKING:
     from ..ir.editor import Editor
@@ -84,9 +85,10 @@ def is_binary(data: bytes) -> bool:
 
 def load_graph(data: bytes) -> Graph:
     """For outputs that describe one module."""
-    if is_binary(data):
-        return Graph.of_binary(data)
-    modules = read_document(data).modules()
-    if len(modules) > 1:
-        raise UsageError(f"this takes one module, and the file holds {len(modules)}")
-    return Graph.of_text(modules[0])
+    with enough_memory():
+        if is_binary(data):
+            return Graph.of_binary(data)
+        modules = read_document(data).modules()
+        if len(modules) > 1:
+            raise UsageError(f"this takes one module, and the file holds {len(modules)}")
+        return Graph.of_text(modules[0])

@@ -8,18 +8,25 @@ from dataclasses import replace
 from ..device.environment import ttnn_version
 from ..ir.stages import WrongStageError
 from ..model.errors import InputError
+from ..model.failure import Kind, Severity
+from ..model.location import UNKNOWN_LOCATION, Place
 from ..model.report import Finding, InputProblem, Repair, Report, Reproducer, Verdict
 from ..model.schedule import ARGUMENT, RETURN
 from .document import Document, read_document
 from .evaluation import Evaluator
+from .forms.parts import Gap
 from .graph import Graph, is_binary
 from .problems import find_problems, make_finding, verdict_of
 from .repair import Repairer
+from .sources import enough_memory
 from .trials import State
+
+_LONGEST_IR = 4000
 
 
 def validate_graph(name: str, graph: Graph, evaluator: Evaluator) -> Report:
     options = evaluator.options
+    read_notes = graph.module.notes if graph.module else ()
     evaluation = evaluator.evaluate(graph)
     graph, problems = evaluation.graph, find_problems(evaluation, options)
     repairer = Repairer(evaluator, State(evaluation, problems))
@@ -30,7 +37,7 @@ def validate_graph(name: str, graph: Graph, evaluator: Evaluator) -> Report:
         name,
         verdict_of(problems),
         tuple(make_finding(p, graph.lines, repairer.fixes(p, rank)) for rank, p in enumerate(problems)),
-        evaluation.notes,
+        (*read_notes, *evaluation.notes),
         board=evaluation.target.board,
         device=str(options.device),
         ttnn_version=ttnn_version(),
@@ -51,19 +58,55 @@ def validate_bytes(name: str, data: bytes, evaluator: Evaluator) -> Report:
         return validate_graph(name, Graph.of_binary(data), evaluator)
     document = read_document(data)
     reports = [_validate_text(name, text, evaluator) for text in document.modules()]
-    # A dump of every pass holds the earlier stages too.
+    # A file of several modules may hold the earlier stages too.
     usable = [report for report in reports if not (report.error and report.error.dialect)] or reports
     merged = _merged(usable) if len(usable) > 1 else usable[0]
     if len(usable) < len(reports):
         skipped = f"{len(reports) - len(usable)} of its {len(reports)} modules are not yet TTNN, and were skipped"
         merged = replace(merged, notes=(*merged.notes, skipped))
+    merged = _as_in_document(merged, document)
     repaired = evaluator.options.fix and merged.verdict is not Verdict.INVALID
     return replace(merged, repair=_merged_repair(document, reports) if repaired else None)
 
 
+def _as_in_document(report: Report, document: Document) -> Report:
+    """Adds what the file's form assumes, skips or leaves unchecked."""
+    findings = report.findings
+    if document.is_wrapped:
+        # The user never wrote the function that shares the op's line.
+        lines = document.text.split("\n")
+        findings = tuple(
+            replace(finding, ir="".join(lines[finding.line - 1 : finding.line]).strip()[:_LONGEST_IR])
+            for finding in findings
+        )
+    verdict = Verdict.worst([report.verdict, Verdict.INCOMPLETE]) if document.gaps else report.verdict
+    findings += tuple(map(_gap_finding, document.gaps))
+    return replace(report, verdict=verdict, findings=findings, notes=(*document.notes, *report.notes))
+
+
+def _gap_finding(gap: Gap) -> Finding:
+    place = Place("builtin.module", UNKNOWN_LOCATION.name, UNKNOWN_LOCATION.text, gap.line)
+    return Finding(
+        severity=Severity.WARNING,
+        kind=Kind.UNCHECKED,
+        op=place.op,
+        loc=place.loc,
+        location=place.location,
+        line=gap.line,
+        message=gap.cause,
+        title="part of the file was not checked",
+        explanation="the rest was checked; for a verdict on the rest alone, take this part out of the file",
+        places=(place,),
+        # It has no place in the order of execution.
+        steps=(-1,),
+    )
+
+
 def _validate_text(name: str, text: str, evaluator: Evaluator) -> Report:
     try:
-        return validate_graph(name, Graph.of_text(text), evaluator)
+        with enough_memory():
+            graph = Graph.of_text(text)
+        return validate_graph(name, graph, evaluator)
     except WrongStageError as error:
         return Report(name, Verdict.INVALID, error=InputProblem(str(error), dialect=error.dialect))
     except InputError as error:

@@ -29,8 +29,10 @@ def list_programs(data: bytes, graph: Graph) -> list[Listed]:
 
 def choose_programs(data: bytes, index: int | None) -> list[tuple[int, tuple[str, ...]]]:
     """The index of each program to run, and its `Options.functions`. A file of several modules is one program."""
-    if index is None and not is_binary(data) and len(read_document(data).spans) > 1:
-        return [(0, ())]
+    if index is None and not is_binary(data):
+        document = read_document(data)
+        if len(document.parts) > 1 or document.is_wrapped:
+            return [(0, ())]
     programs = list_programs(data, load_graph(data))
     chosen = [listed for listed in programs if listed.index == index or (index is None and not listed.private)]
     if index is not None and not chosen:

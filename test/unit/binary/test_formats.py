@@ -49,7 +49,9 @@ def test_a_program_survives_translation_whole():
 def test_a_stored_binary_of_format_1_still_opens_and_runs(check):
     stored = Path(__file__).with_name("format1.ttnv").read_bytes()
     program = read_ttnv(stored)
-    assert program == parse_program(program.source)
+    parsed = parse_program(program.source)
+    # The release that wrote it gave a function without a location its place in the text.
+    assert program == replace(parsed, functions=(replace(parsed.functions[0], location=program.functions[0].location),))
     assert [finding.kind for finding in check(stored).findings] == ["cb_clash"]
 
 

@@ -1,0 +1,31 @@
+"""Removes what a log, a test runner or a quotation puts at the start of every line."""
+
+import re
+
+_TIME = r"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
+_STAMP = rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T ])?{_TIME}"
+_LEVEL = r"(?:TRACE|DEBUG|INFO|WARNING|WARN|ERROR|CRITICAL)"
+# None of these can begin a line of MLIR.
+_PREFIXES = (
+    rf"[^\t\n\"]+\t[^\t\n\"]+\t\ufeff?{_STAMP}",  # gh run view --log
+    rf"{_STAMP} (?:std(?:out|err) [FP]|\d\d[OE]\+?)",  # Kubernetes, GitLab
+    rf"\ufeff?{_STAMP}(?:[ |-]+\[?{_LEVEL}\]?(?: *[|:-](?= ))?)?",  # GitHub Actions, Python's logging
+    rf"\[{_STAMP}\]",  # Jenkins
+    rf"[A-Z][a-z]{{2}} [ \d]\d {_TIME}(?: \S+ \S+:)?",  # journalctl, ts
+    r"\[ *\d+\.\d+\](?= )(?! *[,\]>:])",  # seconds since the start
+    r"#\d+ \d+\.\d+",  # docker build
+    r"[\w.-]+ +\|",  # docker compose
+    r"\[rank\d+\]:",  # torchrun
+    r"\[\d+,\d+\]<std(?:out|err)>:",  # mpirun
+)
+_PREFIX = re.compile(rf"^(?:(?:{'|'.join(_PREFIXES)}) ?){{1,3}}", re.MULTILINE)
+# These can, so they count only if every line has them: a quotation, and the error lines of pytest.
+_MARKS = (r">(?: |$)", r"E(?: {1,3}|$)")
+
+
+def without_prefixes(text: str) -> str:
+    """The text with the same lines, each without its prefix."""
+    for mark in _MARKS:
+        if not re.search(rf"^(?!{mark})[^\n]*\S", text, re.MULTILINE):
+            text = re.sub(rf"^{mark}", "", text, flags=re.MULTILINE)
+    return _PREFIX.sub("", text)
