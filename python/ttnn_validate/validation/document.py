@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from ..ir.syntax import STRING
 from ..model.errors import ParseError
 from .forms.finder import SEPARATOR, is_embedded, read_embedded, read_plain
 from .forms.logs import LOG_END
@@ -16,6 +17,7 @@ from .forms.prefixes import without_prefixes
 from .sources import enough_memory
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
+_STRING_OR_ODD_SPACE = re.compile(rf"({STRING})|[\u00a0\u2007\u202f]")
 _BOM = "\ufeff"
 _BYTECODE_MAGIC = b"ML\xefR"
 _BYTECODE = (
@@ -80,6 +82,7 @@ def read_document(data: bytes, earlier_stage: bool = False) -> Document:
         newline = next((end for end in ("\r\n", "\n", "\r") if end in decoded), "\n")
         # A log that was saved from a terminal keeps its colours.
         prefixed = _COLOUR.sub("", decoded.removeprefix(_BOM).replace(newline, "\n"))
+        prefixed = _with_plain_spaces(prefixed)
         text = without_prefixes(prefixed)
         found = Found(earlier_stage)
         if len(text) < len(prefixed):
@@ -112,6 +115,13 @@ def _parts(found: Found, text: str, embedded: bool) -> tuple[Passage, ...]:
     if embedded:
         raise ParseError("it holds no module, and no TTNN op with its types")
     raise ParseError("it holds no module, only comments" if text.strip() else "it is empty")
+
+
+def _with_plain_spaces(text: str) -> str:
+    """Text that was copied from a web page or a chat has no-break spaces. Those in strings are meant."""
+    if text.isascii():
+        return text
+    return _STRING_OR_ODD_SPACE.sub(lambda found: found[1] or " ", text)
 
 
 def _decoded(data: bytes) -> str:

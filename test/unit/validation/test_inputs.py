@@ -41,6 +41,7 @@ def essence(report):
         pytest.param(BAD.replace("\n", "\r\n").encode(), id="crlf"),
         pytest.param(BAD.replace("\n", "\r").encode(), id="cr"),
         pytest.param(f"\x1b[2m{BAD}\x1b[0m", id="coloured"),
+        pytest.param(BAD.replace(" ", "\u00a0"), id="no-break-spaces"),
         pytest.param(BAD.encode("utf-8-sig"), id="bom"),
         pytest.param(BAD.encode("utf-16"), id="utf16"),
         pytest.param(gzip.compress(BAD.encode()), id="gzip"),

@@ -18,7 +18,7 @@ _PREFIXES = (
     r"\[rank\d+\]:",  # torchrun
     r"\[\d+,\d+\]<std(?:out|err)>:",  # mpirun
 )
-_PREFIX = re.compile(rf"^(?:(?:{'|'.join(_PREFIXES)}) ?){{1,3}}", re.MULTILINE)
+_PREFIX = re.compile(rf"\n(?:(?:{'|'.join(_PREFIXES)}) ?){{1,3}}")
 # These can, so they count only if every line has them: a quotation, and the error lines of pytest.
 _MARKS = (r">(?: |$)", r"E(?: {1,3}|$)")
 
@@ -28,4 +28,5 @@ def without_prefixes(text: str) -> str:
     for mark in _MARKS:
         if not re.search(rf"^(?!{mark})[^\n]*\S", text, re.MULTILINE):
             text = re.sub(rf"^{mark}", "", text, flags=re.MULTILINE)
-    return _PREFIX.sub("", text)
+    # A search for a line feed is much quicker than one for the start of a line.
+    return _PREFIX.sub("\n", f"\n{text}")[1:]
