@@ -171,7 +171,7 @@ def _read_safetensor(path: Path, key: str) -> Array:
         dtype = file.get_slice(key).get_dtype()
         if dtype in _FLOAT8:
             return _numbers(_read_float8(path, key), f"{path}: {key}")
-        if dtype.startswith(("F4", "F6", "F8")):
+        if dtype.startswith(("F4", "F6_", "F8_")):
             raise ValueError(f"its elements are {dtype}; save them as float32 or bfloat16")
         return _numbers(file.get_tensor(key), f"{path}: {key}")
 
