@@ -12,12 +12,14 @@ from ..binary.runnable import runnable_schedule
 from ..binary.schema import is_ttnv
 from ..binary.translate import translate
 from ..binary.ttmlir import is_ttnn, read_ttnn
+from ..ir.accounting import require_all_reached
 from ..ir.module import Module, parse_module
 from ..model.errors import BinaryError, InputError, UsageError
 from ..model.program import GoldenTensor, Program
 from ..model.schedule import Schedule
 from ..model.scheduler import make_schedule, named_functions
 from .document import read_document
+from .sources import enough_memory
 
 if TYPE_CHECKING:
     from ..ir.editor import Editor
@@ -33,7 +35,9 @@ class Graph:
 
     @staticmethod
     def of_module(module: Module, goldens: Sequence[GoldenTensor] = ()) -> Graph:
-        return Graph(*translate(module, goldens), module)
+        binary, program, schedule = translate(module, goldens)
+        require_all_reached(program, schedule)
+        return Graph(binary=binary, program=program, schedule=schedule, module=module)
 
     @staticmethod
     def of_text(text: str, goldens: Sequence[GoldenTensor] = ()) -> Graph:
@@ -81,9 +85,10 @@ def is_binary(data: bytes) -> bool:
 
 def load_graph(data: bytes) -> Graph:
     """For outputs that describe one module."""
-    if is_binary(data):
-        return Graph.of_binary(data)
-    modules = read_document(data).modules()
-    if len(modules) > 1:
-        raise UsageError(f"this takes one module, and the file holds {len(modules)}")
-    return Graph.of_text(modules[0])
+    with enough_memory():
+        if is_binary(data):
+            return Graph.of_binary(data)
+        modules = read_document(data).modules()
+        if len(modules) > 1:
+            raise UsageError(f"this takes one module, and the file holds {len(modules)}")
+        return Graph.of_text(modules[0])
