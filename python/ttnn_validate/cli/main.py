@@ -32,9 +32,11 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _fill_closed_streams() -> None:
     """Or the next file that is opened would take a closed stream's number, here and in the worker."""
-    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+    if sys.stdin is None:
+        os.set_inheritable(os.open(os.devnull, os.O_RDONLY), True)
+    for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:
-            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
 
 
 def _run(arguments: list[str]) -> int:

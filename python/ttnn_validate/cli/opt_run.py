@@ -37,7 +37,10 @@ class Run:
         for gap in document.gaps:
             self._terminal.message(f"{self._name}:{gap.line}", WARNING, f"not checked: {gap.cause}")
         modules = document.modules()
-        verdicts = [Verdict.INCOMPLETE] if document.gaps else []
+        verdicts = []
+        if document.gaps:
+            strict = any(pass_.strict for pass_ in self._pipeline.passes)
+            verdicts.append(Verdict.FAIL if strict else Verdict.INCOMPLETE)
         results = []
         with Engine() as engine:
             for text in modules:

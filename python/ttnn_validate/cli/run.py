@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..device.environment import DeviceKind
 from ..model.errors import UsageError, ValidationError
-from ..model.report import Report
+from ..model.report import Report, Verdict
 from ..reports.memory import print_memory
 from ..reports.outputs import Outputs
 from ..reports.terminal import Terminal
@@ -58,8 +58,8 @@ def main(argv: Sequence[str]) -> int:
 
 
 def _run_programs(engine: Engine, source: Source, options: Options, wanted: str) -> Iterator[ProgramRun]:
-    """Like ttrt, each on its own."""
-    from ..validation.programs import choose_programs
+    """Like ttrt, each on its own, but with the constants that earlier ones have cached."""
+    from ..validation.programs import choose_programs, has_cached_constants
 
     try:
         data = source.read()
@@ -67,8 +67,18 @@ def _run_programs(engine: Engine, source: Source, options: Options, wanted: str)
     except ValidationError as error:
         yield ProgramRun(0, Report.invalid(source.name, error))
         return
+    source = replace(source, data=data)
+    leaves_constants = len(programs) > 1 and has_cached_constants(data)
+    passed: tuple[str, ...] = ()
     for index, functions in programs:
-        report = engine.validate_source(replace(source, data=data), replace(options, functions=functions))
+        report = engine.validate_source(source, replace(options, functions=functions))
+        if leaves_constants and passed and report.verdict is Verdict.PASS:
+            together = engine.validate_source(source, replace(options, functions=passed + functions))
+            if together.verdict is not Verdict.PASS:
+                note = "it passes alone, and not beside the cached constants of the programs before it"
+                report = replace(together, notes=(*together.notes, note))
+        if report.verdict is Verdict.PASS:
+            passed += functions
         if len(programs) > 1:
             report = replace(report, notes=(*report.notes, f"this is program {index}, @{functions[0]}"))
         yield ProgramRun(index, report)

@@ -13,7 +13,6 @@ TRACE_OPS = named("begin_trace_capture capture_or_execute_trace copy end_trace_c
 
 _TRACE_ID = re.compile(r"tensor<\s*ui32\s*,\s*#ttnn\.trace_id\s*>")
 _COMMAND_QUEUES = (0, 1)
-_IN_AN_EXECUTE_FUNCTION = ("ttnn.get_device", "ttnn.execute_trace", "ttnn.deallocate", "func.return")
 _NEVER_TRACED = ("ttcore.load_cached", "ttnn.capture_or_execute_trace")
 
 
@@ -55,7 +54,9 @@ def _check_capture_or_execute(op: Op, function: Function, callees: Callees) -> N
         _check_slots(op, callees.named_by(op, "allocate_slots_callee"), capture)
     else:
         _check_older_capture(op, capture)
-    _check_execute(op, callees.named_by(op, "execute_callee"))
+    execute = callees.named_by(op, "execute_callee")
+    if not _is_one_trace_id(_argument_types(execute)):
+        raise malformed(op, f"needs @{execute.name} to take one trace id")
     calls = [inner for inner in capture.ops if inner.name == "func.call"]
     if not calls:
         raise malformed(op, f"has nothing to trace: @{capture.name} calls no function")
@@ -85,15 +86,6 @@ def _check_older_capture(op: Op, capture: Function) -> None:
         raise malformed(op, f"needs @{capture.name} to return the trace id first")
     output_slots = returned[max(1, len(returned) - len(op.results)) :]
     require_types(op, f"the output slots of @{capture.name}", output_slots, types_of(op.results))
-
-
-def _check_execute(op: Op, execute: Function) -> None:
-    """Only a second run of the program calls it, so it must hold nothing that needs checking."""
-    if not _is_one_trace_id(_argument_types(execute)):
-        raise malformed(op, f"needs @{execute.name} to take one trace id")
-    for inner in execute.ops:
-        if inner.name not in _IN_AN_EXECUTE_FUNCTION:
-            raise malformed(inner, f"stands in @{execute.name}, which may only execute the trace")
 
 
 def _check_traced(traced: Function, device: Op | None) -> None:

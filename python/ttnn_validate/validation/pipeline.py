@@ -64,12 +64,12 @@ def validate_bytes(name: str, data: bytes, evaluator: Evaluator) -> Report:
     if len(usable) < len(reports):
         skipped = f"{len(reports) - len(usable)} of its {len(reports)} modules are not yet TTNN, and were skipped"
         merged = replace(merged, notes=(*merged.notes, skipped))
-    merged = _as_in_document(merged, document)
+    merged = _as_in_document(merged, document, strict=evaluator.options.strict)
     repaired = evaluator.options.fix and merged.verdict is not Verdict.INVALID
     return replace(merged, repair=_merged_repair(document, reports) if repaired else None)
 
 
-def _as_in_document(report: Report, document: Document) -> Report:
+def _as_in_document(report: Report, document: Document, strict: bool) -> Report:
     """Adds what the file's form assumes, skips or leaves unchecked."""
     findings = report.findings
     if document.is_wrapped:
@@ -79,15 +79,18 @@ def _as_in_document(report: Report, document: Document) -> Report:
             replace(finding, ir="".join(lines[finding.line - 1 : finding.line]).strip()[:_LONGEST_IR])
             for finding in findings
         )
-    verdict = Verdict.worst([report.verdict, Verdict.INCOMPLETE]) if document.gaps else report.verdict
-    findings += tuple(map(_gap_finding, document.gaps))
+    severity = Severity.ERROR if strict else Severity.WARNING
+    findings += tuple(_gap_finding(gap, severity) for gap in document.gaps)
+    verdict = report.verdict
+    if document.gaps:
+        verdict = Verdict.worst([verdict, Verdict.FAIL if strict else Verdict.INCOMPLETE])
     return replace(report, verdict=verdict, findings=findings, notes=(*document.notes, *report.notes))
 
 
-def _gap_finding(gap: Gap) -> Finding:
+def _gap_finding(gap: Gap, severity: Severity) -> Finding:
     place = Place("builtin.module", UNKNOWN_LOCATION.name, UNKNOWN_LOCATION.text, gap.line)
     return Finding(
-        severity=Severity.WARNING,
+        severity=severity,
         kind=Kind.UNCHECKED,
         op=place.op,
         loc=place.loc,

@@ -38,3 +38,7 @@ def choose_programs(data: bytes, index: int | None) -> list[tuple[int, tuple[str
     if index is not None and not chosen:
         raise UsageError(f"there is no program {index}; it has {len(programs)}, counted from 0")
     return [(listed.index, (listed.function.name,)) for listed in chosen] or [(0, ())]
+
+
+def has_cached_constants(data: bytes) -> bool:
+    return any(op.name == "ttcore.load_cached" for op in load_graph(data).program.ops())

@@ -48,7 +48,7 @@ MALFORMED = {
         TRACE.replace(f"{HOST}) -> {T}", f"{HOST}) -> {F32}").replace(f"%r : {T}", f"%r : {F32}"),
         29,
     ),
-    "may only execute the trace": (TRACE.replace('"ttnn.execute_trace"(%d, %id)', '"ttnn.frobnicate"(%d, %id)'), 24),
+    "nothing runs @execute": (TRACE.replace('"ttnn.execute_trace"(%d, %id)', '"ttnn.frobnicate"(%d, %id)'), 24),
     "another mesh": (TRACE.replace(DEVICE, DEVICE.replace("1x1", "1x2"), 1), 2),
     "which is traced": (traced(f"%r = ttcore.load_cached(@constant, [%x]) : ({T}) -> {T}\n") + CONSTANT, 3),
 }

@@ -3,6 +3,7 @@
 import pytest
 
 from support.builder import dram, l1, per_core
+from support.places import run
 from support.text import DEVICE, free, function, unary
 
 SMALL, LARGE, HELD = dram(32, 32).text, dram(*per_core(700)).text, l1(*per_core(700)).text
@@ -97,3 +98,12 @@ def test_a_deallocated_constant_is_gone_though_its_buffer_is_retained(check, use
 def test_a_deallocated_input_is_gone_though_its_buffer_is_retained(check, use):
     text = function("private @inner", unary("%r", "%x")) + function("@main", free("%x") + use)
     assert [finding.kind for finding in check(text, retain_inputs=True).findings] == ["use_after_free"]
+
+
+def test_ttrt_counts_the_constants_of_earlier_programs(tmp_path):
+    text = filling("@a", "1.0") + filling("@b", "2.0") + loading("@one", "@a") + loading("@two", "@b")
+    (tmp_path / "two.mlir").write_text(text)
+    assert run("run", "--use-graph-capture", "two.mlir", "--program-index", "3", cwd=tmp_path).returncode == 0
+    done = run("run", "--use-graph-capture", "two.mlir", cwd=tmp_path)
+    assert done.returncode == 1
+    assert "cached constants of the programs before it" in done.stdout
