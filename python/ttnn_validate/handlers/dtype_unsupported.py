@@ -15,8 +15,6 @@ from .case import Case
 from .rewriter import Rewriter
 
 _SIGNIFICANT_BITS = MappingProxyType({DType.F64: 53, DType.F32: 24, DType.F16: 11, DType.BF16: 8, DType.BOOL: 1})
-# What these write into an operand would land in a copy.
-_IN_PLACE = ("_cache", "ttnn.copy", "ttnn.write_tensor", "ttnn.batch_norm_training")
 
 
 class UnsupportedDataType(Handler):
@@ -32,8 +30,6 @@ class UnsupportedDataType(Handler):
         return Diagnosis("it does not take these data types", f"it is given {operands}, and asked for {results}")
 
     def propose(self, case: Case) -> Iterator[Proposal]:
-        if writes_in_place(case):
-            return
         present = list(dict.fromkeys(type.dtype for type in (*case.operands.values(), *case.results.values())))
         floats, integers = [d for d in present if d.is_float], [d for d in present if not d.is_float]
         casts = [
@@ -51,19 +47,15 @@ class UnsupportedDataType(Handler):
             if changed and (changed, target) not in tried:
                 tried.add((changed, target))
                 summary = f"cast {listed(map(str, changed))} to {target} before it, and back after"
-                lossy = any(_precision(dtype) > _precision(target) for dtype in changed)
+                lossy = any(_rounds(dtype, target) for dtype in changed)
                 edit = partial(_cast, case=case, changed=changed, target=target)
-                yield Proposal(f"{changed} to {target}", summary, edit, lossy or target is DType.U32)
+                yield Proposal(f"{changed} to {target}", summary, edit, lossy)
         # The type that is wrong for one operand, such as the indices, may be right for another.
         for position, type in case.operands.items() if len(case.operands) + len(case.results) > 2 else ():
             for target in (dtype for dtype in (DType.F32, DType.U32, DType.BF16) if dtype is not type.dtype):
-                lossy = _precision(type.dtype) > _precision(target) or not target.is_float
+                lossy = _rounds(type.dtype, target)
                 edit = partial(_cast_one, case=case, position=position, target=target)
                 yield Proposal(f"{position} to {target}", f"cast operand {position} to {target} before it", edit, lossy)
-
-
-def writes_in_place(case: Case) -> bool:
-    return case.op.name.endswith(_IN_PLACE)
 
 
 def convert_around(rewriter: Rewriter, case: Case, convert: Callable[[TensorType], TensorType | None]) -> None:
@@ -86,6 +78,11 @@ def _cast_one(rewriter: Rewriter, case: Case, position: int, target: DType) -> N
     rewriter.convert_operands(case.op, {position: interleaved_like(source, dtype=target)})
     if position == 0 and result and result.dtype is source.dtype:
         rewriter.convert_results(case.op, {0: interleaved_like(result, dtype=target)})
+
+
+def _rounds(source: DType, target: DType) -> bool:
+    """Whether the cast lowers precision. The rewriter lets a cast of whole numbers through only if it is exact."""
+    return source.is_float and target.is_float and _precision(source) > _precision(target)
 
 
 def _precision(dtype: DType) -> int:

@@ -11,7 +11,7 @@ from ..model.types import DType, TensorType
 from ..model.wording import listed
 from .base import Diagnosis, Handler, Proposal
 from .case import Case
-from .dtype_unsupported import convert_around, writes_in_place
+from .dtype_unsupported import convert_around
 from .rewriter import Rewriter
 
 
@@ -30,14 +30,11 @@ class UnsupportedLayout(Handler):
 
     def propose(self, case: Case) -> Iterator[Proposal]:
         on_device = {position: type for position, type in case.operands.items() if not type.on_host}
-        if writes_in_place(case):
-            on_device.pop(0, None)
-        else:
-            for tiled in (True, False):
-                if any(type.tiled != tiled for type in on_device.values()):
-                    summary = f"make its operands {_paging(tiled)} before it, and convert its result back after"
-                    edit = partial(convert_around, case=case, convert=partial(_paged, tiled=tiled))
-                    yield Proposal(_paging(tiled), summary, edit)
+        for tiled in (True, False):
+            if any(type.tiled != tiled for type in on_device.values()):
+                summary = f"make its operands {_paging(tiled)} before it, and convert its result back after"
+                edit = partial(convert_around, case=case, convert=partial(_paged, tiled=tiled))
+                yield Proposal(_paging(tiled), summary, edit)
         for position, type in on_device.items():
             summary = f"make operand {position} {_paging(not type.tiled)} before it"
             yield Proposal(f"operand {position}", summary, partial(_flip, case=case, position=position))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 
+from ..dialect.traits import traits_of
 from ..ir.type_builder import interleaved_like
 from ..model.failure import Kind
 from ..model.types import TensorType
@@ -19,13 +20,6 @@ from .rewriter import Rewriter
 Shape = tuple[int, ...]
 
 _PREFERRED_RANK = 4
-_BROADCASTING = frozenset(
-    f"ttnn.{name}"
-    for name in """add atan2 bitwise_and bitwise_or bitwise_xor clamp_tensor divide eq ge gelu_bw gt le logical_and
-    logical_left_shift logical_or logical_right_shift logical_xor lt maximum minimum multiply ne pow_tensor remainder
-    subtract where""".split()  # noqa: SIM905
-)
-_ALONG_ONE_AXIS = (("ttnn.concat", "dim"), ("ttnn.cumsum", "dim"), ("ttnn.softmax", "dimension"), ("ttnn.sort", "dim"))
 
 
 class RankLimit(Handler):
@@ -42,8 +36,9 @@ class RankLimit(Handler):
         if not case.results:
             return
         rank = len(case.results[0].shape)
-        attribute = dict(_ALONG_ONE_AXIS).get(case.op.name)
-        if case.op.name in _BROADCASTING:
+        traits = traits_of(case.op.name)
+        attribute = traits.axis_attribute
+        if traits.broadcasts:
             groups = _alike_axes([_with_rank(type.shape, rank) for type in case.operands.values()])
             summary = f"reshape to {max(len(groups), _PREFERRED_RANK)} dimensions before it, and back after"
             yield Proposal("merge", summary, partial(convert_around, case=case, convert=_merging(groups, rank)))

@@ -20,7 +20,7 @@ from .l1_oom import L1OutOfMemory
 from .l1_small_oom import L1SmallOutOfMemory
 from .layout_unsupported import UnsupportedLayout
 from .memory_leak import MemoryLeak
-from .op_rejected import Rejected, StarvedOfL1, WindowTooLarge
+from .op_rejected import NoMesh, Rejected, StarvedOfL1, WantsHostTensor, WindowTooLarge
 from .program_config import BadProgramConfig
 from .rank_limit import RankLimit
 from .result_mismatch import ResultMismatch
@@ -34,6 +34,8 @@ from .zero_volume import ZeroVolume
 BUILT_IN: tuple[Handler, ...] = (
     ZeroVolume(),
     WindowTooLarge(),
+    WantsHostTensor(),
+    NoMesh(),
     RankLimit(),
     L1SmallOutOfMemory(),
     L1Fragmentation(),

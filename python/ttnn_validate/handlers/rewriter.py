@@ -16,6 +16,7 @@ from ..model.location import Location
 from ..model.program import Function, Op, Program, Value
 from ..model.schedule import DEALLOCATE
 from ..model.types import TensorType, Type
+from .meaning import harm_of
 
 _SINGLE_CHIP = (("mesh_offset", "#ttnn<mesh_offset 0x0>"), ("mesh_shape", "#ttnn<mesh_shape 1x1>"))
 
@@ -134,6 +135,7 @@ class Rewriter:
         return source
 
     def edits(self) -> list[Edit]:
+        """All that was asked for. Raises `Inapplicable` if that is nothing, or changes what the graph means."""
         changed = [self.current(op) for op in self._changed.values() if op.id not in self._removed]
         rewrites = [Rewrite(op) for op in changed if op != self._ops[op.id]]
         for op in changed:
@@ -143,6 +145,8 @@ class Rewriter:
         edits: list[Edit] = [*rewrites, *inserts, *map(Remove, sorted(self._removed)), *self._redefinitions.values()]
         if not edits:
             raise Inapplicable("nothing would change")
+        if harm := harm_of(self._program, edits):
+            raise Inapplicable(harm)
         return edits
 
     def _steps(self, source: TensorType, target: TensorType) -> list[tuple[str, TensorType, dict[str, str]]]:

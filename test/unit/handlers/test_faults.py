@@ -119,7 +119,7 @@ def test_conversions_are_spelled_as_the_module_s_own_release_spells_them(check):
 
 def test_a_warning_passes_unless_strict_and_can_then_be_repaired(check):
     g = Builder()
-    types = [dram(1, 65536), dram(1, 65536, dtype="u16")]
+    types = [dram(1, 64), dram(1, 64, dtype="u32")]
     text = g.returning(*g.op("sort", g.argument(types[0]), to=types, descending="false", dim="1 : si8", stable="false"))
     lenient, strict = check(text), check(text, strict=True, fix=True)
     assert (lenient.verdict, lenient.findings[0].severity, lenient.failures) == ("pass", "warning", {})

@@ -138,8 +138,15 @@ def pool(batch, size, channels, stride):
     return g.returning(g.max_pool2d(batch, size, channels, stride, "bad"))
 
 
+def distributed_from_the_device():
+    g = Builder()
+    mapper = "#ttnn.mesh_mapper_config<placements = [<replicate>, <replicate>]>"
+    return g.returning(g.op("distribute_tensor", g.argument(dram(32, 64)), g.device(), at="bad", mapper_config=mapper))
+
+
 _ATTENTION = {"is_causal": "true", "operandSegmentSizes": i32s(1, 1, 1, 0, 0)}
 _FRONT_PADDING = {"padding": i32s(0, 0, 0, 0, 2, 0, 2, 0), "use_multicore": "true", "value": "0.0 : f32"}
+_GATHER = {"all_gather_dim": "1 : si32", "cluster_axis": "1 : ui32"}
 _NO_PADDING = {"padding": i32s(0, 0, 0, 0)}
 
 FAULTS = (
@@ -210,6 +217,8 @@ FAULTS = (
     Fault("shape", "result_mismatch", pool(8, 320, 64, 2), "the caller expects", "8x160x160x64"),
     Fault("stride", "crash", pool(1, 64, 32, 0), "its stride is [0, 0]"),
     Fault("kernel", "crash", convolution((4, 64), (32, 32), kernel=7, **_NO_PADDING), "the padded input's is 4"),
+    Fault("no_mesh", "op_rejected", one_op("all_gather", [dram(32, 64)], dram(32, 128), **_GATHER), "meshShape"),
+    Fault("not_on_host", "op_rejected", distributed_from_the_device(), 'the argument "x", is on the device'),
     Fault(
         "other", "op_rejected", one_op("matmul", [dram(32, 64), dram(96, 32)], dram(32, 32)), "it is given 32x64xbf16"
     ),

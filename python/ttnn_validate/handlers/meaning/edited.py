@@ -1,0 +1,42 @@
+"""A program as it will be once edits are applied, without going through its text."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...model.edits import Edit, Insert, Redefine, Remove, Rewrite
+from ...model.program import Op, Program, Value
+from ...model.types import Type
+
+
+def edited_program(program: Program, edits: Sequence[Edit]) -> Program:
+    """Ops and values keep their ids. An inserted op has the id -1."""
+    inserted: dict[int, list[Op]] = defaultdict(list)
+    for edit in edits:
+        if isinstance(edit, Insert):
+            inserted[edit.before].append(replace(edit.op, id=-1))
+    rewritten = {edit.op.id: edit.op for edit in edits if isinstance(edit, Rewrite)}
+    removed = {edit.op_id for edit in edits if isinstance(edit, Remove)}
+    redefined: dict[Type, Type] = {edit.old: edit.new for edit in edits if isinstance(edit, Redefine)}
+    retyped = {value.id: value.type for op in rewritten.values() for value in op.results}
+
+    def typed(value: Value) -> Value:
+        type = retyped.get(value.id, value.type)
+        return Value(value.id, redefined.get(type, type))
+
+    def with_new_types(op: Op) -> Op:
+        if not any(value.id in retyped or value.type in redefined for value in op.operands + op.results):
+            return op
+        return replace(op, operands=tuple(map(typed, op.operands)), results=tuple(map(typed, op.results)))
+
+    functions = []
+    for function in program.functions:
+        ops: list[Op] = []
+        for op in function.ops:
+            ops += inserted.get(op.id, ())
+            if op.id not in removed:
+                ops.append(rewritten.get(op.id, op))
+        functions.append(replace(function, ops=tuple(map(with_new_types, ops))))
+    return replace(program, functions=tuple(functions))
