@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from ..dialect.traits import written_positions
 from ..host.dataflow import Node
 from ..host.semantics import Role
-from ..model.accuracy import Blame, Cause, Score, Source, Tolerance
+from ..model.accuracy import Blame, Cause, Score, Source, Tolerance, output_name
 from ..model.schedule import Schedule
 from ..model.wording import counted
 from .inputs import Inputs
@@ -37,9 +38,13 @@ class Blamer:
         self._explained: set[int] = set()
 
     def blames(self) -> Iterator[Blame]:
+        for position, value in enumerate(self._graph.final_arguments):
+            check = next((check for check in self._checks(value) if check.misses_write), None)
+            if check and position not in self._graph.updated:
+                yield self._lost_write(position, check)
         for position, value in enumerate(self._graph.outputs):
             check = next((c for c in self._checks(value) if c.golden.source is Source.REFERENCE), None)
-            if check and self._reference and value not in self._explained:
+            if check and not check.misses_write and self._reference and value not in self._explained:
                 found = self._reference.divergence(position, check.golden.stored.load(), check.exact)
                 yield from [self._lowering(position, check, found)] if found else []
         for value in sorted(self._values, key=lambda value: self._graph.producers[value].step):
@@ -62,16 +67,35 @@ class Blamer:
 
     def _name(self, value: int) -> str:
         if value in self._graph.outputs:
-            return f"output {self._graph.outputs.index(value)}"
+            return self._output_name(self._graph.outputs.index(value))
         return f"the result of {self._graph.producers[value].op.place}"
+
+    def _output_name(self, index: int) -> str:
+        return output_name(index, self._graph.output_argument(index))
+
+    def _lost_write(self, position: int, check: Check) -> Blame:
+        """For an argument that its golden has written, and that the graph leaves as it was."""
+        graph = self._graph
+        argument = graph.arguments[position]
+        self._explained.add(argument)
+        message = f"argument {position} is left as it was, and in {check.golden.origin} it is written in place"
+        copies = {argument}
+        for node in graph.nodes:
+            if any(node.inputs[at] in copies for at in written_positions(node.op)):
+                return self._blame(node, Cause.LOWERING, message, "this op writes into a copy of it")
+            if node.role in (Role.STORE, Role.MOVE) and copies.intersection(node.inputs):
+                copies.update(node.outputs)
+        step = graph.producers[argument].step
+        return Blame(step, self._schedule.steps[step].op.place, Cause.LOWERING, message, ("no op writes it",))
 
     def _lowering(self, position: int, check: Check, found: Divergence) -> Blame:
         origin = check.golden.origin
+        output = self._output_name(position)
         counterpart = found.counterpart.op.place
-        message = f"in exact arithmetic, output {position} has {describe(check.exact)} against {origin}"
+        message = f"in exact arithmetic, {output} has {describe(check.exact)} against {origin}"
         if found.proven:
             detail = f"against {counterpart} in {origin} it has {describe(found.proven)}; with that op's values in its "
-            detail += f"place, output {position} is right"
+            detail += f"place, {output} is right"
         else:
             detail = f"from here to the output, no value has a counterpart in {origin}; compare it with {counterpart}"
         return self._blame(found.node, Cause.LOWERING, message, detail, counterpart=counterpart)
@@ -91,9 +115,13 @@ class Blamer:
             v for v in earlier if self._checks(v)[0].exact.rel_rms > noticeable and self._checks(v)[0].actual.passed
         )
         node, details = self._maker(graph.producers[next(suspect, value)]), []
-        if not earlier and len(graph.ancestors([value])) > len(graph.operands(node)) + 1:
+        if (
+            not earlier
+            and check.golden.source is not Source.REFERENCE
+            and len(graph.ancestors([value])) > len(graph.operands(node)) + 1
+        ):
             details.append("no op before it has a golden, so the mistake may be earlier; --reference finds it")
-        if count := self._inputs.random_count:
+        if check.golden.source is not Source.REFERENCE and (count := self._inputs.random_count):
             details.append(f"the golden cannot have been made from the {counted(count, 'input')} that this run made up")
         return self._blame(node, Cause.LOWERING, message, *details)
 

@@ -40,7 +40,7 @@ def checkpoints(inputs: Inputs, blames: Sequence[Blame]) -> Checkpoints:
         wrong = [value for value in ours if graph.producers[value].step == step]
         right = [value for value in theirs.prints if twin.producers[value].op.place == place]
         pairs.update({a: b for a in wrong for b in right if graph.types[a].volume == twin.types[b].volume})
-    pairs.update({a: b for a, b in zip(graph.outputs, twin.outputs, strict=True) if b in theirs.prints})
+    pairs.update({a: b for a, b in zip(graph.outputs, twin.outputs, strict=False) if b in theirs.prints})
     return Checkpoints(pairs, frozenset(theirs.prints))
 
 

@@ -12,13 +12,13 @@ import numpy as np
 from ..host.dataflow import Dataflow
 from ..host.interpreter import Live
 from ..host.semantics import Role
-from ..model.accuracy import Accuracy, Blame, Cause, OpAccuracy, OutputScore, Score, Source, Tolerance
+from ..model.accuracy import Accuracy, Blame, Cause, OpAccuracy, OutputScore, Score, Source, Tolerance, output_name
 from ..model.failure import Failure, Kind, Severity
 from ..model.schedule import Schedule
 from ..model.wording import counted
 from .arrays import Stored
 from .blame import Blamer
-from .goldens import Golden, Stray
+from .goldens import Golden, Stray, output_key
 from .inputs import Inputs
 from .lowering import Lowering
 from .measure import Measured, Measurement, Readings, measure
@@ -110,7 +110,7 @@ class _Tally:
         for node, reason in traced.unknown.items():
             self._skip(end, f"{node.op.place} in {origin} cannot be evaluated: {reason}")
         for position, array in traced.outputs.items():
-            stored = Stored(f"output {position}", array.shape, partial(np.asanyarray, array))
+            stored = Stored(output_key(graph, position), array.shape, partial(np.asanyarray, array))
             goldens.setdefault(graph.outputs[position], []).append(Golden(Source.REFERENCE, origin, stored))
         return traced
 
@@ -134,11 +134,14 @@ class _Tally:
         value, (score, source) = graph.outputs[index], _best(measured)
         step, figures = graph.producers[value].step, (getattr(score, part.name) for part in fields(Score))
         described = graph.entry.function.name, index, graph.types[value].shape, source, step
-        self.outputs.append(OutputScore(*figures, *described, self.schedule.steps[step].op.place))  # type: ignore[call-arg]
+        place = self.schedule.steps[step].op.place
+        argument = graph.output_argument(index)
+        self.outputs.append(OutputScore(*figures, *described, place, argument))  # type: ignore[call-arg]
         if source is Source.EXACT:
             self.origins["the same graph in exact arithmetic"] = None
             if measured.all_nan:
-                self._skip(step, f"with these inputs output {index} is NaN throughout, even in exact arithmetic")
+                name = output_name(index, argument)
+                self._skip(step, f"with these inputs {name} is NaN throughout, even in exact arithmetic")
 
     def _skip(self, step: int, message: str) -> None:
         self.unchecked.append(Failure(step, message, Kind.UNCHECKED, Severity.WARNING))

@@ -32,6 +32,17 @@ class Stray:
     misshapen: bool
 
 
+def updated_key(position: int) -> str:
+    """The key for what an argument holds when its function returns."""
+    return f"updated_arg{position}"
+
+
+def output_key(graph: Dataflow, index: int, prefix: str = "result") -> str:
+    """The key of a golden for this output."""
+    argument = graph.output_argument(index)
+    return f"{prefix}{index}" if argument is None else updated_key(argument)
+
+
 def assign_goldens(
     graphs: Sequence[Dataflow], arrays: Arrays, source: Source, into: Sequence[dict[int, list[Golden]]]
 ) -> list[Stray]:
@@ -61,9 +72,12 @@ class _Index:
         self.graph = graph
         self._outputs = {
             key: value
-            for position, value in enumerate(graph.outputs)
+            for position, value in enumerate(graph.results)
             for key in positional_keys(graph.entry.function.name, position, "result", "output_")
         }
+        for position, value in enumerate(graph.final_arguments):
+            self._outputs[updated_key(position)] = value
+            self._outputs[f"{graph.entry.function.name}/{updated_key(position)}"] = value
         self._nodes: dict[str, list[Node]] = defaultdict(list)
         # Prepared weights have their convolution's location, and a shape that says nothing.
         for node in (node for node in graph.nodes if graph.prepared.isdisjoint(node.outputs)):

@@ -14,7 +14,8 @@ from ..host.interpreter import Interpreter, Live, PerChip
 from ..host.semantics import Role
 from ..model.accuracy import Score, Source, Tolerance
 from .fingerprint import Fingerprint, fingerprint
-from .goldens import Golden
+from .goldens import Golden, updated_key
+from .in_place import score_written_part
 from .inputs import Inputs
 from .metrics import compare
 from .ties import Ranking, moved, ranking_of
@@ -34,6 +35,8 @@ class Check:
     actual: Score
     exact: Score
     """What the graph scores in exact arithmetic."""
+    misses_write: bool = False
+    """It is an argument whose write is lost, or is wrong where the whole hides that. The scores are of that part."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,7 +121,7 @@ class _Meter:
                 self._result.values[value] = Measured(
                     alone,
                     alone if best is pair.exact else self._score(pair.actual, pair.exact, pair),
-                    tuple(self._check(pair, golden) for golden in self._goldens.get(value, ())),
+                    tuple(self._check(value, pair, golden) for golden in self._goldens.get(value, ())),
                     None if actual is modelled else self._score(model, best, pair),
                     value in self._judged and pair.exact.size > 0 and bool(np.isnan(pair.exact).all()),
                 )
@@ -135,7 +138,7 @@ class _Meter:
         found = ranking_of(node, call, exact, actual, shape, self._tolerance)
         return dict([found] if found else [])
 
-    def _check(self, pair: _Pair, golden: Golden) -> Check:
+    def _check(self, value: int, pair: _Pair, golden: Golden) -> Check:
         expected, exact, actual = golden.stored.load(), pair.exact, pair.actual
         if golden.source is not Source.REFERENCE:
             exact, actual = (np.asarray(x[0, 0]) if isinstance(x, PerChip) else x for x in (exact, actual))
@@ -145,7 +148,24 @@ class _Meter:
             # The chip has no booleans, and to tt-mlir any number but zero is true.
             exact, actual = exact != 0, actual != 0
         strict = lowering_tolerance(self._tolerance) if golden.source is Source.REFERENCE else None
-        return Check(golden, self._score(actual, expected, pair), self._score(exact, expected, pair, strict))
+        check = Check(golden, self._score(actual, expected, pair), self._score(exact, expected, pair, strict))
+        position = self._argument_left_as(value, golden)
+        if position is None or (position in self._graph.updated and not check.exact.passed):
+            return check
+        initial = self._inputs.at(position)
+        part = score_written_part(initial, exact, expected, self._tolerance)
+        if part is None or part.passed:
+            return check
+        part = replace(part, remark=f"in the elements that are written, {part.remark}")
+        return Check(golden, actual=part, exact=part, misses_write=True)
+
+    def _argument_left_as(self, value: int, golden: Golden) -> int | None:
+        """The position of the argument that ends as this value, if it is written or the golden says that it is."""
+        if value not in self._graph.final_arguments:
+            return None
+        position = self._graph.final_arguments.index(value)
+        written = position in self._graph.updated or golden.stored.key.endswith(updated_key(position))
+        return position if written else None
 
     def _score(self, actual: Array, golden: Array, pair: _Pair, tolerance: Tolerance | None = None) -> Score:
         if actual.shape != golden.shape:

@@ -45,11 +45,27 @@ def twins(graphs: Sequence[Dataflow], reference: Reference) -> list[Dataflow | N
     for graph, twin in zip(graphs, found, strict=True):
         if twin and (difference := _signature_difference(graph, twin)):
             raise InputError(f"{reference.origin}: its @{twin.entry.function.name} is another function: {difference}")
+        if twin:
+            _pair_written_arguments(graph, twin)
     return found
 
 
+def _pair_written_arguments(graph: Dataflow, twin: Dataflow) -> None:
+    """Make the twin's outputs the first of the graph's, so that the two pair by position."""
+    returned = set(zip(graph.results, twin.results, strict=True))
+    shared = []
+    for position in twin.updated:
+        final = twin.final_arguments[position]
+        # Older TTIR returns the new cache, and promises nothing about the old one.
+        by_value = twin.producers[final].op.name.startswith("ttir.") and twin.producers[final].op.results
+        if not by_value and (graph.final_arguments[position], final) not in returned:
+            shared.append(position)
+    twin.output_arguments = shared
+    graph.output_arguments = shared + [position for position in graph.output_arguments if position not in shared]
+
+
 def _signature_difference(graph: Dataflow, twin: Dataflow) -> str | None:
-    for what, ours, theirs in (("argument", graph.arguments, twin.arguments), ("result", graph.outputs, twin.outputs)):
+    for what, ours, theirs in (("argument", graph.arguments, twin.arguments), ("result", graph.results, twin.results)):
         if len(ours) != len(theirs):
             return f"it has {counted(len(theirs), what)}, and the TTNN function has {len(ours)}"
         for position, (a, b) in enumerate(zip(ours, theirs, strict=True)):

@@ -7,12 +7,14 @@ inside a function that runs on the CPU.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ..dialect.views import is_view
+from ..ir.attributes import make_attributes
 from ..model.attributes import Struct, Symbol
-from ..model.program import Function, Op, Program
-from ..model.schedule import ARGUMENT, DEALLOCATE, HOST_CALL, RETURN, Entry, Schedule
+from ..model.program import Function, Op, Program, Value
+from ..model.schedule import ARGUMENT, DEALLOCATE, HOST_CALL, RETURN, Entry, Schedule, Step
 from ..model.scheduler import STRUCTURAL_OPS, make_schedule
 from ..model.types import TensorType, Type
 from .ops.creation import PREPARATIONS
@@ -56,8 +58,24 @@ class Dataflow:
         self._program, self._next = program, len(schedule.types)
         held = self._add(schedule, entry, {}, None)
         self.arguments = tuple(slot for slot in entry.inputs if slot in self.types)
-        self.outputs = tuple(held[slot] for slot in entry.outputs if slot in held)
+        self.results = tuple(held[slot] for slot in entry.outputs if slot in held)
+        """What the function returns."""
+        self.final_arguments = tuple(held[slot] for slot in self.arguments)
+        """What each argument holds at the end."""
+        self.updated = [at for at, value in enumerate(self.final_arguments) if value != self.arguments[at]]
+        """The positions of the arguments that are written in place."""
+        self.output_arguments = [at for at in self.updated if self.final_arguments[at] not in self.results]
+        """The positions of the arguments that count as outputs. Pairing with a reference may change them."""
         self.producers = {value: node for node in self.nodes for value in node.outputs}
+
+    @property
+    def outputs(self) -> tuple[int, ...]:
+        """All that the caller gets: the results, and then the arguments that are written in place."""
+        return (*self.results, *(self.final_arguments[position] for position in self.output_arguments))
+
+    def output_argument(self, index: int) -> int | None:
+        """The position of the argument that this output is. None for a result."""
+        return self.output_arguments[index - len(self.results)] if index >= len(self.results) else None
 
     @cached_property
     def users(self) -> dict[int, list[Node]]:
@@ -132,7 +150,12 @@ class Dataflow:
 
     def _add(self, schedule: Schedule, entry: Entry, held: dict[int, int], call: int | None) -> dict[int, int]:
         """Returns the value that each slot holds at the end. `call` is the step that calls a function on the CPU."""
+        views: dict[int, list[int]] = {}
         for step in (schedule.steps[index] for index in entry.steps):
+            if is_view(step.op):
+                shared = views.setdefault(step.operands[0], [step.operands[0]])
+                shared.append(step.results[0])
+                views[step.results[0]] = shared
             op, inputs = step.op, tuple(held.get(slot, -1) for slot in step.operands)
             if op.name in _NO_VALUES or (call is not None and op.name == ARGUMENT):
                 continue
@@ -158,7 +181,25 @@ class Dataflow:
             self.nodes.append(
                 Node(index, op, inputs, outputs, call is not None, _destinations(schedule, step.operands, op))
             )
+            if overwritten and outputs:
+                for slot in views.get(overwritten[0], ()):
+                    if slot != overwritten[0]:
+                        held[slot] = self._add_view(step, outputs[0], schedule.tensor(slot))
         return held
+
+    def _add_view(self, step: Step, written: int, type: TensorType) -> int:
+        """What another view of the buffer holds after this step's write. No op on the device makes it."""
+        value = self._define(-1, type, fresh=True)
+        shape = make_attributes({"shape": f"[{', '.join(f'{size} : i32' for size in type.shape)}]"})
+        op = replace(
+            step.op,
+            name="ttnn.reshape",
+            operands=(Value(written, self.types[written]),),
+            results=(Value(value, type),),
+            attributes=shape,
+        )
+        self.nodes.append(Node(step.index, op, (written,), (value,), on_cpu=True))
+        return value
 
     def _define(self, slot: int, type: Type, fresh: bool) -> int:
         assert isinstance(type, TensorType)

@@ -22,7 +22,7 @@ class Semantics:
     function: Callable[..., Any]
     role: Role = Role.COMPUTE
     updates: int | None = None
-    """The operand that it overwrites. The function returns the new value, and changes nothing."""
+    """The operand that it overwrites, as in its traits. The function returns the new value, and changes nothing."""
     ignores: tuple[str, ...] = ()
     """Attributes that do not bear on the values. `*` stands for all."""
     collective: bool = False

@@ -59,6 +59,17 @@ class OutputScore(Score):
     step: int
     """The step that makes it, at `place`."""
     place: Place
+    argument: int | None = None
+    """The position of the argument, if it is one that is written in place. Such outputs come after the results."""
+
+    @property
+    def name(self) -> str:
+        return output_name(self.index, self.argument)
+
+
+def output_name(index: int, argument: int | None) -> str:
+    """An output in words."""
+    return f"output {index}" if argument is None else f"argument {argument} (written in place)"
 
 
 @dataclass(frozen=True, slots=True)

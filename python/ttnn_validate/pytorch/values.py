@@ -38,7 +38,7 @@ class Evaluation:
         self._lowered, self._schedule = lowered, make_schedule(lowered.program)
         self.graph = Dataflow(lowered.program, self._schedule, self._schedule.entries[0])
         self.sources = dict(zip(self.graph.arguments, lowered.sources, strict=True))
-        self._outputs = dict(zip(lowered.program.functions[0].results, self.graph.outputs, strict=True))
+        self._outputs = dict(zip(lowered.program.functions[0].results, self.graph.results, strict=True))
         self._from_host: dict[str | None, Any] = {}
 
     def emulated(self) -> Any:

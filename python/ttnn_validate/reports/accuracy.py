@@ -21,7 +21,7 @@ def print_accuracy(terminal: Terminal, file: str, accuracy: Accuracy) -> None:
     several = len({output.function for output in accuracy.outputs}) > 1
     worst = sorted(accuracy.outputs, key=lambda output: (output.passed, -output.rel_rms))[:_LISTED_OUTPUTS]
     rows = [
-        (f"@{output.function} " * several + f"output {output.index}", *_figures(output))
+        (f"@{output.function} " * several + output.name, *_figures(output))
         for output in accuracy.outputs
         if output in worst
     ]

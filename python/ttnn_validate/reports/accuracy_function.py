@@ -13,7 +13,7 @@ from ..device.calls import Expression
 from ..device.plan import Planner
 from ..device.tensors import tensor_of
 from ..golden.checkpoints import checkpoints
-from ..golden.goldens import Golden
+from ..golden.goldens import Golden, output_key
 from ..golden.inputs import Inputs
 from ..golden.ties import RANKING_OPS
 from ..host.calls import Activation, array_dtype, host_call
@@ -92,7 +92,7 @@ class FunctionWriter:
         yield from group
         yield from self._reference(list(outputs.values()))
         prefix = f"{graph.entry.function.name}/" * qualified
-        named = (f"{f'{prefix}result{position}'!a}: r{value}" for position, value in outputs.items())
+        named = (f"{prefix + output_key(twin, position)!a}: r{value}" for position, value in outputs.items())
         yield f"return {{{', '.join(named)}}}"
 
     def _ttnn(self, step: Step) -> Iterator[str]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..binary.writer import write_ttnv
-from ..golden.goldens import Golden
+from ..golden.goldens import Golden, output_key
 from ..golden.inputs import Inputs
 from ..host.exact import Array, Unknowable
 from ..host.interpreter import PerChip, run
@@ -40,15 +40,20 @@ def _arrays(inputs: Inputs, goldens: dict[int, list[Golden]], prefix: str) -> It
         if value not in graph.outputs:
             yield golden.stored.key, golden.stored.load()
     missing = [position for position, value in enumerate(graph.outputs) if value not in goldens]
-    source, argument = (twin, inputs.for_reference) if twin else (graph, inputs.exact)
+    # The reference lacks the arguments that only the graph writes.
+    shared = [position for position in missing if twin and position < len(twin.outputs)]
+    own = [position for position in missing if position not in shared]
     try:
-        computed = dict(zip(missing, run(source, argument, [source.outputs[i] for i in missing]), strict=True))
+        computed = dict(zip(own, run(graph, inputs.exact, [graph.outputs[i] for i in own]), strict=True))
+        if twin:
+            arrays = run(twin, inputs.for_reference, [twin.outputs[i] for i in shared])
+            computed.update(zip(shared, arrays, strict=True))
     except Unknowable as reason:
         raise InputError(f"the outputs of @{graph.entry.function.name} cannot be computed: {reason}") from None
     for position, value in enumerate(graph.outputs):
         array = computed[position] if position in computed else goldens[value][0].stored.load()
         first_chip = np.asarray(array[0, 0]) if isinstance(array, PerChip) else array
-        yield f"{prefix}output_{position}", first_chip.reshape(graph.types[value].shape)
+        yield prefix + output_key(graph, position, "output_"), first_chip.reshape(graph.types[value].shape)
 
 
 def _tensor(key: str, array: Array) -> GoldenTensor:
