@@ -25,7 +25,7 @@ class BufferOverflow(L1Handler):
     kind = Kind.CB_OVERFLOW
     pattern = (
         r"beyond max L1 size|exceeds per-core L1 capacity|does not fit in the per-core L1 budget"
-        r"|could not find valid slice configuration"
+        r"|exceeds per-core L1 budget|(could not|Unable to) find (a )?valid slice configuration"
     )
 
     def culprit(self, case: Case) -> int | None:

@@ -57,7 +57,7 @@ class Usage:
     allocated: int
     """Once the op is done."""
     peak: int
-    """While it runs, with its intermediates. For L1, with its scratch buffers too."""
+    """While it runs, with its intermediates and a request that was refused. For L1, with its scratch buffers too."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +85,8 @@ class OpMemory:
     function: str = ""
     source: SourceLine | None = None
     ir: str = ""
+    at_least: bool = False
+    """TT-NN refused it without saying how much it wanted, so its scratch, L1 peak and shortfall are lower bounds."""
 
     @property
     def is_short(self) -> bool:

@@ -64,6 +64,7 @@ def _op(op: OpMemory) -> dict[str, Any]:
         "scratch": op.scratch,
         "headroom": op.headroom,
         "refused": op.refused,
+        "atLeast": op.at_least,
         "program": op.device_op,
         "map": op.l1_map,
         "operands": op.operands,

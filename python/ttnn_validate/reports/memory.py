@@ -24,12 +24,14 @@ def share(region: Region, per_bank: int) -> float:
 
 
 def scratch(op: OpMemory) -> str:
-    return "not measured" if op.scratch is None else size(op.scratch)
+    return "not measured" if op.scratch is None else _bounded(op, size(op.scratch))
 
 
 def headroom(op: OpMemory) -> str:
     if op.headroom is None:
         return "not measured"
+    if op.at_least:
+        return "short"
     return f"{size(-op.headroom)} short" if op.is_short else size(op.headroom)
 
 
@@ -41,15 +43,25 @@ def print_memory(terminal: Terminal, report: Report) -> None:
     rows = []
     for peak in profile.peaks:
         region = profile.region(peak.buffer)
-        figures = amount(region, peak.size), amount(region, region.capacity), f"{share(region, peak.size):.0%}"
-        rows.append((peak.buffer.name, *figures, _where(profile.ops[peak.step]) if peak.size else ""))
+        op = profile.ops[peak.step]
+        figures = [amount(region, peak.size), amount(region, region.capacity), f"{share(region, peak.size):.0%}"]
+        if peak.buffer is Buffer.L1:
+            figures[0] = _bounded(op, figures[0])
+        rows.append((peak.buffer.name, *figures, _where(op) if peak.size else ""))
     terminal.table(("memory", "peak", "capacity", "used", "at"), rows)
     if tightest := _tightest(profile):
         terminal.message(report.file, "memory", "the ops with the least L1 to spare")
-        rows = [(headroom(op), scratch(op), size(op.l1.peak), op.device_op or "", _where(op)) for op in tightest]
+        rows = [
+            (headroom(op), scratch(op), _bounded(op, size(op.l1.peak)), op.device_op or "", _where(op))
+            for op in tightest
+        ]
         terminal.table(("headroom", "scratch", "peak", "program", "at"), rows)
     if unmeasured := sum(op.scratch is None for op in profile.ops):
         terminal.message(report.file, "note", f"the scratch buffers of {counted(unmeasured, 'op')} were not measured")
+
+
+def _bounded(op: OpMemory, figure: str) -> str:
+    return f"over {figure}" if op.at_least else figure
 
 
 def _tightest(profile: MemoryProfile) -> list[OpMemory]:

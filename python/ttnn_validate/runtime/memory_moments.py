@@ -8,10 +8,17 @@ from dataclasses import dataclass, replace
 
 from ..model.failure import Failure
 from ..model.memory import Region
+from ..model.types import Buffer
 
 _CLASH = re.compile(r"L1 buffer allocated at (\d+).*region ends at (\d+)", re.DOTALL)
 _OVERFLOW = re.compile(r"grow to (\d+) B which is beyond max L1 size of (\d+) B")
 _NO_ROOM = re.compile(r"(?s)B L1 buffer .*needs to store (\d+) B.*allocated: (\d+) B.*largest free block: (\d+) B")
+_OVER_BUDGET = re.compile(
+    r"(\d+) B\)? (?:exceeds|does not fit in the) per-core L1 (?:capacity|budget) \(?(\d+) B"
+    r"|buffers require (\d+) bytes, but only (\d+) bytes"
+)
+_NO_SLICING = re.compile(r"valid slice configuration.*Available L1: (\d+) b", re.DOTALL)
+_REFUSED = re.compile(r"(?s)B (DRAM|L1_SMALL) buffer .*needs to store (\d+) B.*allocated: (\d+) B")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +32,8 @@ class Moment:
     scratch: int = 0
     refused: int = 0
     device_op: str | None = None
+    at_least: bool = False
+    """TT-NN did not say how much scratch it wanted, only that it was more than there is."""
 
     @property
     def demand(self) -> int:
@@ -56,4 +65,20 @@ def moment_of_failure(failure: Failure, earlier: Sequence[Moment], l1: Region) -
         needed, allocated, largest_free = map(int, no_room.groups())
         moment = next((moment for moment in latest if moment.allocated == allocated), latest[0])
         return replace(moment.running(failure.device_op, 0), headroom=largest_free - needed, refused=needed)
+    fullest = max(latest, key=lambda moment: moment.allocated)
+    if over_budget := _OVER_BUDGET.search(failure.message):
+        needed, budget = (int(figure) for figure in over_budget.groups() if figure)
+        # The op's own budget may be less than the room that there is.
+        moment = fullest.running(failure.device_op, needed)
+        return replace(moment, headroom=min(budget - needed, moment.headroom) if moment.allocated else budget - needed)
+    if no_slicing := _NO_SLICING.search(failure.message):
+        # It never got as far as a tensor of its own in L1.
+        moment = earlier[0].running(failure.device_op, int(no_slicing[1]) + 1)
+        return replace(moment, headroom=-1, at_least=True)
     return None
+
+
+def refused_demand(failure: Failure) -> dict[Buffer, int]:
+    """If the op failed for want of DRAM or L1_SMALL: what a bank would have held with the request that was refused."""
+    refused = _REFUSED.search(failure.message)
+    return {Buffer[refused[1]]: int(refused[2]) + int(refused[3])} if refused else {}

@@ -17,7 +17,7 @@ from ..model.types import Buffer
 from ..model.wording import described
 from .executor import Executor, Observer
 from .memory_ledger import Ledger
-from .memory_moments import Moment, moment_of_failure, tightest
+from .memory_moments import Moment, moment_of_failure, refused_demand, tightest
 from .memory_prober import Prober, complete
 
 
@@ -113,6 +113,8 @@ class MemoryProfiler(Observer):
         short = failure and moment_of_failure(failure, own, self._ledgers[Buffer.L1].region)
         moment = short or tightest([*own, *reading.programs])
         peaks = {**reading.peaks, Buffer.L1: max(each.demand for each in [moment, *reading.programs, *reading.moments])}
+        for buffer, demand in refused_demand(failure).items() if failure else ():
+            peaks[buffer] = max(peaks[buffer], demand)
         usage = {name: Usage(each.allocated, max(peaks[name], each.allocated)) for name, each in self._ledgers.items()}
         return OpMemory(
             step.index,
@@ -128,4 +130,5 @@ class MemoryProfiler(Observer):
             operands=self._operands,
             function=step.function,
             source=step.op.location.source,
+            at_least=moment.at_least,
         )

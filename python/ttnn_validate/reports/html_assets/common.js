@@ -22,6 +22,7 @@ function bytes(count) {
 
 function headroomText(op) {
   if (op.headroom === null) return "not measured";
+  if (op.atLeast) return "short";
   return op.headroom < 0 ? `${bytes(-op.headroom)} short` : bytes(op.headroom);
 }
 

@@ -71,6 +71,7 @@ function blockList(blocks, sizeText) {
 
 function shortfall(op, { blocks, clash }) {
   if (!clash) return null;
+  if (op.atLeast) return "Its scratch needs more than is free. TT-NN does not say how much more.";
   if (op.refused) return `The widest gap is ${bytes(clash.size)} too small for an allocation of ${bytes(op.refused)}.`;
   const hit = blocks.filter((block) => block.address < clash.address + clash.size).map((block) => block.role === "tensor" ? `"${block.name}"` : "its own tensors");
   const names = [...new Set(hit)];
