@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from functools import partial
 
@@ -18,6 +19,7 @@ from .l1 import Shortage
 from .live import LiveTensor, holder_notes, live_tensors, padding_remark, padding_share
 from .rewriter import Rewriter
 
+_GIB = 1 << 30
 _MOSTLY_PADDING = 0.5
 _ROW_MAJOR_TOO = frozenset(
     f"ttnn.{name}" for name in ("concat", "pad", "permute", "repeat", "reshape", "slice_static", "transpose")
@@ -44,7 +46,9 @@ class DramOutOfMemory(Handler):
         if case.op.name == ARGUMENT:
             count, wanted = _arguments(case)
             notes.insert(0, f"the {counted(count, 'DRAM argument')} of @{case.step.function} add up to {size(wanted)}")
-        notes.append(_larger_boards(wanted))
+        if shortage.needed <= shortage.free and case.op.name != ARGUMENT:
+            notes.append("DRAM is fragmented: enough is free, but live tensors split it")
+        notes.append(_larger_boards(wanted, shortage.capacity * banks))
         deficit = shortage.needed - shortage.largest_free
         blamed = tensors and tensors[0].block.size >= max(deficit, shortage.needed) and case.op.name != ARGUMENT
         culprit = tensors[0].made_by.index if blamed else None
@@ -74,11 +78,16 @@ def _arguments(case: Case) -> tuple[int, int]:
     return len(sizes), sum(sizes)
 
 
-def _larger_boards(wanted: int) -> str:
-    boards = [board for board in BOARDS.values() if board.chips == 1 and board.dram_bytes > wanted]
+def _larger_boards(wanted: int, capacity: int) -> str:
+    """Advice on other boards. `capacity` is the DRAM of the chip on which the op has just failed."""
+    # A chip's capacity is a little under its nominal size, so whole GiB tell which chips really have more.
+    least = max(wanted, math.ceil(capacity / _GIB) * _GIB)
+    boards = [board for board in BOARDS.values() if board.chips == 1 and board.dram_bytes > least]
     if not boards:
-        return f"no single chip holds {size(wanted)}: split the model over a mesh, or use narrower formats"
-    return f"{size(wanted)} fits on {listed(f'{board.name} ({board.dram_bytes >> 30} GiB)' for board in boards)}"
+        lack = f"no single chip holds {size(wanted)}" if wanted > capacity else "no known chip has more DRAM"
+        return f"{lack}: split the model over a mesh, or use narrower formats"
+    names = listed(f"{board.name} ({board.dram_bytes // _GIB} GiB)" for board in boards)
+    return f"by size alone, the {size(wanted)} needed up to here fits on {names}; that was not run (--board tries it)"
 
 
 def _run_row_major(rewriter: Rewriter, op: Op) -> None:

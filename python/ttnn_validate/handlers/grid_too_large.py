@@ -29,8 +29,10 @@ class GridTooLarge(Handler):
         if not grids:
             return Diagnosis(title, here, ("compile the model for this board",))
         width, height = map(max, zip(*grids, strict=True))
-        boards = [board.name for board in BOARDS.values() if board.grid[0] >= height and board.grid[1] >= width]
-        advice = "compile the model for this board" + (f"; that grid fits {listed(boards)} (--board)" if boards else "")
+        fitting = [board.name for board in BOARDS.values() if board.grid[0] >= height and board.grid[1] >= width]
+        advice = "compile the model for this board"
+        if others := [name for name in fitting if name != case.target.board]:
+            advice += f"; by size alone, that grid fits {listed(others)}; that was not run (--board tries it)"
         return Diagnosis(title, f"needs a grid of {width} columns by {height} rows; {here}", (advice,))
 
 

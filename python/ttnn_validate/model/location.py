@@ -22,6 +22,8 @@ class Location:
     name: str = "unknown"
     """The first name in it; failing that, its first file position."""
     source: SourceLine | None = None
+    callers: tuple[SourceLine, ...] = ()
+    """The calls that led to `source`, the innermost first."""
 
 
 UNKNOWN_LOCATION = Location()

@@ -64,6 +64,8 @@ class Finding:
     function: str = ""
     ir: str = ""
     device_op: str | None = None
+    callers: tuple[SourceLine, ...] = ()
+    """If `source` is in a helper that is called from several places: the calls that led here, innermost first."""
 
     @property
     def place(self) -> Place:

@@ -44,6 +44,8 @@ def details(finding: Finding) -> Iterator[tuple[str, str]]:
     yield "", finding.explanation
     if finding.kind not in _OUR_OWN:
         yield "TT-NN", message
+    if finding.callers:
+        yield "note", f"{finding.source} is called from {', from '.join(map(str, finding.callers))}"
     if finding.follows:
         yield "note", f"this may only follow from what went wrong at {finding.follows}"
     else:

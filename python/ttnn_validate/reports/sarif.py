@@ -65,6 +65,8 @@ def _results(report: Report) -> Iterator[Json]:
 def _related(file: str, finding: Finding) -> Iterator[Json]:
     if source := finding.source:
         yield {**_location(source.file, source.line, source.column), "message": _message("the op comes from here")}
+    for caller in finding.callers:
+        yield {**_location(caller.file, caller.line, caller.column), "message": _message("called from here")}
     if finding.culprit:
         yield {**_location(file, finding.culprit.line), "message": _message(f"caused by {finding.culprit}")}
     for place in finding.places[1 : 1 + _RELATED_PLACES]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from ..handlers import Case, Diagnosis, Handler
 from ..handlers.op_rejected import Rejected
 from ..handlers.registry import find_handler
+from ..ir.locations import telling_callers
 from ..model.bugs import Bug, BugLog
 from ..model.errors import UsageError
 from ..model.failure import Kind, Severity
@@ -141,6 +142,7 @@ def make_finding(problem: Problem, lines: Sequence[str], fixes: Sequence[Fix] = 
         function=case.step.function,
         ir=lines[op.line - 1].strip()[:_LONGEST_IR] if 0 < op.line <= len(lines) else "",
         device_op=case.failure.device_op,
+        callers=telling_callers(op.location, (other.location for other in case.program.ops())),
     )
 
 
