@@ -187,6 +187,15 @@ def test_lowering(name, check):
     assert any(row.golden == "given" for row in report.accuracy.ops)
 
 
+def test_batch_norm_always_has_the_weight_and_bias_that_tt_mlir_s_verifier_reads(check, tmp_path):
+    model = torch.nn.BatchNorm2d(16, affine=False).eval()
+
+    report = check(model, IMAGE(), mlir=tmp_path / "model.mlir")
+
+    assert report.verdict == "pass", describe(report)
+    assert "operandSegmentSizes = array<i32: 1, 1, 1, 1, 1>" in (tmp_path / "model.mlir").read_text()
+
+
 @pytest.mark.parametrize("name", DIFFERENTIABLE)
 def test_gradient(name):
     function, *makers = DIFFERENTIABLE[name]

@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import Any
 
 from .. import attributes
-from ..tensors import LARGEST_FLOAT, Tensor, op
+from ..tensors import LARGEST_FLOAT, Tensor, full, op
 from .call import Call
 from .elementwise import elementwise
 from .reduction import moments, reduced
@@ -61,11 +61,14 @@ def batch_norm(
     call: Call, x: Tensor, weight: Any, bias: Any, mean: Tensor, variance: Tensor, _: float, epsilon: float
 ) -> Any:
     images = x if x.rank == 4 else x.reshape((*x.shape[:2], 1, -1))
-    parts = (mean, variance, weight, bias)
-    operands = [images, *(part.reshape((1, -1, 1, 1)) for part in parts if part)]
+    per_channel = (1, x.shape[1], 1, 1)
+    # The dialect calls these two optional, but tt-mlir's verifier crashes without them.
+    weight = weight or full(per_channel, 1, x.dtype)
+    bias = bias or full(per_channel, 0, x.dtype)
+    operands = [images, *(part.reshape(per_channel) for part in (mean, variance, weight, bias))]
     texts: Any = {
         "epsilon": attributes.number(float(epsilon)),
-        "operandSegmentSizes": attributes.array([1, *(int(part is not None) for part in parts)]),
+        "operandSegmentSizes": attributes.array([1] * len(operands)),
         "compute_config": attributes.compute_config(),
     }
     # Outside training, its other two results are empty.
