@@ -166,6 +166,16 @@ def test_a_copy_may_be_read_unless_it_is_stale(copied_before, expected):
             rewriter.edits()
 
 
+def test_an_edit_that_leaves_a_value_undefined_is_dropped():
+    g = Builder()
+    fill(g, g.op("relu", g.argument(dram(1, 2, 64, 32))))
+    program = parse_program(g.returning())
+    rewriter = Rewriter(program)
+    rewriter.remove(next(program.ops()))
+    with pytest.raises(Inapplicable, match="not defined"):
+        rewriter.edits()
+
+
 def test_a_user_s_handler_is_held_to_the_same_rules(check):
     class Reshaper(Handler):
         kind = Kind.RESULT_MISMATCH

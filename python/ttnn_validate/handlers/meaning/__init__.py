@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ...model.edits import Edit, Redefine
 from ...model.program import Program
 from .casts import harmful_cast
-from .edited import edited_program
+from .edited import defines_before_use, edited_program
 from .reshapes import harmful_reshape
 from .writes import trace_writes
 
@@ -18,6 +18,8 @@ def harm_of(program: Program, edits: Sequence[Edit]) -> str | None:
         if isinstance(edit, Redefine) and (edit.old.shape, edit.old.dtype) != (edit.new.shape, edit.new.dtype):
             return f"a layout's definition cannot turn {edit.old} into {edit.new}"
     edited = edited_program(program, edits)
+    if not all(map(defines_before_use, edited.functions)):
+        return "a value would be used where it is not defined"
     writes = trace_writes(edited)
     if not trace_writes(program).agrees_with(writes):
         return "a write in place would not reach the same readers"

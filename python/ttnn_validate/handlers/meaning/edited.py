@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...model.edits import Edit, Insert, Redefine, Remove, Rewrite
-from ...model.program import Op, Program, Value
+from ...model.program import Function, Op, Program, Value
 from ...model.types import Type
 
 
@@ -40,3 +40,13 @@ def edited_program(program: Program, edits: Sequence[Edit]) -> Program:
                 ops.append(rewritten.get(op.id, op))
         functions.append(replace(function, ops=tuple(map(with_new_types, ops))))
     return replace(program, functions=tuple(functions))
+
+
+def defines_before_use(function: Function) -> bool:
+    """Whether each operand is an argument or an earlier result. Otherwise the function cannot be scheduled."""
+    defined = {argument.value.id for argument in function.arguments}
+    for op in function.ops:
+        if any(value.id not in defined for value in op.operands):
+            return False
+        defined.update(value.id for value in op.results)
+    return True
