@@ -1,7 +1,11 @@
 """An argument that is written in place is an output."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 from support.builder import Builder, dram, l1
 from support.numbers import comparison, module, normal
@@ -80,3 +84,13 @@ def test_it_is_embedded_in_a_binary(check):
         (None, "embedded"),
         (0, "embedded"),
     ]
+
+
+def test_the_accuracy_script_saves_it_under_its_key(tmp_path):
+    (tmp_path / "fill.mlir").write_text(filled(None))
+    command = [sys.executable, "-m", "ttnn_validate", "fill.mlir", "--enable-golden", "--repro", "out"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    script = [sys.executable, "fill_accuracy.py", "--keep-going", "--save-reference", "saved.safetensors"]
+    # On the mock every value is zero, so its checks fail.
+    subprocess.run(script, cwd=tmp_path / "out", check=False, capture_output=True)
+    assert set(load_file(tmp_path / "out" / "saved.safetensors")) == {"result0", "updated_arg0"}
