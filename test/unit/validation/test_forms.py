@@ -242,3 +242,9 @@ def test_no_tool_passes_a_log_whose_last_compile_died(tmp_path):
     assert run("translate", "--ttnn-to-flatbuffer", "log", "-o", "x", cwd=tmp_path).returncode == 2
     run("run", "--use-graph-capture", "log", "--result-file", "result.json", cwd=tmp_path)
     assert '"result": "pass"' not in (tmp_path / "result.json").read_text()
+
+
+def test_what_cannot_be_checked_is_an_error_under_strict(check):
+    report = check(logged("ttnn", GOOD) + logged("ttir", TTIR), strict=True)
+    (finding,) = report.findings
+    assert (report.verdict, finding.kind, finding.severity) == ("fail", "unchecked", "error")
