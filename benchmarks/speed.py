@@ -17,7 +17,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ttnn_validate.ir.printer import print_program
-from ttnn_validate.validation.graph import load_graph
+from ttnn_validate.validation.inputs.graph import load_graph
 
 TOOL = (sys.executable, "-m", "ttnn_validate")
 EXAMPLE = Path(__file__).parents[1] / "examples/mlp.mlir"

@@ -224,7 +224,8 @@ def test_options_that_make_no_sense_are_refused(options):
 
 
 def test_the_core_does_not_import_torch():
-    code = "import sys, ttnn_validate.cli.main, ttnn_validate.validation.accuracy; sys.exit('torch' in sys.modules)"
+    modules = "ttnn_validate.cli.main, ttnn_validate.validation.analyses.accuracy.analysis"
+    code = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 

@@ -14,6 +14,15 @@ from .signals import unwind_on_signals
 
 _INVALID = 2
 _PROGRAMS = MappingProxyType({"opt": "ttmlir-opt", "translate": "ttmlir-translate", "run": "ttrt", "read": "ttrt"})
+_MODULES = MappingProxyType(
+    {
+        "check": ".check.command",
+        "opt": ".opt.command",
+        "run": ".run.command",
+        "translate": ".translate",
+        "read": ".read",
+    }
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -48,7 +57,7 @@ def _run(arguments: list[str]) -> int:
     command = arguments.pop(0) if arguments and arguments[0] in _PROGRAMS else "check"
     start_debug_log_if_asked()
     try:
-        return int(importlib.import_module(f"{__package__}.{command}").main(arguments))
+        return int(importlib.import_module(_MODULES[command], __package__).main(arguments))
     except ValidationError as error:
         cause = str(error)
     except MemoryError:

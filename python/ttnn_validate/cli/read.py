@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 from ..model.errors import ValidationError
 from ..model.program import Value
 from ..model.report import Report
+from ..model.text import printable
 from ..model.types import TensorType
 from ..model.wording import counted, described
 from ..reports.terminal import Terminal
-from ..reports.text import printable
-from ..validation.sources import find_sources
+from ..validation.inputs.sources import find_sources
 from .flags import Parser
 
 if TYPE_CHECKING:
-    from ..validation.graph import Graph
+    from ..validation.inputs.graph import Graph
 
 _SECTIONS = ("all", "version", "programs", "inputs", "outputs", "mlir")
 
@@ -27,7 +27,7 @@ def main(argv: Sequence[str]) -> int:
     parser.add_argument("binaries", nargs="+", metavar="FILE", help=".ttnn, .ttnv, TTNN IR, or a folder of them")
     parser.add_argument("--section", choices=_SECTIONS, default="all", help="mlir alone is a module that parses")
     args = parser.parse_intermixed_args(argv)
-    from ..validation.graph import load_graph
+    from ..validation.inputs.graph import load_graph
 
     status = 0
     for source in find_sources(args.binaries):
@@ -41,7 +41,7 @@ def main(argv: Sequence[str]) -> int:
 
 
 def _show(name: str, data: bytes, graph: Graph, section: str) -> None:
-    from ..validation.programs import list_programs
+    from ..validation.inputs.programs import list_programs
 
     terminal = Terminal(sys.stdout)
     if section != "mlir":

@@ -9,7 +9,7 @@ from ..model.errors import InputError, UsageError
 from ..model.report import Report
 from ..reports.outputs import STANDARD_OUTPUT, Outputs
 from ..reports.terminal import Terminal
-from ..validation.sources import STANDARD_INPUT, Source
+from ..validation.inputs.sources import STANDARD_INPUT, Source
 from .flags import Parser, input_files, make_options
 from .golden_options import add_embedding_flags
 
@@ -26,7 +26,7 @@ def main(argv: Sequence[str]) -> int:
         raise UsageError("a flatbuffer is not for a terminal; give -o FILE")
     outputs = Outputs([args.file, *input_files(options)])
     outputs.claim(args.output)
-    from ..validation.graph import is_binary, load_graph
+    from ..validation.inputs.graph import is_binary, load_graph
 
     try:
         data = Source(args.file).read()
@@ -34,7 +34,7 @@ def main(argv: Sequence[str]) -> int:
         graph = load_graph(data)
         binary = graph.binary
         if options.compares_goldens:
-            from ..validation.accuracy_embedding import binary_with_goldens
+            from ..validation.analyses.accuracy.embedding import binary_with_goldens
 
             binary = binary_with_goldens(graph, options)
     except InputError as error:
@@ -48,7 +48,7 @@ def main(argv: Sequence[str]) -> int:
 
 def _notes_on_form(data: bytes) -> tuple[str, ...]:
     """Refuses a file with a part that cannot be checked, since its binary would pass without that part."""
-    from ..validation.document import read_document
+    from ..validation.inputs.document import read_document
 
     document = read_document(data)
     if document.gaps:

@@ -9,8 +9,8 @@ import model_explorer
 from model_explorer.config_editor import TextInputConfigEditor
 
 from ..model.errors import InputError, UsageError, ValidationError
-from ..validation.graph import Graph, load_graph
-from ..validation.sources import Source
+from ..validation.inputs.graph import Graph, load_graph
+from ..validation.inputs.sources import Source
 from ..validation.validator import validate
 from .nodes import graph_of
 from .overlays import accuracy_overlays, memory_overlays

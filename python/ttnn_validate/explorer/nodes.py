@@ -15,12 +15,12 @@ from ..model.memory import MemoryProfile
 from ..model.program import Op
 from ..model.report import Finding, Report
 from ..model.schedule import ARGUMENT, DEALLOCATE, Entry, Schedule, Step
+from ..model.text import shortened
 from ..model.types import Buffer, TensorType
 from ..model.wording import storage
 from ..reports import memory
 from ..reports.diagnostics import finding_lines, headline
 from ..reports.terminal import tally
-from ..reports.text import shortened
 from .scopes import scopes
 
 _LONGEST_ATTRIBUTE = 2000

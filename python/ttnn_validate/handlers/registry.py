@@ -5,30 +5,30 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .base import Handler
-from .broadcast import BadBroadcast
 from .case import Case
-from .cb_clash import BufferClash
-from .cb_overflow import BufferOverflow, ConcatOverflow
-from .crash import Crash, Hang
-from .dram_oom import DramOutOfMemory
-from .dtype_unsupported import UnsupportedDataType
-from .golden_mismatch import GoldenMismatch
-from .grid_too_large import GridTooLarge
-from .host_operand import HostOperand
-from .l1_fragmentation import L1Fragmentation
-from .l1_oom import L1OutOfMemory
-from .l1_small_oom import L1SmallOutOfMemory
-from .layout_unsupported import UnsupportedLayout
-from .memory_leak import MemoryLeak
-from .op_rejected import NoMesh, Rejected, StarvedOfL1, WantsHostTensor, WindowTooLarge
-from .program_config import BadProgramConfig
-from .rank_limit import RankLimit
-from .result_mismatch import ResultMismatch
-from .shard_invalid import InvalidShard
-from .trace_unsafe import TraceUnsafe
-from .unchecked import Unchecked
-from .use_after_free import UseAfterFree
-from .zero_volume import ZeroVolume
+from .kinds.broadcast import BadBroadcast
+from .kinds.cb_clash import BufferClash
+from .kinds.cb_overflow import BufferOverflow, ConcatOverflow
+from .kinds.crash import Crash, Hang
+from .kinds.dram_oom import DramOutOfMemory
+from .kinds.dtype_unsupported import UnsupportedDataType
+from .kinds.golden_mismatch import GoldenMismatch
+from .kinds.grid_too_large import GridTooLarge
+from .kinds.host_operand import HostOperand
+from .kinds.l1_fragmentation import L1Fragmentation
+from .kinds.l1_oom import L1OutOfMemory
+from .kinds.l1_small_oom import L1SmallOutOfMemory
+from .kinds.layout_unsupported import UnsupportedLayout
+from .kinds.memory_leak import MemoryLeak
+from .kinds.op_rejected import NoMesh, Rejected, StarvedOfL1, WantsHostTensor, WindowTooLarge
+from .kinds.program_config import BadProgramConfig
+from .kinds.rank_limit import RankLimit
+from .kinds.result_mismatch import ResultMismatch
+from .kinds.shard_invalid import InvalidShard
+from .kinds.trace_unsafe import TraceUnsafe
+from .kinds.unchecked import Unchecked
+from .kinds.use_after_free import UseAfterFree
+from .kinds.zero_volume import ZeroVolume
 
 # The first that fits is taken, so those that see through a misleading message stand before the others.
 BUILT_IN: tuple[Handler, ...] = (

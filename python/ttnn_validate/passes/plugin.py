@@ -13,7 +13,7 @@ from typing import Any
 from ..ir.scan import Site, scan
 from ..model.errors import ParseError, UsageError, ValidationError
 from ..model.report import InputProblem
-from ..reports.text import printable
+from ..model.text import printable
 from ..validation.engine import Engine
 from .diagnostics import NOTE, Diagnostic, Outcome
 from .graph_capture import ValidateGraphCapture

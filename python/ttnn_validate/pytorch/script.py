@@ -22,13 +22,13 @@ from ..golden.metrics import compare, describe
 from ..golden.ties import RANKING_OPS
 from ..model.program import Op, Value
 from ..model.schedule import DEALLOCATE, RETURN
-from ..reports import accuracy_frame as frame
-from ..reports.accuracy_function import DataPrinter
-from ..reports.accuracy_library import Library
-from ..reports.python_source import comment
-from ..reports.script_frame import FRAME_IMPORTS, device_prelude
-from ..reports.text import printable
-from ..validation.accuracy import tolerance_of
+from ..model.text import printable
+from ..scripts.accuracy import frame
+from ..scripts.accuracy.function import DataPrinter
+from ..scripts.accuracy.library import Library
+from ..scripts.frame import FRAME_IMPORTS, device_prelude
+from ..scripts.python_source import comment
+from ..validation.analyses.accuracy.analysis import tolerance_of
 from .arrays import as_array, as_held_tensor
 from .lower_graph import Lowered, Step, is_uninitialized, plain_argument
 from .lower_op import tensors_in

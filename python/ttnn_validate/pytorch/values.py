@@ -20,8 +20,8 @@ from ..model.program import Value
 from ..model.scheduler import make_schedule
 from ..runtime.debug_env import DebugEnv
 from ..runtime.dispatch import submit
-from ..runtime.exchange import Elements, Exchange
 from ..runtime.protocol import RunOptions
+from ..runtime.tensor_io import Elements, Exchange
 from .arrays import as_array
 from .lower_graph import Lowered, call_node, named_parts
 from .options import ModelOptions

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..model.accuracy import Accuracy, Score
+from ..model.text import shortened
 from ..model.wording import counted, listed
-from .text import shortened
 
 if TYPE_CHECKING:
     from .terminal import Terminal

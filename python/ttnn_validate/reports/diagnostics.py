@@ -8,8 +8,8 @@ from ..model.failure import Kind
 from ..model.location import UNKNOWN_LOCATION
 from ..model.report import Finding, Fix, InputProblem
 from ..model.schedule import ARGUMENT
+from ..model.text import shortened
 from ..model.wording import counted
-from .text import shortened
 
 _LISTED_PLACES = 8
 _LONGEST_NAME = 160

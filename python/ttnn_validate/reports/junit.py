@@ -8,9 +8,9 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ..model.failure import Kind, Severity
 from ..model.report import Finding, Report, Verdict
+from ..model.text import printable
 from .diagnostics import finding_lines, headline, problem_position
 from .terminal import tally
-from .text import printable
 
 _COUNTED = (("failures", "failure"), ("errors", "error"), ("skipped", "skipped"))
 # XML cannot hold these even as references.

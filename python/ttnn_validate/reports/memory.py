@@ -5,10 +5,10 @@ from __future__ import annotations
 from ..model.location import UNKNOWN_LOCATION
 from ..model.memory import MemoryProfile, OpMemory, Region
 from ..model.report import Report
+from ..model.text import shortened
 from ..model.types import Buffer
 from ..model.wording import counted, size
 from .terminal import Terminal
-from .text import shortened
 
 _TIGHTEST = 5
 _LONGEST_NAME = 60

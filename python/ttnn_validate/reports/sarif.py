@@ -13,8 +13,8 @@ from typing import Any
 from urllib.parse import quote
 
 from ..model.report import Finding, Report
+from ..model.text import printable
 from .diagnostics import finding_lines, headline
-from .text import printable
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _INVALID = "invalid_input"

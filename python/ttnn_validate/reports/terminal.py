@@ -10,10 +10,10 @@ from typing import TextIO
 
 from ..model.failure import Kind, Severity
 from ..model.report import Finding, Repair, Report, Verdict
+from ..model.text import printable, shortened
 from ..model.wording import counted
 from .accuracy import print_accuracy
 from .diagnostics import details, headline, problem_position
-from .text import printable, shortened
 
 _IR_WIDTH = 110
 _LISTED_CHANGES = 40

@@ -15,8 +15,8 @@ from ..model.failure import Failure, Kind, Severity
 from ..model.scheduler import make_schedule, named_functions
 from .debug_env import DebugEnv
 from .machine import excusing_the_host
+from .process import Death, Worker
 from .protocol import NO_STEP, Outcome, Request, RunOptions
-from .worker import Death, Worker
 
 MAX_DEATHS = 16
 """Each costs a new worker and a replay from the start."""

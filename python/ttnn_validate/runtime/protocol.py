@@ -14,7 +14,7 @@ from ..model.bugs import Bug
 from ..model.failure import Failure
 from ..model.memory import MemoryProfile
 from .debug_env import DebugEnv
-from .exchange import Elements, Exchange
+from .tensor_io import Elements, Exchange
 
 Message = TypeVar("Message")
 

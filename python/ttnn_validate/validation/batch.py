@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from ..model.report import Report
 from .engine import Engine
+from .inputs.sources import Source
 from .options import Options
-from .sources import Source
 
 if TYPE_CHECKING:
     from .evaluation import Progress

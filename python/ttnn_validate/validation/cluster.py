@@ -18,8 +18,8 @@ import msgspec
 from ..model.errors import DeviceError, InputError, UsageError
 from ..model.report import Report
 from .engine import Engine
+from .inputs.sources import Source, read_bytes
 from .options import Options
-from .sources import Source, read_bytes
 
 Attachments = Mapping[str, Mapping[str, bytes]]
 """For each option that names a file or a folder, the contents, by a path that starts with that file or folder."""

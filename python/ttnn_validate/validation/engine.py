@@ -14,8 +14,8 @@ from ..model.bugs import Bug, BugLog, InternalError
 from ..model.errors import DeviceError, ValidationError
 from ..model.report import Report
 from ..runtime.debug_env import DebugEnv
+from .inputs.sources import Source
 from .options import Options
-from .sources import Source
 
 if TYPE_CHECKING:
     from ..ir.module import Module
@@ -68,7 +68,7 @@ class Engine:
 
     def _validate_module(self, name: str, module: Module, options: Options, bugs: BugLog) -> Report:
         with self._evaluator(options, bugs) as evaluator:
-            from .graph import Graph
+            from .inputs.graph import Graph
             from .pipeline import validate_graph
 
             return validate_graph(name, Graph.of_module(module), evaluator)

@@ -14,7 +14,7 @@ from ..model.failure import Failure, Kind, Severity
 from ..runtime.dispatch import Runtime
 from ..runtime.machine import lacks_host_memory
 from ..runtime.protocol import Outcome, RunOptions
-from .graph import Graph
+from .inputs.graph import Graph
 from .options import Options
 
 Progress = Callable[[int, int], None]
@@ -55,7 +55,7 @@ class Evaluator:
         total = len(graph.schedule.steps)
         goldens = None
         if options.compares_goldens:
-            from .accuracy import GoldenRun
+            from .analyses.accuracy.analysis import GoldenRun
 
             goldens = GoldenRun(graph, target, options)
             run = goldens.with_real_values(run)
@@ -69,7 +69,7 @@ class Evaluator:
         notes = tuple(_limits(graph, target, outcome))
         evaluation = Evaluation(graph, target, outcome, outcome.failures, bugs=self.bugs, notes=notes)
         if options.memory and not trial:
-            from .memory import with_memory
+            from .analyses.memory import with_memory
 
             evaluation = with_memory(evaluation, self.runtime, options, progress)
         if goldens is None:

@@ -11,7 +11,7 @@ from ..device.boards import BOARDS
 from ..device.environment import DeviceKind
 from ..device.target import DEFAULT_L1_SMALL_SIZE, FABRIC_CONFIGS, DeviceOptions
 from ..model.errors import UsageError
-from .sources import read_bytes
+from .inputs.sources import read_bytes
 
 if TYPE_CHECKING:
     from ..handlers import Handler

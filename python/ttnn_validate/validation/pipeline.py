@@ -12,14 +12,14 @@ from ..model.failure import Kind, Severity
 from ..model.location import UNKNOWN_LOCATION, Place
 from ..model.report import Finding, InputProblem, Repair, Report, Reproducer, Verdict
 from ..model.schedule import ARGUMENT, RETURN
-from .document import Document, read_document
 from .evaluation import Evaluator
-from .forms.parts import Gap
-from .graph import Graph, is_binary
+from .inputs.document import Document, read_document
+from .inputs.forms.parts import Gap
+from .inputs.graph import Graph, is_binary
+from .inputs.sources import enough_memory
 from .problems import find_problems, make_finding, verdict_of
-from .repair import Repairer
-from .sources import enough_memory
-from .trials import State
+from .repair.repairer import Repairer
+from .repair.trials import State
 
 _LONGEST_IR = 4000
 
@@ -47,7 +47,7 @@ def validate_graph(name: str, graph: Graph, evaluator: Evaluator) -> Report:
         repair=repair,
     )
     if options.repro:
-        from .reproduce import find_reproducers
+        from .repair.reproduce import find_reproducers
 
         report = replace(report, reproducers=tuple(find_reproducers(evaluator, evaluation, problems)))
     return report

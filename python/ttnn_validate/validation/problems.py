@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from ..handlers import Case, Diagnosis, Handler
-from ..handlers.op_rejected import Rejected
+from ..handlers.kinds.op_rejected import Rejected
 from ..handlers.registry import find_handler
 from ..ir.locations import telling_callers
 from ..model.bugs import Bug, BugLog

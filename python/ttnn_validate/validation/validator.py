@@ -12,8 +12,8 @@ from typing import Any
 from ..model.debugging import start_debug_log_if_asked
 from ..model.report import Report
 from .engine import Engine
+from .inputs.sources import as_source
 from .options import Options
-from .sources import as_source
 
 
 class Validator:

@@ -1,7 +1,7 @@
 // Off by default: a graph that would fail is printed as it is, and TT-NN is not imported here or in a child.
 // RUN: env PYTHONPROFILEIMPORTTIME=1 ttmlir-opt %s 2> %t.imports | diff %s -
 // RUN: FileCheck %s --input-file %t.imports
-// RUN: not grep -E '[|] +(ttnn|ttnn_validate.runtime.worker)$' %t.imports
+// RUN: not grep -E '[|] +(ttnn|ttnn_validate.runtime.process)$' %t.imports
 // RUN: ttmlir-opt --ttir-to-ttnn-backend-pipeline %s | diff %s -
 // RUN: ttmlir-opt --ttir-to-ttnn-backend-pipeline="graph-capture-validation-enabled=false" %s | diff %s -
 

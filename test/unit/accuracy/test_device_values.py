@@ -15,9 +15,9 @@ from ttnn_validate.model.types import DType
 from ttnn_validate.runtime.debug_env import DebugEnv
 from ttnn_validate.runtime.dispatch import Runtime
 from ttnn_validate.runtime.protocol import RunOptions
-from ttnn_validate.validation.accuracy import GoldenRun
+from ttnn_validate.validation.analyses.accuracy.analysis import GoldenRun
 from ttnn_validate.validation.evaluation import Evaluation
-from ttnn_validate.validation.graph import Graph
+from ttnn_validate.validation.inputs.graph import Graph
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ from ttnn_validate.cli.main import main
 from ttnn_validate.golden.metrics import compare, describe
 from ttnn_validate.host.ops.registry import SEMANTICS
 from ttnn_validate.host.ops.unary import ACTIVATIONS
-from ttnn_validate.reports.accuracy_library import Library
+from ttnn_validate.scripts.accuracy.library import Library
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "accuracy"
 Q, K = normal(32, 32), normal(32, 32, seed=1)

@@ -20,7 +20,7 @@ from ttnn_validate.ir.reader import parse_program
 from ttnn_validate.model.errors import BinaryError, InputError
 from ttnn_validate.model.program import GoldenTensor
 from ttnn_validate.model.types import DType
-from ttnn_validate.validation.graph import Graph
+from ttnn_validate.validation.inputs.graph import Graph
 
 TEXT = fault("conv_oom")
 TTNV, TTNN = translate(parse_module(TEXT)).binary, ttnn_binary(TEXT)

@@ -15,7 +15,7 @@ from support.faults import passing
 from support.places import EXAMPLES, run
 from ttnn_validate.golden.arrays import read_arrays
 from ttnn_validate.model.errors import InputError
-from ttnn_validate.validation.sources import find_sources
+from ttnn_validate.validation.inputs.sources import find_sources
 
 
 @pytest.fixture

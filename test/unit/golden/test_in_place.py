@@ -9,8 +9,8 @@ from safetensors.numpy import load_file
 
 from support.builder import Builder, dram, l1
 from support.numbers import comparison, module, normal
-from ttnn_validate.validation.accuracy_embedding import binary_with_goldens
-from ttnn_validate.validation.graph import Graph
+from ttnn_validate.validation.analyses.accuracy.embedding import binary_with_goldens
+from ttnn_validate.validation.inputs.graph import Graph
 from ttnn_validate.validation.options import Options
 
 ARGUMENTS = {"cache": "1x1x65536x4xf32", "x": "1x1x1x4xf32", "at": "1xi32"}

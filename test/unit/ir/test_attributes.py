@@ -10,7 +10,7 @@ from ttnn_validate.ir.locations import parse_location
 from ttnn_validate.ir.syntax import quote
 from ttnn_validate.model.attributes import Dense, Raw, Struct, Symbol
 from ttnn_validate.model.errors import InputError
-from ttnn_validate.validation.graph import Graph
+from ttnn_validate.validation.inputs.graph import Graph
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=400)
 TOKENS = [

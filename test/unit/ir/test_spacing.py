@@ -11,7 +11,7 @@ from support.faults import fault
 from support.places import EXAMPLES
 from ttnn_validate.ir.reader import parse_program
 from ttnn_validate.ir.spacing import respaced
-from ttnn_validate.validation.document import read_document
+from ttnn_validate.validation.inputs.document import read_document
 
 LAYOUT = (
     "#ttnn.ttnn_layout<(d0, d1) -> (d0 * 32 + d1 floordiv 2, d1 - 1), <2x1>, memref<1x1x!ttcore.tile<32x32, bf16>, #l1>"

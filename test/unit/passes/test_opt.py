@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ttnn_validate.cli.opt import main
+from ttnn_validate.cli.opt.command import main
 from ttnn_validate.model.errors import UsageError
 from ttnn_validate.passes.compiler import Compiler
 from ttnn_validate.passes.graph_capture import ValidateGraphCapture

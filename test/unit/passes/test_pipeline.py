@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from ttnn_validate import Options
-from ttnn_validate.cli.opt_flags import parse_command
+from ttnn_validate.cli.opt.flags import parse_command
 from ttnn_validate.model.errors import UsageError
 from ttnn_validate.passes.graph_capture import ValidateGraphCapture
 from ttnn_validate.passes.syntax import parse_pipeline

@@ -11,10 +11,10 @@ from support.hostile import NAME, hostile_clash
 from support.places import EXAMPLES, run
 from ttnn_validate.explorer.scopes import scopes
 from ttnn_validate.ir.locations import parse_location
-from ttnn_validate.reports import memory_results
-from ttnn_validate.reports.html_report import html_report
+from ttnn_validate.reports.html.page import html_report
 from ttnn_validate.reports.junit import junit_report
 from ttnn_validate.reports.sarif import sarif_report
+from ttnn_validate.reports.ttrt import memory_results
 
 CLASH = EXAMPLES / "cb_clash.mlir"
 

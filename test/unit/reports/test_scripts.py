@@ -7,9 +7,9 @@ import pytest
 from support.faults import fault, passing
 from support.places import CORPUS, EXAMPLES, needs_corpus, run
 from ttnn_validate import Options
-from ttnn_validate.reports.reproducers import reproducer_files
-from ttnn_validate.reports.script import graph_script
-from ttnn_validate.validation.graph import Graph
+from ttnn_validate.scripts.graph_script import graph_script
+from ttnn_validate.scripts.reproducers import reproducer_files
+from ttnn_validate.validation.inputs.graph import Graph
 
 
 def run_script(source, folder):

@@ -17,7 +17,7 @@ from ttnn_validate.device.target import DeviceOptions, choose_target
 from ttnn_validate.model.errors import DeviceError
 from ttnn_validate.runtime.dispatch import Runtime
 from ttnn_validate.runtime.protocol import RunOptions
-from ttnn_validate.validation.graph import Graph
+from ttnn_validate.validation.inputs.graph import Graph
 
 
 def slow_graph():

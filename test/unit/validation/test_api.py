@@ -11,7 +11,7 @@ from ttnn_validate.handlers import Diagnosis, Handler, Proposal
 from ttnn_validate.model.errors import DeviceError, UsageError
 from ttnn_validate.model.failure import Kind
 from ttnn_validate.runtime import submit
-from ttnn_validate.validation.graph import Graph
+from ttnn_validate.validation.inputs.graph import Graph
 
 
 def test_the_public_names_exist():

@@ -12,7 +12,7 @@ from support.places import EXAMPLES, run
 from ttnn_validate import Options
 from ttnn_validate.device.boards import BOARDS, cluster_descriptor
 from ttnn_validate.validation.cluster import validate_on_cluster
-from ttnn_validate.validation.sources import Source
+from ttnn_validate.validation.inputs.sources import Source
 
 
 @pytest.fixture(scope="module")

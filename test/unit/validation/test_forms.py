@@ -9,7 +9,7 @@ from iree.compiler import ir
 from support.builder import Builder, dram
 from support.faults import fault, passing
 from support.places import EXAMPLES, run
-from ttnn_validate.validation.document import read_document
+from ttnn_validate.validation.inputs.document import read_document
 
 BAD = fault("blocks")
 GOOD = passing()

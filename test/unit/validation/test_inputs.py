@@ -9,7 +9,7 @@ from support.builder import dram
 from support.faults import fault, one_op, passing
 from support.ttmlir_binary import ttnn_binary
 from ttnn_validate.model.limits import MAX_FILE_BYTES
-from ttnn_validate.validation.graph import Graph
+from ttnn_validate.validation.inputs.graph import Graph
 
 BAD = fault("blocks")
 TTIR = """func.func @f(%x: tensor<4xf32>) -> tensor<4xf32> {

@@ -18,14 +18,14 @@ from ttnn_validate import DebugEnv, Validator
 from ttnn_validate.cli.main import main
 from ttnn_validate.device.environment import DeviceKind
 from ttnn_validate.device.target import DeviceOptions, choose_target
-from ttnn_validate.handlers.cb_clash import BufferClash
+from ttnn_validate.handlers.kinds.cb_clash import BufferClash
 from ttnn_validate.ir.editor import Editor
 from ttnn_validate.model.bugs import RAISE_VARIABLE
 from ttnn_validate.model.errors import DeviceError
-from ttnn_validate.runtime import worker
+from ttnn_validate.runtime import process as worker
 from ttnn_validate.runtime.dispatch import Runtime
 from ttnn_validate.runtime.protocol import Outcome, RunOptions
-from ttnn_validate.validation.graph import Graph
+from ttnn_validate.validation.inputs.graph import Graph
 
 MLP = EXAMPLES / "mlp.mlir"
 
@@ -89,7 +89,7 @@ def test_any_other_bug_exits_with_2_and_no_traceback(monkeypatch, recording, cap
 
 def with_a_planted_bug(tmp_path, statement, *flags):
     """Python runs `sitecustomize` in every process, and so in the worker."""
-    (tmp_path / "sitecustomize.py").write_text(f"import ttnn_validate.runtime.values as values\n{statement}\n")
+    (tmp_path / "sitecustomize.py").write_text(f"import ttnn_validate.runtime.worker.values as values\n{statement}\n")
     environment = {**os.environ, "PYTHONPATH": str(tmp_path), "TMPDIR": str(tmp_path)}
     del environment[RAISE_VARIABLE]
     command = [*COMMAND, MLP, "--json", "-", *flags]

@@ -1,0 +1,1 @@
+"""`ttnn-validate FILE...`"""

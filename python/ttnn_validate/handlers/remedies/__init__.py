@@ -1,0 +1,1 @@
+"""Explanations and fixes that the handlers of several kinds share."""

@@ -1,0 +1,71 @@
+"""One page that works offline: the findings, then memory and accuracy for every op."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from ...model.errors import UsageError
+from ...model.report import Report, Verdict
+from ...model.text import printable
+from .. import memory
+from ..diagnostics import details, headline, problem_position
+from ..terminal import tally
+from .data import measured_steps, page_data
+
+_ASSETS = Path(__file__).with_name("assets")
+_SCRIPTS = ("common.js", "charts.js", "inspector.js", "table.js", "page.js")
+
+
+def html_report(reports: Sequence[Report]) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(_ASSETS),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_as_text,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    verdict = Verdict.worst(report.verdict for report in reports)
+    charted = any(report.memory for report in reports)
+    scripts = [_chart_library(), *(_ASSETS / name for name in _SCRIPTS)] if charted else [_ASSETS / _SCRIPTS[-1]]
+    return environment.get_template("page.html").render(
+        reports=reports,
+        verdict=verdict,
+        first=next(number for number, report in enumerate(reports) if report.verdict is verdict),
+        style=Markup((_ASSETS / "page.css").read_text(encoding="utf-8")),
+        scripts=[_inlined(path) for path in scripts],
+        basename=os.path.basename,
+        details=details,
+        headline=headline,
+        measured_steps=measured_steps,
+        memory=memory,
+        page_data=page_data,
+        problem_position=problem_position,
+        tally=tally,
+    )
+
+
+def _as_text(value: object) -> object:
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _chart_library() -> Path:
+    """Found without importing its package, which takes longer than writing the page."""
+    spec = importlib.util.find_spec("plotly")
+    path = Path(spec.origin).parent / "package_data" / "plotly.min.js" if spec and spec.origin else None
+    if not path or not path.is_file():
+        raise UsageError("an HTML report needs the chart library of the package plotly; install it")
+    return path
+
+
+def _inlined(script: Path) -> Markup:
+    # Either would change where the HTML parser ends the element. In a script they can stand only in literals.
+    return Markup(re.sub(r"(?i)<(?=/script|!--)", r"\\x3C", script.read_text(encoding="utf-8")))

@@ -1,0 +1,1 @@
+"""The files that tt-mlir's `ttrt run` writes."""

@@ -1,0 +1,167 @@
+"""The runtime's handle on one worker process."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import mmap
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..device.environment import DeviceKind, make_scratch, prepare, remove_scratch
+from ..device.target import Setup
+from ..model.debugging import DEBUG_VARIABLE, is_debugging
+from ..model.errors import DeviceError
+from .machine import OWN_SIGNALS, require_sound_machine
+from .protocol import NO_STEP, POSITION, Outcome, Request, receive, send
+
+_POLL_SECONDS = 0.1
+_START_SECONDS = 600.0
+_CLOSE_SECONDS = 60.0
+_PACKAGE_ROOT = str(Path(__file__).parents[2])
+_BOOT = f"import sys; sys.path.append({_PACKAGE_ROOT!r}); from ttnn_validate.runtime.worker.boot import boot; boot()"
+
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Death:
+    step: int
+    hung: bool
+    cause: str
+    from_outside: bool = False
+
+
+class Worker:
+    """It starts importing TT-NN at once, while the caller is still parsing."""
+
+    def __init__(self, kind: DeviceKind) -> None:
+        self.kind = kind
+        self.setup: Setup | None = None
+        self._owner = os.getpid()
+        try:
+            with contextlib.ExitStack() as resources:
+                self._start(resources)
+                self._resources = resources.pop_all()
+        except OSError as error:
+            raise DeviceError(f"cannot start TT-NN's process: {error}") from None
+        _log.debug("started a %s worker, whose log is %s", kind, self._log_path)
+
+    def _start(self, resources: contextlib.ExitStack) -> None:
+        self._scratch = make_scratch()
+        resources.callback(remove_scratch, self._scratch)
+        environment = prepare(self.kind, self._scratch)
+        self._log_path = self._scratch / "log"
+        if is_debugging():
+            environment.update({DEBUG_VARIABLE: "1", "TT_LOGGER_LEVEL": "info"})
+            self._log_path = self._scratch.with_suffix(".log")
+        with contextlib.ExitStack() as far_ends:
+            shared = os.memfd_create("position")
+            far_ends.callback(os.close, shared)
+            os.write(shared, POSITION.pack(NO_STEP, 0))
+            self._position = resources.enter_context(mmap.mmap(shared, POSITION.size))
+            replies, reply_end = os.pipe()
+            far_ends.callback(os.close, reply_end)
+            self._replies = resources.enter_context(open(replies, "rb"))
+            lifeline_end, lifeline = os.pipe()
+            far_ends.callback(os.close, lifeline_end)
+            self._lifeline = resources.enter_context(open(lifeline, "wb", buffering=0))
+            log = far_ends.enter_context(open(self._log_path, "xb"))
+            passed = (lifeline_end, reply_end, shared)
+            self._process = subprocess.Popen(
+                [sys.executable, "-c", _BOOT, *map(str, passed)],
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                env=environment,
+                cwd=self._scratch,
+                pass_fds=passed,
+                # Ctrl-C is for the runtime, which then stops the worker in order.
+                start_new_session=True,
+            )
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def run(self, request: Request, on_step: Callable[[int], None] | None = None) -> Outcome | Death:
+        """Raises `DeviceError` if the machine, and not the graph, may be why something failed."""
+        result = self._exchange(request, on_step)
+        if isinstance(result, Death):
+            messages = [] if result.from_outside else [result.cause]
+        else:
+            messages = [failure.message for failure in result.failures if failure.kind is None]
+            messages += [bug.message for bug in result.bugs]
+            messages += [result.device_error] if result.device_error else []
+        require_sound_machine(dict.fromkeys(messages), self._scratch, is_mock=self.kind is DeviceKind.MOCK)
+        return result
+
+    def _exchange(self, request: Request, on_step: Callable[[int], None] | None) -> Outcome | Death:
+        assert self._process.stdin
+        self.setup = request.setup
+        with contextlib.suppress(BrokenPipeError):
+            send(self._process.stdin, request)
+        last, since = None, time.monotonic()
+        while not select.select([self._replies], [], [], _POLL_SECONDS)[0]:
+            position = POSITION.unpack_from(self._position)
+            limit = _START_SECONDS if position[0] == NO_STEP else request.options.op_timeout
+            if position != last:
+                last, since = position, time.monotonic()
+                if on_step and position[0] != NO_STEP:
+                    on_step(position[0])
+            elif time.monotonic() - since > limit:
+                return Death(position[0], True, f"TT-NN did not return within {limit:g} seconds")
+        return receive(self._replies, Outcome) or self._death()
+
+    def _death(self) -> Death:
+        status, step = self._process.wait(), POSITION.unpack_from(self._position)[0]
+        killer = next((known for known in signal.Signals if status in (128 + known, -known)), None)
+        if killer:
+            cause = f"TT-NN was killed by {killer.name} ({signal.strsignal(killer)})"
+        else:
+            cause = f"TT-NN ended the process with status {status}"
+        if killer and killer not in OWN_SIGNALS:
+            return Death(step, False, cause, from_outside=True)
+        if step == NO_STEP or killer in (None, signal.SIGABRT):
+            cause += self._last_words()
+        return Death(step, False, cause)
+
+    def _last_words(self) -> str:
+        try:
+            lines = self._log_path.read_text(errors="replace").strip().splitlines()
+        except OSError:
+            return ""
+        return f": {lines[-1].strip()[:500]}" if lines else ""
+
+    def kill(self) -> None:
+        """Safe from any thread. Whoever is waiting for the worker sees it die."""
+        # Closing the lifeline is not enough: a child that this process forked holds it too.
+        with contextlib.suppress(OSError, ValueError):
+            self._lifeline.write(b"\0")
+
+    def close(self) -> None:
+        if os.getpid() != self._owner:
+            # This is a forked copy, and the worker is still the parent's.
+            return
+        assert self._process.stdin
+        with self._resources:
+            try:
+                idle = POSITION.unpack_from(self._position)[0] == NO_STEP
+                if self.kind is not DeviceKind.MOCK and idle:
+                    # A real device must be closed in order.
+                    with contextlib.suppress(subprocess.TimeoutExpired, BrokenPipeError):
+                        self._process.stdin.close()
+                        self._process.wait(_CLOSE_SECONDS)
+            finally:
+                self.kill()
+                self._process.wait()
+                with contextlib.suppress(BrokenPipeError):
+                    self._process.stdin.close()

@@ -1,0 +1,248 @@
+"""The one op loop. It runs in the worker."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from typing import Any
+
+from ...device.calls import Expression
+from ...device.environment import DeviceKind
+from ...device.live.capture import Node, failed_device_op, graph_capture
+from ...device.live.evaluate import NotTaken, Refused, Thunk, compile_expression
+from ...device.live.inspect import POOLS, read_pool
+from ...device.live.session import Session
+from ...device.plan import Plan, Planner
+from ...device.tensors import Unbound
+from ...ir.type_builder import interleaved_like
+from ...model.bugs import Bug
+from ...model.failure import Failure, Kind, Pool
+from ...model.schedule import ARGUMENT, DEALLOCATE, RETURN, Schedule, Step
+from ...model.types import Buffer, TensorType, Type
+from ..protocol import Request
+from .failure_log import FailureLog
+from .results import ResultCheck
+from .trace_check import TraceCheck
+from .values import Values
+
+_log = logging.getLogger(__name__)
+
+
+class Observer:
+    """Looks on while the executor runs. A run without observers pays nothing for them."""
+
+    def before(self, executor: Executor, step: Step) -> None:
+        pass
+
+    def after(self, executor: Executor, step: Step) -> None:
+        """The step's results are live, and what it releases is not yet gone."""
+
+
+class Executor:
+    def __init__(
+        self,
+        session: Session,
+        schedule: Schedule,
+        request: Request,
+        announce: Callable[[int], None],
+        observers: Sequence[Observer] = (),
+        overrides: Mapping[int, Expression] | None = None,
+    ) -> None:
+        """`overrides` gives, by step, an expression to use instead of the planned one: an argument's real elements."""
+        self.session = session
+        self.schedule = schedule
+        self.plan = Planner(lean=session.setup.kind is DeviceKind.MOCK)
+        self.values = Values(len(schedule.types))
+        self.capturing = request.env.use_graph_capture
+        """Whether the first op of each signature runs in a capture of its own."""
+        self.steps_run = 0
+        self.bugs: list[Bug] = []
+        self._log = FailureLog(self.values)
+        self._results = ResultCheck(schedule, self.plan, self.values, self._log)
+        # A run that measures memory gives no verdict, and has a capture of its own open.
+        self._traces = TraceCheck(session.device) if schedule.traced and not request.options.memory else None
+        self._retain_inputs = request.options.retain_inputs
+        self._announce = announce
+        self._observers = observers
+        self._overrides = {step: Plan(expression) for step, expression in (overrides or {}).items()}
+        self._fatal = {self.plan(schedule.steps[failure.step].op): failure for failure in request.fatal}
+        self._thunks: dict[Plan, Thunk] = {}
+
+    @property
+    def failures(self) -> list[Failure]:
+        return self._log.failures
+
+    def run(self, steps: range) -> None:
+        for index in steps:
+            step = self.schedule.steps[index]
+            self._announce(index)
+            _log.debug("step %d: %r on line %d", index, step.op.name, step.op.line)
+            for observer in self._observers:
+                observer.before(self, step)
+            if not self._run_step(step):
+                self._stand_in(step, step.results)
+            for observer in self._observers:
+                observer.after(self, step)
+            for slot in step.releases:
+                self.values.release(slot)
+            self.steps_run += 1
+
+    def pools(self) -> tuple[Pool, ...]:
+        return tuple(self.values.with_owners(read_pool(self.session.device, buffer)) for buffer in POOLS)
+
+    def failure_at(self, step: Step) -> Failure | None:
+        """For observers, of the step that has just run."""
+        if self.failures and self.failures[-1].step == step.index:
+            return self.failures[-1]
+        return None
+
+    def _run_step(self, step: Step) -> bool:
+        """Whether the step made its results."""
+        try:
+            if step.op.name != DEALLOCATE:
+                return self._execute(step)
+            self._deallocate(step)
+            return True
+        except Exception as error:
+            bug = Bug.of("the executor", error)
+        self.bugs.append(bug)
+        self._log.add(step, str(bug), Kind.UNCHECKED)
+        return False
+
+    def _deallocate(self, step: Step) -> None:
+        (slot,) = step.operands
+        if step.stale:
+            message = "it deallocates a tensor twice"
+            self._log.add(step, message, Kind.USE_AFTER_FREE, position=0, culprit=step.stale.freed_by)
+        kept = self._retain_inputs and self.schedule.producer(slot).op.name == ARGUMENT
+        if not kept and not self.schedule.is_retained(slot, step.index):
+            self.values.deallocate(slot, step.index, bool(step.op.attributes.get("force")))
+
+    def _execute(self, step: Step) -> bool:
+        plan = self._overrides.get(step.index) or self.plan(step.op)
+        if not self._operands_are_usable(step):
+            return False
+        if plan.host_operand is not None:
+            message = f"operand {plan.host_operand} is on the host, and the op takes only tensors on the device"
+            self._log.add(step, message, Kind.HOST_OPERAND, position=plan.host_operand)
+            return False
+        if plan.unchecked:
+            self._log.add(step, plan.unchecked, Kind.UNCHECKED)
+        if fatal := self._fatal.get(plan):
+            self._log.add(step, fatal.message, fatal.kind)
+            return False
+        if self._traces:
+            self._traces.before(step)
+        made = plan.runnable if plan.expression is None else self._put_to_ttnn(step, plan)
+        if made and self._traces and (unsafe := self._traces.failure(step, plan)):
+            self.failures.append(unsafe)
+        return made
+
+    def _put_to_ttnn(self, step: Step, plan: Plan) -> bool:
+        nodes: list[Node] = []
+        try:
+            results = self._call(plan, [self.values.handles[slot] for slot in step.operands], nodes)
+        except NotTaken as error:
+            self._log.add(step, f"this TT-NN does not take the call that is known for it: {error}", Kind.UNCHECKED)
+            return False
+        except Refused as error:
+            message = str(error)
+        else:
+            self.values.note_consumed(step.operands, step.index)
+            return self._accept(step, plan, results)
+        # Only now is the exception gone, and with it the tensors that its traceback held.
+        pools = self.pools()
+        self.values.note_consumed(step.operands, step.index)
+        if plan.unchecked:
+            return False
+        if self._can_restore_shapes(step):
+            return self._retry_with_declared_shapes(step, plan)
+        self._log.add(step, message, None, device_op=failed_device_op(nodes), pools=pools)
+        return False
+
+    def _can_restore_shapes(self, step: Step) -> bool:
+        has_another_shape = self.values.reshaped_origin(step.operands) is not None
+        return has_another_shape and not any(slot in self.values.freed_by for slot in step.operands)
+
+    def _retry_with_declared_shapes(self, step: Step, plan: Plan) -> bool:
+        """If the op takes those, the error is that of the op whose result had another shape."""
+        origins = []
+        for slot in dict.fromkeys(step.operands):
+            if slot in self.values.reshaped:
+                origin = self.values.reshaped.pop(slot)
+                origins.append(origin)
+                self.values.substitutes.pop(slot, None)
+                self._replace_with_blank(slot, origin)
+        made = self._operands_are_usable(step) and self._put_to_ttnn(step, plan)
+        if made:
+            for origin in origins:
+                self._log.make_mismatch_an_error(origin)
+        return made
+
+    def _call(self, plan: Plan, operands: list[Any], nodes: list[Node]) -> list[Any]:
+        """What TT-NN returns. If the call is captured, its trace is added to `nodes`."""
+        thunk = self._thunks.get(plan)
+        returned = thunk(operands) if thunk else self._first_call(plan, operands, nodes)
+        return list(returned) if isinstance(returned, list | tuple) else [returned]
+
+    def _first_call(self, plan: Plan, operands: list[Any], nodes: list[Node]) -> Any:
+        if plan.rehearsal and self.capturing:
+            with graph_capture(nodes, dispatch=False):
+                compile_expression(plan.rehearsal, self.session.device)(operands)
+        thunk = compile_expression(plan.expression, self.session.device)
+        with graph_capture(nodes) if self.capturing or self._traces else nullcontext():
+            returned = thunk(operands)
+        if self._traces:
+            self._traces.note_first_run(plan, nodes)
+        self._thunks[plan] = thunk
+        return returned
+
+    def _operands_are_usable(self, step: Step) -> bool:
+        for position, slot in enumerate(step.operands):
+            freed_by = self.values.freed_by.get(slot)
+            if freed_by is None and step.stale and step.stale.position == position:
+                freed_by = step.stale.freed_by
+            if freed_by is not None:
+                message = f"operand {position} is not allocated any more"
+                self._log.add(step, message, Kind.USE_AFTER_FREE, position=position, culprit=freed_by)
+                return False
+            if slot in self.values.absent and step.op.name != RETURN:
+                message = "it was not run, because one of its operands could not be made"
+                self._log.add(step, message, Kind.UNCHECKED, follows=self.values.absent[slot])
+                return False
+        return True
+
+    def _accept(self, step: Step, plan: Plan, results: list[Any]) -> bool:
+        if len(results) < len(step.results):
+            self._log.add(step, f"TT-NN returned {len(results)} results, not {len(step.results)}", Kind.UNCHECKED)
+            return False
+        kept = [self._results.keep(step, plan, slot, results[at]) for at, slot in enumerate(step.results)]
+        # A result that is not kept must be gone before its stand-in is made.
+        results.clear()
+        self._stand_in(step, [slot for slot, is_kept in zip(step.results, kept, strict=True) if not is_kept])
+        return True
+
+    def _stand_in(self, step: Step, slots: Sequence[int]) -> None:
+        """For results of a step that has just failed."""
+        for slot in slots:
+            self._replace_with_blank(slot, self._log.origin(step))
+
+    def _replace_with_blank(self, slot: int, origin: int) -> None:
+        """Go on with a value of the declared type; failing that, with one in DRAM."""
+        self.values.release(slot)
+        declared = self.schedule.types[slot]
+        if self._allocate(slot, declared):
+            return
+        if isinstance(declared, TensorType) and self._allocate(slot, interleaved_like(declared)):
+            self.values.substitutes[slot] = origin
+        else:
+            self.values.absent[slot] = origin
+
+    def _allocate(self, slot: int, type: Type) -> bool:
+        try:
+            handle = compile_expression(self.plan.blank(type), self.session.device)(())
+        except (Refused, NotTaken, Unbound):
+            return False
+        self.values.define(slot, handle, type.buffer if isinstance(type, TensorType) else Buffer.HOST)
+        return handle is not None or self.plan.is_virtual(type)

@@ -1,0 +1,1 @@
+"""Measures device memory while the worker runs a graph."""

@@ -1,0 +1,36 @@
+"""The passes that are run for their measurements alone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from ....device.live.session import Session
+from ....model.memory import MAX_LISTED_BLOCKS
+from ....model.schedule import Schedule
+from ...protocol import NO_STEP, Outcome, Request
+from ..executor import Executor
+from .profiler import MemoryProfiler
+
+
+def measure(session: Session, schedule: Schedule, request: Request, announce: Callable[[int], None]) -> Outcome:
+    steps, profiler = range(len(schedule.steps)), MemoryProfiler(session, request.fatal)
+    executor = Executor(session, schedule, request, announce, [profiler])
+    executor.run(steps)
+    profile = profiler.profile()
+    outcome = Outcome(memory=profile, steps_run=executor.steps_run, bugs=tuple(executor.bugs))
+    # Its tensors must be gone before the next pass.
+    del executor
+    if request.options.visualizer is None:
+        return outcome
+    from ....device.live.visualizer import import_capture, long_capture
+    from .visualizer_rows import RowRecorder, scratch_by_step
+
+    if profile.listed_blocks() <= MAX_LISTED_BLOCKS:
+        # That pass was the warm-up, so the capture holds no building of programs.
+        folder, recorder = Path(request.options.visualizer), RowRecorder()
+        with long_capture(folder):
+            Executor(session, schedule, request, announce, [recorder]).run(steps)
+            announce(NO_STEP)
+        import_capture(folder, recorder.rows, scratch_by_step(profile, profiler.launches, session.grid))
+    return outcome

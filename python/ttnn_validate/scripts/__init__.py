@@ -1,0 +1,1 @@
+"""Standalone Python scripts that make a graph's TT-NN calls."""

@@ -1,0 +1,1 @@
+"""The script that compares each op with its reference on a device."""

@@ -1,0 +1,1 @@
+"""What a validation can measure for every op, beyond its verdict."""

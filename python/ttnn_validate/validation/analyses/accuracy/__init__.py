@@ -1,0 +1,1 @@
+"""The comparison of a graph's values with goldens."""

@@ -1,0 +1,49 @@
+"""What to send to a real device or a simulator, and what its readings say of each op."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ....golden.setup import Setup
+from ....host.dataflow import Dataflow, Node
+from ....host.exact import Array, Unknowable
+from ....host.interpreter import as_held, run
+from ....runtime.tensor_io import Elements, Exchange
+
+
+def make_exchange(setup: Setup) -> Exchange:
+    exchange, schedule = Exchange({}, {}), setup.schedule
+    for inputs in setup.functions:
+        graph = inputs.graph
+        for value in graph.arguments:
+            exchange.results[graph.producers[value].step] = (Elements.of(inputs.exact(value)),)
+        for step, values in graph.cpu_results.items():
+            try:
+                exchange.results[step] = tuple(map(Elements.of, run(graph, inputs.exact, values, emulated=True)))
+            except Unknowable:
+                # The comparison reports it, and leaves out what follows.
+                continue
+        for node in (node for node in graph.nodes if _is_read(graph, node)):
+            exchange.wanted[node.step] = tuple(graph.slot(schedule, value) for value in node.outputs)
+    return exchange
+
+
+class DeviceReadings:
+    def __init__(self, setup: Setup, readings: Mapping[int, tuple[Elements, ...]]) -> None:
+        self._graphs = {node: inputs.graph for inputs in setup.functions for node in inputs.graph.nodes}
+        self._readings = readings
+
+    def __call__(self, node: Node) -> list[Array] | None:
+        graph = self._graphs[node]
+        if not _is_read(graph, node):
+            return None
+        types, read = [graph.types[value] for value in node.outputs], self._readings.get(node.step, ())
+        arrays = [elements.array() for elements in read]
+        if [array.size for array in arrays] != [type.volume for type in types]:
+            raise Unknowable("the device gave no values for it")
+        return [as_held(array, type).reshape(type.shape) for array, type in zip(arrays, types, strict=True)]
+
+
+def _is_read(graph: Dataflow, node: Node) -> bool:
+    """Even a move can go wrong on a device. Prepared weights are in an order that only TT-NN knows."""
+    return not (node.on_cpu or node.is_argument or graph.prepared & set(node.outputs))

@@ -1,0 +1,1 @@
+"""From what the user names to graphs that are ready to run."""

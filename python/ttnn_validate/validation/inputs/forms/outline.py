@@ -1,0 +1,193 @@
+"""Tells modules that follow one another apart, and from the other lines of a log."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from ....ir.scan import alias_end
+from ....ir.spacing import without_comments
+from ....ir.syntax import STRING, SYMBOL, brace_end
+from .parts import Passage
+
+_MODULE = r'(?:builtin\.)?module(?=\s*(?:\{|@|attributes\b))|"builtin\.module"|"?ttcore\.(?:device|cpu)_module'
+_FUNCTION = r'func\.func(?=\s+(?:private\s+|public\s+|nested\s+)?@)|"func\.func"\s*\(\)'
+_ITEM = re.compile(
+    rf"[ \t]*(?:(?P<alias>[#!][A-Za-z_][\w$-]*)[ \t]*=[ \t]*(?P<location>loc\b)?"
+    rf"|(?P<module>{_MODULE})|(?P<function>{_FUNCTION})|(?P<resources>\{{-#)|(?P<empty>$))",
+    re.MULTILINE,
+)
+_OP_START = re.compile(rf"\n([ \t]*)(?:{_MODULE}|{_FUNCTION})")
+# A function's signature may go on after its arguments, on the next line.
+_BRACKET_OR_LINE_END = re.compile(rf"{STRING}|[(){{]|\n(?!\s*(?:->|attributes\b|\{{\s))")
+_ALIAS_USE = re.compile(r"[#!][A-Za-z_][\w$-]*(?![\w$.<-])")
+_FUNCTION_NAME = re.compile(rf"func\.func\s+(?:\w+\s+)?({SYMBOL})|sym_name = ({STRING})")
+
+
+class Kind(Enum):
+    ALIAS = auto()
+    LOCATION_ALIAS = auto()
+    MODULE = auto()
+    FUNCTION = auto()
+    RESOURCES = auto()
+    OTHER = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """Whole lines at the top level of a text."""
+
+    kind: Kind
+    start: int
+    end: int
+    name: str = ""
+
+
+@dataclass
+class _Unit:
+    """Top-level ops, with the aliases that were printed before and after them."""
+
+    start: int
+    defined: set[str] = field(default_factory=set)
+    used: set[str] = field(default_factory=set)
+    functions: set[str] = field(default_factory=set)
+    is_module: bool = False
+
+
+def holds_module(text: str) -> bool:
+    """Whether a line begins a module or a function."""
+    return bool(_OP_START.search("\n" + text))
+
+
+def items_of(code: str) -> Iterator[Item]:
+    """`code` has no comments. Empty lines are left out."""
+    position = 0
+    while position < len(code):
+        found = _ITEM.match(code, position)
+        is_braced = found and found.lastgroup in ("module", "function", "resources")
+        end = op_end(code, position) if is_braced else _line_end(code, position)
+        if not found:
+            yield Item(Kind.OTHER, position, end)
+        elif found["alias"]:
+            kind = Kind.LOCATION_ALIAS if found["location"] else Kind.ALIAS
+            if not _is_complete(code[found.end() : end]):
+                end = _line_end(code, alias_end(code, code.index("=", position) + 1))
+            yield Item(kind, position, end, found["alias"])
+        elif found["module"]:
+            yield Item(Kind.MODULE, position, end)
+        elif found["function"]:
+            name = _FUNCTION_NAME.search(code, position, end)
+            yield Item(Kind.FUNCTION, position, end, name[1] or name[2] if name else "")
+        elif found["resources"]:
+            yield Item(Kind.RESOURCES, position, end)
+        position = end
+
+
+def op_end(code: str, position: int) -> int:
+    """The end of the first line on which every brace and parenthesis that opens from here is closed."""
+    depth = 0
+    while token := _BRACKET_OR_LINE_END.search(code, position):
+        position = token.end()
+        if token[0] == "{":
+            position = brace_end(code, token.start())
+        elif token[0] == "(":
+            depth += 1
+        elif token[0] == ")":
+            depth -= 1
+        elif token[0] == "\n" and depth <= 0:
+            return position
+    return len(code)
+
+
+def separate(passage: Passage) -> tuple[Passage, Passage]:
+    """The IR of a log, and its other lines. Each has empty lines in place of the other's."""
+    text = passage.text
+    ir: list[str] = []
+    rest: list[str] = []
+    position = 0
+    for item in items_of(without_comments(text)):
+        if item.kind is Kind.OTHER:
+            ir += [text[position : item.start], "\n" * text.count("\n", item.start, item.end)]
+            rest += ["\n" * text.count("\n", position, item.start), text[item.start : item.end]]
+            position = item.end
+    ir.append(text[position:])
+    return Passage("".join(ir), passage.line), Passage("".join(rest), passage.line)
+
+
+def split_modules(passage: Passage) -> list[Passage]:
+    """The modules that were printed one after another, or else the whole passage. Comments go with what follows."""
+    indentations = _OP_START.findall("\n" + passage.text)
+    if not indentations or indentations.count(indentations[0]) < 2:
+        return [passage]
+    code = without_comments(passage.text)
+    items = list(items_of(code))
+    if any(item.kind is Kind.OTHER for item in items):
+        return [passage]
+    groups: list[_Unit] = []
+    for unit in _units(code, items):
+        if not groups or _stands_apart(unit, groups[-1]):
+            groups.append(unit)
+        else:
+            groups[-1].defined |= unit.defined
+            groups[-1].used |= unit.used
+            groups[-1].functions |= unit.functions
+    return passage.cut([group.start for group in groups[1:]])
+
+
+def _line_end(code: str, position: int) -> int:
+    return code.find("\n", position) + 1 or len(code)
+
+
+def _is_complete(value: str) -> bool:
+    """A quick guess that an alias's value ends on its first line."""
+    closers = value.count(">") - value.count("->")
+    return bool(value.strip()) and value.count("<") == closers and value.count("(") == value.count(")")
+
+
+def _units(code: str, items: list[Item]) -> Iterator[_Unit]:
+    """One for each op. Aliases after the last op go with it."""
+    ops = [index for index, item in enumerate(items) if item.kind in (Kind.MODULE, Kind.FUNCTION)]
+    first = 0
+    for index, following in zip(ops, [*ops[1:], None], strict=False):
+        op = items[index]
+        if following is None:
+            last = len(items) - 1
+        else:
+            defined = {item.name for item in items[first:index]}
+            wanted = set(_ALIAS_USE.findall(code, op.start, op.end)) - defined
+            last = index + _count_trailing(items[index + 1 : following], defined, wanted)
+        start = items[first - 1].end if first else 0
+        yield _Unit(
+            start=start,
+            defined={item.name for item in items[first : last + 1] if item.kind in (Kind.ALIAS, Kind.LOCATION_ALIAS)},
+            used=set(_ALIAS_USE.findall(code, start, items[last].end)),
+            functions={op.name},
+            is_module=op.kind is Kind.MODULE,
+        )
+        first = last + 1
+
+
+def _count_trailing(between: list[Item], defined: set[str], wanted: set[str]) -> int:
+    """How many of the items between two ops belong to the first, which has `defined` and still lacks `wanted`."""
+    seen = set(defined)
+    count = 0
+    for position, item in enumerate(between, 1):
+        if item.kind is Kind.RESOURCES:
+            return position
+        if item.kind is Kind.ALIAS or item.name in seen:
+            break
+        seen.add(item.name)
+        # An alias is printed after those that it is made of, so the op itself uses the last of its own.
+        if item.name in wanted:
+            count = position
+    return count
+
+
+def _stands_apart(unit: _Unit, before: _Unit) -> bool:
+    if unit.defined & before.defined:
+        return True
+    if unit.used & before.defined or before.used & unit.defined:
+        return False
+    return unit.is_module or before.is_module or bool(unit.functions & before.functions)

@@ -1,0 +1,94 @@
+"""A module that is ready to run: its flatbuffer, and what that holds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ...binary.reader import read_ttnv
+from ...binary.runnable import runnable_schedule
+from ...binary.schema import is_ttnv
+from ...binary.translate import translate
+from ...binary.ttmlir import is_ttnn, read_ttnn
+from ...ir.accounting import require_all_reached
+from ...ir.module import Module, parse_module
+from ...model.errors import BinaryError, InputError, UsageError
+from ...model.program import GoldenTensor, Program
+from ...model.schedule import Schedule
+from ...model.scheduler import make_schedule, named_functions
+from .document import read_document
+from .sources import enough_memory
+
+if TYPE_CHECKING:
+    from ...ir.editor import Editor
+
+
+@dataclass(frozen=True)
+class Graph:
+    binary: bytes
+    program: Program
+    schedule: Schedule
+    module: Module | None = None
+    """None if it came as a `.ttnv`."""
+
+    @staticmethod
+    def of_module(module: Module, goldens: Sequence[GoldenTensor] = ()) -> Graph:
+        binary, program, schedule = translate(module, goldens)
+        require_all_reached(program, schedule)
+        return Graph(binary=binary, program=program, schedule=schedule, module=module)
+
+    @staticmethod
+    def of_text(text: str, goldens: Sequence[GoldenTensor] = ()) -> Graph:
+        return Graph.of_module(parse_module(text, ttnn_only=True), goldens)
+
+    @staticmethod
+    def of_binary(data: bytes) -> Graph:
+        """A `.ttnv`, or tt-mlir's `.ttnn`."""
+        if is_ttnv(data):
+            program = read_ttnv(data)
+            return Graph(data, program, runnable_schedule(program))
+        embedded = read_ttnn(data)
+        try:
+            return Graph.of_text(embedded.mlir, embedded.goldens)
+        except InputError as error:
+            where = f", at line {error.line}" if error.line else ""
+            raise BinaryError(f"in the MLIR that it embeds{where}: {error}") from None
+
+    def only(self, functions: Sequence[str]) -> Graph:
+        """With these functions alone scheduled. With no names, as it is."""
+        chosen = named_functions(self.program, functions)
+        if chosen is None:
+            return self
+        if missing := set(functions) - {function.name for function in chosen}:
+            raise UsageError(f"the module defines no function @{min(missing)}")
+        return replace(self, schedule=make_schedule(self.program, chosen))
+
+    @cached_property
+    def editor(self) -> Editor:
+        from ...ir.editor import Editor
+
+        editor = Editor(self.module or parse_module(self.program.source))
+        if [op.name for op in editor.ops] != [op.name for op in self.program.ops()]:
+            raise BinaryError("the MLIR that the binary embeds is not the program that it holds")
+        return editor
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.program.source.split("\n")
+
+
+def is_binary(data: bytes) -> bool:
+    return is_ttnv(data) or is_ttnn(data)
+
+
+def load_graph(data: bytes) -> Graph:
+    """For outputs that describe one module."""
+    with enough_memory():
+        if is_binary(data):
+            return Graph.of_binary(data)
+        modules = read_document(data).modules()
+        if len(modules) > 1:
+            raise UsageError(f"this takes one module, and the file holds {len(modules)}")
+        return Graph.of_text(modules[0])

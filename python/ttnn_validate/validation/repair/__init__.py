@@ -1,0 +1,1 @@
+"""What takes trial runs: verifying fixes, and shrinking reproducers."""
