@@ -8,7 +8,7 @@ from ttnn_validate.model.errors import UsageError
 from ttnn_validate.pytorch import Backend, CheckError, ModelOptions, describe
 from ttnn_validate.pytorch.capture import export_graph
 from ttnn_validate.pytorch.lower_graph import lower_graph
-from ttnn_validate.pytorch.values import Evaluation
+from ttnn_validate.pytorch.values import ModelValues
 from ttnn_validate.testing import ModelTester, assert_with_pcc, calculate_accuracy
 
 
@@ -149,6 +149,6 @@ def test_values_of_a_device_are_read_from_it():
     """Only the mock is at hand, which answers with zeros. The op on the host must get those."""
     graph = export_graph(lambda x: (x.exp(), x.exp().i0()), [torch.rand(4, 32)], {})
 
-    on_device, on_host = Evaluation(lower_graph(graph, ModelOptions())).on_device(ModelOptions())
+    on_device, on_host = ModelValues(lower_graph(graph, ModelOptions())).on_device(ModelOptions())
 
     assert torch.equal(on_device, torch.zeros(4, 32)) and torch.allclose(on_host, torch.ones(4, 32))

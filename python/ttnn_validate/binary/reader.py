@@ -15,7 +15,7 @@ from ..model.location import Location
 from ..model.program import Argument, Function, GoldenTensor, Op, Program, Value
 from ..model.types import DType, Type
 from .schema import FORMAT_VERSION, BinarySlot, DictionarySlot, FunctionSlot, GoldenSlot, is_ttnv
-from .tables import Buffer, Table
+from .tables import CheckedBytes, Table
 
 _OP_COLUMNS = (
     FunctionSlot.OP_NAMES,
@@ -30,7 +30,7 @@ _OP_COLUMNS = (
 def read_ttnv(data: bytes) -> Program:
     if not is_ttnv(data):
         raise BinaryError("this is not a .ttnv binary")
-    root = Buffer(data).root()
+    root = CheckedBytes(data).root()
     version = root.number(BinarySlot.FORMAT_VERSION)
     if version > FORMAT_VERSION:
         raise BinaryError(f"the binary has format {version}, and this release reads up to {FORMAT_VERSION}; upgrade it")

@@ -10,7 +10,7 @@ from ..model.errors import BinaryError
 _SHARING_ALLOWED = 4
 
 
-class Buffer:
+class CheckedBytes:
     """Checks every offset, and that shared vectors do not make a small file read as a huge one."""
 
     def __init__(self, data: bytes) -> None:
@@ -54,7 +54,7 @@ class Buffer:
 class Table:
     """Fields are named by slot. One that is absent reads as zero or empty."""
 
-    def __init__(self, buffer: Buffer, position: int) -> None:
+    def __init__(self, buffer: CheckedBytes, position: int) -> None:
         self._buffer = buffer
         self._position = position
         self._vtable = position - buffer.unpack("<i", position)[0]

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from ..model.errors import BinaryError
 from ..model.program import GoldenTensor
 from ..model.types import DType
-from .tables import Buffer, Table
+from .tables import CheckedBytes, Table
 
 _SIZE_PREFIX = 4
 _FLOATS = ("f32", "f16", "bf16", "bfp_f8", "bfp_bf8", "bfp_f4", "bfp_bf4", "bfp_f2", "bfp_bf2")
@@ -46,7 +46,7 @@ def read_ttnn(data: bytes) -> TtmlirBinary:
     declared = int.from_bytes(data[:_SIZE_PREFIX], "little") + _SIZE_PREFIX
     if declared > len(data):
         raise BinaryError(f"the binary is truncated: it should have {declared:,} bytes, and has {len(data):,}")
-    root = Buffer(data).root(_SIZE_PREFIX)
+    root = CheckedBytes(data).root(_SIZE_PREFIX)
     mlir = root.table(_ROOT_MLIR)
     source = mlir.string(_MLIR_SOURCE) if mlir else ""
     if not source:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from .calls import Call, Name, call
 from .environment import DeviceKind
-from .target import Setup
+from .target import DeviceSetup
 
 
-def opening_calls(setup: Setup) -> list[Call]:
+def opening_calls(setup: DeviceSetup) -> list[Call]:
     """The last gives the device."""
     fabric = call("set_fabric_config", Name(f"FabricConfig.{setup.fabric.upper()}"))
     # With Ethernet dispatch, a mock refuses cores that the real board has.

@@ -38,20 +38,20 @@ class Plan:
     runnable: bool = True
     host_operand: int | None = None
     """An operand that is on the host, where the op needs it on the device."""
-    rehearsal: Expression = None
+    dry_run: Expression = None
     """A call to make first, without dispatch, for the errors that it raises."""
     sample: Sample | None = None
     """Set if the call is made on a small part of a large host tensor."""
 
 
 class Planner:
-    """With `lean`, elements do not matter, and a large host tensor exists as its type alone.
+    """With `skips_host_data`, elements do not matter, and a large host tensor exists as its type alone.
 
     That is what makes weights free on a mock device. Such a tensor's value is None; whoever needs it makes a blank one.
     """
 
-    def __init__(self, lean: bool) -> None:
-        self._lean = lean
+    def __init__(self, skips_host_data: bool) -> None:
+        self._skips_host_data = skips_host_data
         self._plans: dict[Hashable, Plan] = {}
 
     def __call__(self, op: Op) -> Plan:
@@ -68,7 +68,7 @@ class Planner:
         return self._plans[signature]
 
     def is_virtual(self, type: Type) -> bool:
-        return self._lean and is_large_on_host(type)
+        return self._skips_host_data and is_large_on_host(type)
 
     def blank(self, type: Type) -> Expression:
         """A value of this type to go on with, or None where it needs none or none can be made."""
@@ -77,7 +77,7 @@ class Planner:
         return DEVICE if type.text == "!ttnn.device" else None
 
     def _plan(self, op: Op) -> Plan:
-        if self._lean and NOMINAL in op.attributes:
+        if self._skips_host_data and NOMINAL in op.attributes:
             return Plan()
         if op.name in (ARGUMENT, HOST_CALL) or op.name in STRUCTURAL_OPS or op.name == RETURN:
             operands = enumerate(value.type for value in op.operands if op.name == HOST_CALL)
@@ -90,15 +90,15 @@ class Planner:
             raise Unbound(f"no TT-NN call is known for {op.name}{reason}")
         if counts := unknown_counts(op):
             raise Unbound(counts)
-        binding, view = BINDINGS[op.name], OpView(op, self._lean)
+        binding, view = BINDINGS[op.name], OpView(op, self._skips_host_data)
         for position, value in enumerate(op.operands):
             if isinstance(value.type, TensorType) and value.type.on_host and position not in binding.host_operands:
                 return Plan(host_operand=position, runnable=False)
-        expression = self._shortcut(view, binding) if self._lean else binding.make(view)
+        expression = self._shortcut(view, binding) if self._skips_host_data else binding.make(view)
         unread = ", ".join(f"'{name}'" for name in view.unread())
         unchecked = f"the call that runs it does not take its attribute {unread}" if unread else None
-        if self._lean and binding.stand_in:
-            return Plan(binding.stand_in(view), unchecked, rehearsal=expression)
+        if self._skips_host_data and binding.stand_in:
+            return Plan(binding.stand_in(view), unchecked, dry_run=expression)
         return Plan(expression, unchecked, sample=view.sample)
 
     def _shortcut(self, view: OpView, binding: Binding) -> Expression:

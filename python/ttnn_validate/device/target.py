@@ -28,7 +28,7 @@ class DeviceOptions:
 
 
 @dataclass(frozen=True, slots=True)
-class Setup:
+class DeviceSetup:
     """All that opening a device takes. A process can open only one."""
 
     kind: DeviceKind
@@ -41,7 +41,7 @@ class Setup:
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    setup: Setup
+    setup: DeviceSetup
     board: str
     arch: str
     compiled_grid: Grid | None
@@ -64,7 +64,7 @@ def choose_target(program: Program, kind: DeviceKind, options: DeviceOptions) ->
     elif descriptor and arch not in descriptor.lower():
         arch = "blackhole" if "blackhole" in descriptor.lower() else WORMHOLE
     fabric = options.fabric_config or _fabric(program, mesh)
-    setup = Setup(kind, descriptor, mesh, fabric, options.l1_small_size, options.trace_region_size)
+    setup = DeviceSetup(kind, descriptor, mesh, fabric, options.l1_small_size, options.trace_region_size)
     return Target(setup, name, arch, compiled_grid)
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from ..dialect.traits import written_positions
 from ..host.dataflow import Node
-from ..host.semantics import Role
-from ..model.accuracy import Blame, Cause, Score, Source, Tolerance, output_name
+from ..host.semantics import OpRole
+from ..model.accuracy import Blame, Cause, GoldenOrigin, Score, Tolerance, output_name
 from ..model.schedule import Schedule
 from ..model.wording import counted
 from .inputs import Inputs
@@ -43,7 +43,7 @@ class Blamer:
             if check and position not in self._graph.updated:
                 yield self._lost_write(position, check)
         for position, value in enumerate(self._graph.outputs):
-            check = next((c for c in self._checks(value) if c.golden.source is Source.REFERENCE), None)
+            check = next((c for c in self._checks(value) if c.golden.source is GoldenOrigin.REFERENCE), None)
             if check and not check.misses_write and self._reference and value not in self._explained:
                 found = self._reference.divergence(position, check.golden.stored.load(), check.exact)
                 yield from [self._lowering(position, check, found)] if found else []
@@ -83,7 +83,7 @@ class Blamer:
         for node in graph.nodes:
             if any(node.inputs[at] in copies for at in written_positions(node.op)):
                 return self._blame(node, Cause.LOWERING, message, "this op writes into a copy of it")
-            if node.role in (Role.STORE, Role.MOVE) and copies.intersection(node.inputs):
+            if node.role in (OpRole.STORE, OpRole.MOVE) and copies.intersection(node.inputs):
                 copies.update(node.outputs)
         step = graph.producers[argument].step
         return Blame(step, self._schedule.steps[step].op.place, Cause.LOWERING, message, ("no op writes it",))
@@ -117,17 +117,17 @@ class Blamer:
         node, details = self._maker(graph.producers[next(suspect, value)]), []
         if (
             not earlier
-            and check.golden.source is not Source.REFERENCE
+            and check.golden.source is not GoldenOrigin.REFERENCE
             and len(graph.ancestors([value])) > len(graph.operands(node)) + 1
         ):
             details.append("no op before it has a golden, so the mistake may be earlier; --reference finds it")
-        if check.golden.source is not Source.REFERENCE and (count := self._inputs.random_count):
+        if check.golden.source is not GoldenOrigin.REFERENCE and (count := self._inputs.random_count):
             details.append(f"the golden cannot have been made from the {counted(count, 'input')} that this run made up")
         return self._blame(node, Cause.LOWERING, message, *details)
 
     def _maker(self, node: Node) -> Node:
         """Looks through changes of layout."""
-        while node.role is Role.STORE and len(operands := self._graph.operands(node)) == 1:
+        while node.role is OpRole.STORE and len(operands := self._graph.operands(node)) == 1:
             if self._graph.producers[operands[0]].is_argument or not self._graph.is_lossless(node):
                 break
             node = self._graph.producers[operands[0]]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..host.dataflow import Dataflow
-from ..host.semantics import Role
+from ..host.semantics import OpRole
 from ..model.accuracy import Blame
 from .fingerprint import Catalogue
 from .inputs import Inputs
@@ -24,11 +24,11 @@ class Checkpoints:
 def checkpoints(inputs: Inputs, blames: Sequence[Blame]) -> Checkpoints:
     """Without a reference, the graph is its own."""
     graph, twin = inputs.graph, inputs.reference
-    ours = trace(graph, inputs.exact).prints
+    ours = trace(graph, inputs.exact).fingerprints
     if twin is None:
         worthwhile = (value for value in ours if _computes(graph, value) or value in graph.outputs)
         return Checkpoints({value: value for value in worthwhile}, frozenset(ours))
-    theirs, pairs = Catalogue(trace(twin, inputs.for_reference).prints), dict[int, int]()
+    theirs, pairs = Catalogue(trace(twin, inputs.for_reference).fingerprints), dict[int, int]()
     for value in sorted(ours.keys() - graph.prepared, key=lambda value: graph.producers[value].step):
         # A value in another layout is compared once it has been moved back.
         found = [other for other in theirs.in_order(ours[value]) if _computes(graph, value) or _computes(twin, other)]
@@ -38,13 +38,13 @@ def checkpoints(inputs: Inputs, blames: Sequence[Blame]) -> Checkpoints:
     blamed = {(blame.step, blame.counterpart) for blame in blames if blame.counterpart}
     for step, place in blamed:
         wrong = [value for value in ours if graph.producers[value].step == step]
-        right = [value for value in theirs.prints if twin.producers[value].op.place == place]
+        right = [value for value in theirs.fingerprints if twin.producers[value].op.place == place]
         pairs.update({a: b for a in wrong for b in right if graph.types[a].volume == twin.types[b].volume})
-    pairs.update({a: b for a, b in zip(graph.outputs, twin.outputs, strict=False) if b in theirs.prints})
-    return Checkpoints(pairs, frozenset(theirs.prints))
+    pairs.update({a: b for a, b in zip(graph.outputs, twin.outputs, strict=False) if b in theirs.fingerprints})
+    return Checkpoints(pairs, frozenset(theirs.fingerprints))
 
 
 def _computes(graph: Dataflow, value: int) -> bool:
     node = graph.producers[value]
-    narrows = node.role is Role.STORE and graph.types[value].dtype.is_block_float and not graph.is_lossless(node)
-    return node.role is Role.COMPUTE or (narrows and value not in graph.prepared)
+    narrows = node.role is OpRole.STORE and graph.types[value].dtype.is_block_float and not graph.is_lossless(node)
+    return node.role is OpRole.COMPUTE or (narrows and value not in graph.prepared)

@@ -11,20 +11,30 @@ import numpy as np
 
 from ..host.dataflow import Dataflow
 from ..host.interpreter import Live
-from ..host.semantics import Role
-from ..model.accuracy import Accuracy, Blame, Cause, OpAccuracy, OutputScore, Score, Source, Tolerance, output_name
+from ..host.semantics import OpRole
+from ..model.accuracy import (
+    Accuracy,
+    Blame,
+    Cause,
+    GoldenOrigin,
+    OpAccuracy,
+    OutputScore,
+    Score,
+    Tolerance,
+    output_name,
+)
 from ..model.failure import Failure, Kind, Severity
 from ..model.schedule import Schedule
 from ..model.wording import counted
 from .arrays import Stored
 from .blame import Blamer
-from .goldens import Golden, Stray, output_key
+from .goldens import Golden, UnusableGolden, output_key
 from .inputs import Inputs
 from .lowering import Lowering
 from .measure import Measured, Measurement, Readings, measure
 from .pairing import Pairing, Side
 from .reference import Trace, trace
-from .setup import Setup
+from .setup import GoldenSetup
 
 _BYTES_FOR_AN_ELEMENT = 16
 """Two float32 versions, and as much again for the copies that an op makes."""
@@ -37,9 +47,9 @@ class Comparison:
     """A `golden_mismatch` for each blame, and an `unchecked` for whatever could not be compared."""
 
 
-def compare_with_goldens(setup: Setup, tolerance: Tolerance, readings: Readings | None = None) -> Comparison:
+def compare_with_goldens(setup: GoldenSetup, tolerance: Tolerance, readings: Readings | None = None) -> Comparison:
     tally = _Tally(setup.schedule, tolerance)
-    for stray in setup.strays:
+    for stray in setup.unusable_goldens:
         tally.add_stray(stray)
     origin = setup.sources.reference.origin if setup.sources.reference else None
     with np.errstate(all="ignore"):
@@ -70,8 +80,8 @@ class _Tally:
     unchecked: list[Failure] = field(default_factory=list)
     origins: dict[str, None] = field(default_factory=dict)
 
-    def add_stray(self, stray: Stray) -> None:
-        if stray.golden.source is Source.EMBEDDED and not stray.misshapen:
+    def add_stray(self, stray: UnusableGolden) -> None:
+        if stray.golden.source is GoldenOrigin.EMBEDDED and not stray.misshapen:
             # The compiler may have fused its op away.
             self._skip(stray.step, stray.message)
         else:
@@ -87,7 +97,9 @@ class _Tally:
             return
         traced = self._trace(inputs, goldens, origin) if origin else None
         measurement = measure(inputs, goldens, self.tolerance, readings)
-        pairing = Pairing(Side(graph, measurement.prints), Side(traced.graph, traced.prints)) if traced else None
+        pairing = (
+            Pairing(Side(graph, measurement.fingerprints), Side(traced.graph, traced.fingerprints)) if traced else None
+        )
         lowering = Lowering(pairing, inputs, self.tolerance) if pairing else None
         for node, reason in measurement.unknown.items():
             lost = len(graph.descendants(node).intersection(graph.outputs))
@@ -111,7 +123,7 @@ class _Tally:
             self._skip(end, f"{node.op.place} in {origin} cannot be evaluated: {reason}")
         for position, array in traced.outputs.items():
             stored = Stored(output_key(graph, position), array.shape, partial(np.asanyarray, array))
-            goldens.setdefault(graph.outputs[position], []).append(Golden(Source.REFERENCE, origin, stored))
+            goldens.setdefault(graph.outputs[position], []).append(Golden(GoldenOrigin.REFERENCE, origin, stored))
         return traced
 
     def _rows(self, measurement: Measurement, pairing: Pairing | None) -> Iterator[OpAccuracy]:
@@ -119,7 +131,7 @@ class _Tally:
         for value, measured in measurement.values.items():
             node, type = graph.producers[value], graph.types[value]
             self.origins.update(dict.fromkeys(check.golden.origin for check in measured.checks))
-            if node.role is not Role.COMPUTE and not measured.checks and not measured.alone.rel_rms:
+            if node.role is not OpRole.COMPUTE and not measured.checks and not measured.alone.rel_rms:
                 continue
             counterpart, place = (
                 pairing.counterpart(value) if pairing else None,
@@ -137,7 +149,7 @@ class _Tally:
         place = self.schedule.steps[step].op.place
         argument = graph.output_argument(index)
         self.outputs.append(OutputScore(*figures, *described, place, argument))  # type: ignore[call-arg]
-        if source is Source.EXACT:
+        if source is GoldenOrigin.EXACT:
             self.origins["the same graph in exact arithmetic"] = None
             if measured.all_nan:
                 name = output_name(index, argument)
@@ -147,10 +159,10 @@ class _Tally:
         self.unchecked.append(Failure(step, message, Kind.UNCHECKED, Severity.WARNING))
 
 
-def _best(measured: Measured) -> tuple[Score, Source]:
+def _best(measured: Measured) -> tuple[Score, GoldenOrigin]:
     if measured.checks:
         return measured.checks[0].actual, measured.checks[0].golden.source
-    return measured.accumulated, Source.EXACT
+    return measured.accumulated, GoldenOrigin.EXACT
 
 
 def _peak_bytes(graph: Dataflow) -> int:

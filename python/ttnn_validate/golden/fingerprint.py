@@ -46,14 +46,14 @@ def fingerprint(values: Array) -> Fingerprint:
 class Catalogue:
     """The fingerprints of one graph, by value."""
 
-    def __init__(self, prints: Mapping[int, Fingerprint]) -> None:
-        self.prints = prints
-        self._values = np.array(list(prints), np.int64)
-        self._moments = np.array([entry.moments for entry in prints.values()]).reshape(-1, 5)
+    def __init__(self, fingerprints: Mapping[int, Fingerprint]) -> None:
+        self.fingerprints = fingerprints
+        self._values = np.array(list(fingerprints), np.int64)
+        self._moments = np.array([entry.moments for entry in fingerprints.values()]).reshape(-1, 5)
 
     def in_order(self, wanted: Fingerprint) -> list[int]:
         """The values with the same elements in the same order."""
-        return [value for value in self._near(wanted, _LOOSE) if same_order(wanted, self.prints[value])]
+        return [value for value in self._near(wanted, _LOOSE) if same_order(wanted, self.fingerprints[value])]
 
     def in_any_order(self, wanted: Fingerprint) -> list[int]:
         """Those in the same order first."""
@@ -62,7 +62,7 @@ class Catalogue:
     def _near(self, wanted: Fingerprint, tolerance: float) -> list[int]:
         scale = np.maximum(np.abs(wanted.moments), wanted.moments[0])
         close = self._values[(np.abs(self._moments - wanted.moments) <= tolerance * scale).all(1)]
-        return [value for value in map(int, close) if self.prints[value].finite == wanted.finite]
+        return [value for value in map(int, close) if self.fingerprints[value].finite == wanted.finite]
 
 
 def same_order(a: Fingerprint, b: Fingerprint) -> bool:

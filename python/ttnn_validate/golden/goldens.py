@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..host.dataflow import Dataflow, Node
-from ..model.accuracy import Source
+from ..model.accuracy import GoldenOrigin
 from .arrays import Arrays, Stored, fits
 from .inputs import positional_keys
 
@@ -17,13 +17,13 @@ _RESULT = re.compile(r"(.*)#(\d{1,4})", re.DOTALL)
 
 @dataclass(frozen=True, slots=True)
 class Golden:
-    source: Source
+    source: GoldenOrigin
     origin: str
     stored: Stored
 
 
 @dataclass(frozen=True, slots=True)
-class Stray:
+class UnusableGolden:
     """A golden that cannot be compared."""
 
     golden: Golden
@@ -44,10 +44,10 @@ def output_key(graph: Dataflow, index: int, prefix: str = "result") -> str:
 
 
 def assign_goldens(
-    graphs: Sequence[Dataflow], arrays: Arrays, source: Source, into: Sequence[dict[int, list[Golden]]]
-) -> list[Stray]:
+    graphs: Sequence[Dataflow], arrays: Arrays, source: GoldenOrigin, into: Sequence[dict[int, list[Golden]]]
+) -> list[UnusableGolden]:
     """Adds to each graph's goldens, which are by value."""
-    indexes, strays = [_Index(graph) for graph in graphs], []
+    indexes, unusable_goldens = [_Index(graph) for graph in graphs], []
     for item in arrays.items:
         golden, placed, misfit = Golden(source, arrays.origin, item), False, None
         for index, goldens in zip(indexes, into, strict=True):
@@ -60,11 +60,11 @@ def assign_goldens(
         what = f"the golden '{item.key}' in {arrays.origin}"
         if not placed and misfit:
             message = f"{what} has the shape {list(item.shape)}, and this op's result has {list(misfit[1])}"
-            strays.append(Stray(golden, misfit[0], message, True))
+            unusable_goldens.append(UnusableGolden(golden, misfit[0], message, True))
         elif not placed:
             message = f"{what} names no output, and no op's location"
-            strays.append(Stray(golden, graphs[-1].entry.steps[-1], message, False))
-    return strays
+            unusable_goldens.append(UnusableGolden(golden, graphs[-1].entry.steps[-1], message, False))
+    return unusable_goldens
 
 
 class _Index:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..host.dataflow import Dataflow, Node
-from ..host.exact import Array, Ints, Unknowable
+from ..host.exact import Array, Ints, NotComputable
 from ..host.interpreter import PerChip, as_held, run
 from ..model.accuracy import Score, Tolerance
 from .arrays import fits
@@ -70,7 +70,7 @@ class Lowering:
             patch = _Patch(value, _laid_out(as_held(array, type), type.shape))
             try:
                 (result,) = run(graph, self.inputs.exact, [graph.outputs[position]], adjust=patch)
-            except Unknowable:
+            except NotComputable:
                 continue
             if result.size == golden.size and patch.replaced is not None:
                 result = result != 0 if golden.dtype == np.bool_ else result

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from ..host.dataflow import Dataflow, Node
-from ..host.exact import Array, Unknowable
+from ..host.exact import Array, NotComputable
 from ..host.interpreter import Interpreter, Live, PerChip
-from ..host.semantics import Role
-from ..model.accuracy import Score, Source, Tolerance
+from ..host.semantics import OpRole
+from ..model.accuracy import GoldenOrigin, Score, Tolerance
 from .fingerprint import Fingerprint, fingerprint
 from .goldens import Golden, updated_key
 from .in_place import score_written_part
@@ -55,7 +55,7 @@ class Measurement:
     graph: Dataflow
     values: dict[int, Measured] = field(default_factory=dict)
     """Without those that are only moved, unless they have a golden or are outputs."""
-    prints: dict[int, Fingerprint] = field(default_factory=dict)
+    fingerprints: dict[int, Fingerprint] = field(default_factory=dict)
     unknown: dict[Node, str] = field(default_factory=dict)
 
 
@@ -97,7 +97,7 @@ class _Meter:
             try:
                 if operands is not None:
                     live.values.update(zip(node.outputs, self._step(node, operands), strict=True))
-            except Unknowable as reason:
+            except NotComputable as reason:
                 self._result.unknown[node] = str(reason)
         return self._result
 
@@ -105,7 +105,7 @@ class _Meter:
         evaluate, lossless = self._interpreter.evaluate, self._graph.is_lossless(node)
         exact_in, actual_in = [pair and pair.exact for pair in operands], [pair and pair.actual for pair in operands]
         if any(value in self._graph.prepared and value in self._judged for value in node.outputs):
-            raise Unknowable("its result is in an order that only TT-NN knows")
+            raise NotComputable("its result is in an order that only TT-NN knows")
         exact = evaluate(node, exact_in)
         undisturbed = all(pair.exact is pair.actual for pair in operands if pair)
         ideal = exact if undisturbed else evaluate(node, actual_in)
@@ -115,9 +115,9 @@ class _Meter:
         pairs = [_Pair(exact[i], actual[i], rankings.get(i)) for i in range(len(exact))]
         for value, pair, best, model in zip(node.outputs, pairs, ideal, modelled, strict=True):
             if self._inputs.reference:
-                self._result.prints[value] = fingerprint(pair.exact)
+                self._result.fingerprints[value] = fingerprint(pair.exact)
             alone = self._score(pair.actual, best, pair)
-            if node.role is Role.COMPUTE or alone.max_error or not alone.passed or value in self._judged:
+            if node.role is OpRole.COMPUTE or alone.max_error or not alone.passed or value in self._judged:
                 self._result.values[value] = Measured(
                     alone,
                     alone if best is pair.exact else self._score(pair.actual, pair.exact, pair),
@@ -130,7 +130,7 @@ class _Meter:
     def _rankings(
         self, node: Node, operands: Sequence[_Pair | None], exact: Sequence[Any], actual: Sequence[Any]
     ) -> dict[int, Ranking | None]:
-        if node.role is Role.CREATE or not node.outputs or any(isinstance(x, PerChip) for x in exact):
+        if node.role is OpRole.CREATE or not node.outputs or any(isinstance(x, PerChip) for x in exact):
             return {}
         call, shape = self._interpreter.call(node), self._graph.types[node.outputs[0]].shape
         if operands and operands[0] and operands[0].ranking:
@@ -140,14 +140,14 @@ class _Meter:
 
     def _check(self, value: int, pair: _Pair, golden: Golden) -> Check:
         expected, exact, actual = golden.stored.load(), pair.exact, pair.actual
-        if golden.source is not Source.REFERENCE:
+        if golden.source is not GoldenOrigin.REFERENCE:
             exact, actual = (np.asarray(x[0, 0]) if isinstance(x, PerChip) else x for x in (exact, actual))
         if not isinstance(expected, PerChip):
             expected = expected.reshape(exact.shape[2:] if isinstance(exact, PerChip) else exact.shape)
         if expected.dtype == np.bool_:
             # The chip has no booleans, and to tt-mlir any number but zero is true.
             exact, actual = exact != 0, actual != 0
-        strict = lowering_tolerance(self._tolerance) if golden.source is Source.REFERENCE else None
+        strict = lowering_tolerance(self._tolerance) if golden.source is GoldenOrigin.REFERENCE else None
         check = Check(golden, self._score(actual, expected, pair), self._score(exact, expected, pair, strict))
         position = self._argument_left_as(value, golden)
         if position is None or (position in self._graph.updated and not check.exact.passed):

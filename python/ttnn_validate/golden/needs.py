@@ -10,8 +10,8 @@ from enum import IntEnum, auto
 
 from ..host.calls import host_call
 from ..host.dataflow import Dataflow, Node
-from ..host.exact import Ints, Unknowable
-from ..host.semantics import Role
+from ..host.exact import Ints, NotComputable
+from ..host.semantics import OpRole
 
 _LONGEST_SEARCH = 200
 _POSITIVE = ("log", "log10", "log1p", "log2", "pow", "pow_scalar", "pow_tensor", "reciprocal", "rsqrt", "sqrt")
@@ -57,7 +57,7 @@ def _needs(graph: Dataflow, argument: int) -> Iterator[Need]:
             for need in _asked(graph, node, value):
                 if direct or need.want in (Want.INDEX, Want.POSITIVE):
                     yield need
-            moves = node.role in (Role.MOVE, Role.STORE)
+            moves = node.role in (OpRole.MOVE, OpRole.STORE)
             # A variance meets an epsilon, and an index a clamp, before the op that cares.
             if moves or (name in _KEEP_THEIR_RANGE and _alone_with_constants(graph, node, value)):
                 queue += [(output, direct and moves) for output in node.outputs if output not in seen]
@@ -67,21 +67,21 @@ def _needs(graph: Dataflow, argument: int) -> Iterator[Need]:
 def _alone_with_constants(graph: Dataflow, node: Node, value: int) -> bool:
     for other in set(graph.operands(node)) - {value}:
         source = graph.producers[other]
-        while source.role in (Role.MOVE, Role.STORE) and graph.operands(source):
+        while source.role in (OpRole.MOVE, OpRole.STORE) and graph.operands(source):
             source = graph.producers[graph.operands(source)[0]]
-        if source.role is not Role.CREATE or (source.is_argument and graph.types[source.outputs[0]].volume > 1):
+        if source.role is not OpRole.CREATE or (source.is_argument and graph.types[source.outputs[0]].volume > 1):
             return False
     return True
 
 
 def _asked(graph: Dataflow, node: Node, value: int) -> Iterator[Need]:
-    if node.role is not Role.COMPUTE:
+    if node.role is not OpRole.COMPUTE:
         return
     try:
         operands = [None if i is None else node.inputs[i] for i in host_call(node.op, node.destinations).operands]
         shapes = [() if operand is None else graph.types[operand].shape for operand in operands]
         yield from (_need(node, position, shapes) for position, operand in enumerate(operands) if operand == value)
-    except (Unknowable, AttributeError, IndexError, KeyError, TypeError, ZeroDivisionError):
+    except (NotComputable, AttributeError, IndexError, KeyError, TypeError, ZeroDivisionError):
         # The comparison reports such an op.
         return
 

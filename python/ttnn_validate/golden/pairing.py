@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 
 from ..host.dataflow import Dataflow, Node
-from ..host.semantics import Role
+from ..host.semantics import OpRole
 from .fingerprint import Catalogue, Fingerprint, same_order
 
 Pair = tuple[int, int]
@@ -17,8 +17,8 @@ _FEW, _SEVERAL = 3, 8
 
 
 class Side:
-    def __init__(self, graph: Dataflow, prints: dict[int, Fingerprint]) -> None:
-        self.graph, self.prints, self.catalogue = graph, prints, Catalogue(prints)
+    def __init__(self, graph: Dataflow, fingerprints: dict[int, Fingerprint]) -> None:
+        self.graph, self.fingerprints, self.catalogue = graph, fingerprints, Catalogue(fingerprints)
 
     def node(self, value: int) -> Node:
         return self.graph.producers[value]
@@ -27,20 +27,20 @@ class Side:
         return self.node(value).op.location.name
 
     def computes(self, value: int) -> bool:
-        return self.node(value).role is Role.COMPUTE
+        return self.node(value).role is OpRole.COMPUTE
 
     def before(self, value: int) -> list[int]:
         """It and the values that it depends on, in execution order."""
         return [output for node in self.graph.ancestors([value]) for output in node.outputs]
 
     def is_paired(self, value: int, other: Side) -> bool:
-        found = other.catalogue.in_any_order(self.prints[value]) if value in self.prints else []
+        found = other.catalogue.in_any_order(self.fingerprints[value]) if value in self.fingerprints else []
         # A mistake can turn a value into zeros or infinities, which some constant also holds.
         return any(twin in other.variable or value not in self.variable for twin in found)
 
     def unpaired(self, output: int, other: Side) -> list[int]:
         """The output, and the values before it back to those with a counterpart, in execution order."""
-        while self.node(output).role is Role.STORE and self.graph.operands(self.node(output)):
+        while self.node(output).role is OpRole.STORE and self.graph.operands(self.node(output)):
             output = self.graph.operands(self.node(output))[0]
         found, stack = {output}, [output]
         while stack:
@@ -67,7 +67,7 @@ class Pairing:
     def counterpart(self, value: int) -> Node | None:
         """The reference's op with the same content, at the same location if there is one."""
         theirs, name = self.theirs, self.ours.location(value)
-        found = theirs.catalogue.in_any_order(self.ours.prints[value])
+        found = theirs.catalogue.in_any_order(self.ours.fingerprints[value])
         best = min(found, key=lambda twin: (theirs.location(twin) != name, not theirs.computes(twin)), default=None)
         return None if best is None else theirs.node(best)
 
@@ -77,7 +77,7 @@ class Pairing:
         orphans = (
             (value, twin)
             for value in ours.before(ours.graph.outputs[position])
-            if not ours.is_paired(value, theirs) and not self._leads_to_a_pair(value, Role.MOVE)
+            if not ours.is_paired(value, theirs) and not self._leads_to_a_pair(value, OpRole.MOVE)
             for twin in [t for t in self._at_its_location(value) if not theirs.is_paired(t, ours)][:1]
         )
         for value, twin in islice(orphans, _FEW):
@@ -88,7 +88,7 @@ class Pairing:
         ours = self.ours.unpaired(self.ours.graph.outputs[position], self.theirs)
         theirs = self.theirs.unpaired(self.theirs.graph.outputs[position], self.ours)
         # Ops that the compiler merged have no counterpart, but some of the values made from them do.
-        roots = [v for v in ours if v in self.ours.variable and not self._leads_to_a_pair(v, *Role)] or ours
+        roots = [v for v in ours if v in self.ours.variable and not self._leads_to_a_pair(v, *OpRole)] or ours
         lost = [twin for twin in theirs if self.theirs.computes(twin)] or theirs
         expected = ((value, twin) for value in roots for twin in theirs if self._alike(value, twin))
         first, twin = next(expected, (roots[0], lost[0]))
@@ -104,15 +104,15 @@ class Pairing:
     def _only_compensates(self, value: int) -> bool:
         """Other values in a move's place can undo a later transposition, and a reshape has no order to get wrong."""
         node, users = self.ours.node(value), self.ours.graph.users[value]
-        if node.role is not Role.MOVE:
+        if node.role is not OpRole.MOVE:
             return False
         flags = (user.op.attributes.get(f"transpose_{'ab'[user.inputs[0] != value]}") for user in users)
         return any(flags) or (node.op.name == "ttnn.reshape" and self.ours.is_paired(value, self.theirs))
 
-    def _leads_to_a_pair(self, value: int, *through: Role) -> bool:
+    def _leads_to_a_pair(self, value: int, *through: OpRole) -> bool:
         """Whether a value that is made from it alone, by ops of these roles, has a counterpart."""
         graph = self.ours.graph
-        users = (user for user in graph.users[value] if user.role in (Role.STORE, *through))
+        users = (user for user in graph.users[value] if user.role in (OpRole.STORE, *through))
         made = [output for user in users if len(graph.operands(user)) == 1 for output in user.outputs]
         moved = (output for output in made if not self.ours.computes(output))
         return any(self.ours.is_paired(output, self.theirs) for output in made) or any(
@@ -129,7 +129,7 @@ class Pairing:
             (value, min(twins, key=lambda twin: self._rank(twin, near)))
             for value in values
             if (twins := self._at_its_location(value))
-            and not any(same_order(self.ours.prints[value], self.theirs.prints[twin]) for twin in twins)
+            and not any(same_order(self.ours.fingerprints[value], self.theirs.fingerprints[twin]) for twin in twins)
         )
         return islice(differing, _SEVERAL)
 
@@ -139,9 +139,9 @@ class Pairing:
         lost = sorted(self._lost_in_order, key=lambda twin: self._rank(twin, near))
         for current in islice(queue, _SEVERAL * _FEW):
             for operand in graph.operands(self.ours.node(current)):
-                if (role := self.ours.node(operand).role) in (Role.MOVE, Role.STORE):
+                if (role := self.ours.node(operand).role) in (OpRole.MOVE, OpRole.STORE):
                     queue.append(operand)
-                    yield from islice(self._of_its_size(operand, lost), _SEVERAL * (role is Role.MOVE))
+                    yield from islice(self._of_its_size(operand, lost), _SEVERAL * (role is OpRole.MOVE))
 
     def _of_its_size(self, value: int, twins: Iterable[int]) -> Iterator[Pair]:
         size = self.ours.graph.types[value].volume
@@ -152,9 +152,9 @@ class Pairing:
 
     @cached_property
     def _lost_in_order(self) -> set[int]:
-        prints = self.theirs.prints
-        made = (twin for twin in prints if self.theirs.node(twin).role is not Role.STORE)
-        return {twin for twin in made if not self.ours.catalogue.in_order(prints[twin])}
+        fingerprints = self.theirs.fingerprints
+        made = (twin for twin in fingerprints if self.theirs.node(twin).role is not OpRole.STORE)
+        return {twin for twin in made if not self.ours.catalogue.in_order(fingerprints[twin])}
 
     def _at_its_location(self, value: int) -> list[int]:
         return [twin for twin in self._by_location.get(self.ours.location(value), ()) if self._alike(value, twin)]
@@ -162,12 +162,12 @@ class Pairing:
     @cached_property
     def _by_location(self) -> dict[str, list[int]]:
         twins: dict[str, list[int]] = {}
-        for twin in self.theirs.prints:
+        for twin in self.theirs.fingerprints:
             twins.setdefault(self.theirs.location(twin), []).append(twin)
         return twins
 
     def _alike(self, value: int, twin: int) -> bool:
-        stores = Role.STORE in (self.ours.node(value).role, self.theirs.node(twin).role)
+        stores = OpRole.STORE in (self.ours.node(value).role, self.theirs.node(twin).role)
         same_place = self.ours.location(value) == self.theirs.location(twin)
         return same_place and not stores and any(self._of_its_size(value, [twin]))
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..host.chip.formats import stored
 from ..host.dataflow import Node
-from ..host.exact import Array, Unknowable
+from ..host.exact import Array, NotComputable
 from ..host.interpreter import Interpreter, run
 from ..model.accuracy import Score, Tolerance
 from .inputs import Inputs
@@ -89,7 +89,7 @@ def _effect(inputs: Inputs, value: int, target: int, exact: Array, tolerance: To
             (disturbed,) = run(graph, inputs.exact, [target], adjust=adjust)
         disturbed, exact = np.broadcast_arrays(disturbed, exact)
         return compare(disturbed, exact, tolerance)
-    except Unknowable:
+    except NotComputable:
         return None
 
 

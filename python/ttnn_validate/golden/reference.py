@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from ..host.dataflow import Dataflow, Node
-from ..host.exact import Array, Unknowable
+from ..host.exact import Array, NotComputable
 from ..host.interpreter import Interpreter, Live
 from ..model.errors import InputError
 from ..model.program import Program
@@ -26,13 +26,13 @@ class Trace:
     """What is kept of a run of the reference."""
 
     graph: Dataflow
-    prints: dict[int, Fingerprint] = field(default_factory=dict)
+    fingerprints: dict[int, Fingerprint] = field(default_factory=dict)
     outputs: dict[int, Array] = field(default_factory=dict)
     """By position. One that could not be computed is missing."""
     unknown: dict[Node, str] = field(default_factory=dict)
 
 
-def twins(graphs: Sequence[Dataflow], reference: Reference) -> list[Dataflow | None]:
+def matching_functions(graphs: Sequence[Dataflow], reference: Reference) -> list[Dataflow | None]:
     """For each function, the reference's of that name. Raises `InputError` if they cannot be the same function."""
     schedule = make_schedule(reference.program)
     entries = {entry.function.name: entry for entry in schedule.entries}
@@ -81,11 +81,11 @@ def trace(graph: Dataflow, argument: Callable[[int], Array]) -> Trace:
         operands = [argument(node.outputs[0])] if node.is_argument else live.inputs(node)
         try:
             results = [] if operands is None else interpreter.evaluate(node, operands)
-        except Unknowable as reason:
+        except NotComputable as reason:
             result.unknown[node] = str(reason)
             continue
         for value, array in zip(node.outputs, results, strict=False):
-            live.values[value], result.prints[value] = array, fingerprint(array)
+            live.values[value], result.fingerprints[value] = array, fingerprint(array)
     result.outputs = {
         position: live.values[value] for position, value in enumerate(graph.outputs) if value in live.values
     }

@@ -7,21 +7,21 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..host.dataflow import Dataflow
-from ..model.accuracy import Source
+from ..model.accuracy import GoldenOrigin
 from ..model.errors import InputError
 from ..model.program import Program
 from ..model.schedule import Schedule
 from ..model.wording import counted
 from .arrays import Arrays, Stored, embedded_arrays, read_arrays
-from .goldens import Golden, Stray, assign_goldens
+from .goldens import Golden, UnusableGolden, assign_goldens
 from .inputs import Inputs, assign_inputs
-from .reference import Reference, twins
+from .reference import Reference, matching_functions
 
 _EMBEDDED_INPUT = re.compile(r"(.*/)?input_\d+")
 
 
 @dataclass(frozen=True, slots=True)
-class Sources:
+class GoldenRequest:
     """`inputs` and `golden` are what `read_arrays` takes."""
 
     inputs: Any = None
@@ -32,13 +32,13 @@ class Sources:
 
 
 @dataclass
-class Setup:
+class GoldenSetup:
     schedule: Schedule
-    sources: Sources
+    sources: GoldenRequest
     functions: list[Inputs] = field(default_factory=list)
     goldens: list[dict[int, list[Golden]]] = field(default_factory=list)
     """For each of `functions`, by value."""
-    strays: list[Stray] = field(default_factory=list)
+    unusable_goldens: list[UnusableGolden] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     input_origin: str = ""
 
@@ -58,32 +58,32 @@ class Setup:
         )
 
 
-def prepare(program: Program, schedule: Schedule, sources: Sources) -> Setup:
+def prepare(program: Program, schedule: Schedule, sources: GoldenRequest) -> GoldenSetup:
     """Raises `InputError` for a file that cannot be read, or is for another graph."""
     graphs = [Dataflow(program, schedule, entry) for entry in schedule.entries]
-    setup, embedded = Setup(schedule, sources, goldens=[{} for _ in graphs]), embedded_arrays(program.goldens)
+    setup, embedded = GoldenSetup(schedule, sources, goldens=[{} for _ in graphs]), embedded_arrays(program.goldens)
     stored_inputs = tuple(item for item in embedded.items if _EMBEDDED_INPUT.fullmatch(item.key))
     stored_goldens = replace(embedded, items=tuple(item for item in embedded.items if item not in stored_inputs))
     if sources.golden is not None:
         arrays = read_arrays(sources.golden)
         if not arrays.items:
             raise InputError(f"{arrays.origin}: there is no golden in it")
-        setup.strays += assign_goldens(graphs, arrays, Source.GIVEN, setup.goldens)
+        setup.unusable_goldens += assign_goldens(graphs, arrays, GoldenOrigin.GIVEN, setup.goldens)
     if sources.inputs is None:
         given = _inputs(graphs, replace(embedded, items=stored_inputs), setup)
     else:
         given = _inputs(graphs, read_arrays(sources.inputs), setup)
     if sources.inputs is None or not stored_inputs:
-        setup.strays += assign_goldens(graphs, stored_goldens, Source.EMBEDDED, setup.goldens)
+        setup.unusable_goldens += assign_goldens(graphs, stored_goldens, GoldenOrigin.EMBEDDED, setup.goldens)
     elif stored_goldens.items:
         setup.notes.append("the binary's goldens are for its own inputs, so they were not used")
-    references = twins(graphs, sources.reference) if sources.reference else [None] * len(graphs)
+    references = matching_functions(graphs, sources.reference) if sources.reference else [None] * len(graphs)
     for graph, arguments, twin, goldens in zip(graphs, given, references, setup.goldens, strict=True):
         setup.functions.append(Inputs(graph, arguments, twin, sources.seed, sources.init, rounded=not goldens))
     return setup
 
 
-def _inputs(graphs: list[Dataflow], arrays: Arrays, setup: Setup) -> list[dict[int, Stored]]:
+def _inputs(graphs: list[Dataflow], arrays: Arrays, setup: GoldenSetup) -> list[dict[int, Stored]]:
     given, unused = assign_inputs(graphs, arrays)
     listed = ", ".join(f"'{key}'" for key in unused[:3]) + ", ..." * (len(unused) > 3)
     if unused and not any(given) and setup.sources.inputs is not None:

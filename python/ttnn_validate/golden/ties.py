@@ -12,7 +12,7 @@ from ..host.calls import HostCall
 from ..host.dataflow import Node
 from ..host.exact import EXACT, Array, Ints
 from ..host.ops.reduction import as_rows
-from ..host.semantics import Role
+from ..host.semantics import OpRole
 from ..model.accuracy import Score, Tolerance
 from .metrics import compare, compare_choices
 
@@ -55,9 +55,9 @@ def ranking_of(
 
 def moved(ranking: Ranking, node: Node, call: HostCall, shape: Ints) -> Ranking | None:
     """The ranking of a result, if the node only moves its one operand's indices."""
-    if node.role is Role.STORE:
+    if node.role is OpRole.STORE:
         return ranking
-    if node.role is not Role.MOVE or len(call.operands) != 1 or len(node.outputs) != 1 or call.semantics.collective:
+    if node.role is not OpRole.MOVE or len(call.operands) != 1 or len(node.outputs) != 1 or call.semantics.collective:
         return None
     rows = call.semantics.function(ranking.rows, **call.keywords)
     return replace(ranking, rows=rows.reshape(shape).clip(0, len(ranking.table) - 1))

@@ -17,7 +17,7 @@ from ..model.program import Op
 from ..model.types import DType, TensorType
 from .chip.approximate import APPROXIMATIONS
 from .chip.compute import program_config
-from .exact import Unknowable
+from .exact import NotComputable
 from .ops.registry import SEMANTICS
 from .ops.unary import ACTIVATIONS
 from .semantics import Semantics
@@ -64,9 +64,9 @@ def array_dtype(dtype: DType) -> np.dtype[Any]:
 
 
 def host_call(op: Op, destinations: int = 0) -> HostCall:
-    """Raises `Unknowable`. The last `destinations` operands only lend their memory, as in older TTIR."""
+    """Raises `NotComputable`. The last `destinations` operands only lend their memory, as in older TTIR."""
     if op.name not in SEMANTICS:
-        raise Unknowable(f"{op.name} has no host semantics")
+        raise NotComputable(f"{op.name} has no host semantics")
     semantics = SEMANTICS[op.name]
     names, open_ended = _keyword_names(semantics.function)
     keywords = {}
@@ -74,7 +74,7 @@ def host_call(op: Op, destinations: int = 0) -> HostCall:
         if "." in name or name in _HOW_IT_RUNS or name in semantics.ignores or "*" in semantics.ignores:
             continue
         if name not in names and not open_ended:
-            raise Unknowable(f"its host semantics do not take the attribute '{name}'")
+            raise NotComputable(f"its host semantics do not take the attribute '{name}'")
         keywords[name] = _plain(name, value)
     if "shape" in names:
         keywords["shape"] = op.results[0].tensor.shape
@@ -115,7 +115,7 @@ def _plain(name: str, value: Any) -> Any:
         case Dense():
             elements = dense_array(value)
             if elements is None:
-                raise Unknowable("its elements were left out when the module was printed")
+                raise NotComputable("its elements were left out when the module was printed")
             return elements.astype(array_dtype(value.type.dtype), order="K", copy=False)
         case Struct(name="mesh_mapper_config"):
             placements = value.fields["placements"]
@@ -125,7 +125,7 @@ def _plain(name: str, value: Any) -> Any:
             sizes = value.fields.get("mesh_shape_override") or [0] * len(dims)
             return _on_two_axes([None if size == 1 else dim for dim, size in zip(dims, sizes, strict=True)])
         case Struct() | Raw():
-            raise Unknowable(f"its attribute '{name}' is not of a known form")
+            raise NotComputable(f"its attribute '{name}' is not of a known form")
     return value
 
 
@@ -154,5 +154,5 @@ def _activation(value: Any) -> Activation:
     else:
         activation = Activation(_NAMED_APPROXIMATIONS.get(value, value), (), value in _NAMED_APPROXIMATIONS)
     if activation.name not in ACTIVATIONS:
-        raise Unknowable(f"the activation {activation.name} has no host semantics")
+        raise NotComputable(f"the activation {activation.name} has no host semantics")
     return activation

@@ -19,7 +19,7 @@ from ..model.scheduler import STRUCTURAL_OPS, make_schedule
 from ..model.types import TensorType, Type
 from .ops.creation import PREPARATIONS
 from .ops.registry import SEMANTICS
-from .semantics import Role
+from .semantics import OpRole
 
 _NO_VALUES = frozenset(
     {DEALLOCATE, RETURN, "ttir.dealloc", "ttnn.dump_tensor", "debug.breakpoint", "debug.memory_snapshot", "debug.print"}
@@ -38,9 +38,9 @@ class Node:
     """Trailing operands that only lend their memory."""
 
     @property
-    def role(self) -> Role:
+    def role(self) -> OpRole:
         semantics = SEMANTICS.get(self.op.name)
-        return Role.CREATE if self.is_argument else semantics.role if semantics else Role.COMPUTE
+        return OpRole.CREATE if self.is_argument else semantics.role if semantics else OpRole.COMPUTE
 
     @property
     def is_argument(self) -> bool:
@@ -90,7 +90,7 @@ class Dataflow:
         """The weights that TT-NN has put in an order of its own."""
         found: set[int] = set()
         for node in self.nodes:
-            if node.op.name in PREPARATIONS or (node.role is Role.STORE and found.intersection(node.inputs)):
+            if node.op.name in PREPARATIONS or (node.role is OpRole.STORE and found.intersection(node.inputs)):
                 found.update(node.outputs)
         return found
 
@@ -110,7 +110,7 @@ class Dataflow:
         if len(dtypes) != 1:
             return False
         # Elements that move join other blocks.
-        return node.role is Role.STORE or (node.role is Role.MOVE and not dtypes.pop().is_block_float)
+        return node.role is OpRole.STORE or (node.role is OpRole.MOVE and not dtypes.pop().is_block_float)
 
     def descendants(self, node: Node) -> set[int]:
         """The values that depend on it, its own included."""

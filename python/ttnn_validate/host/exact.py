@@ -11,7 +11,7 @@ Array = NDArray[Any]
 Ints = tuple[int, ...]
 
 
-class Unknowable(Exception):
+class NotComputable(Exception):
     """The host cannot say what an op computes. The op is `unchecked`, never accused."""
 
 

@@ -15,9 +15,9 @@ from .chip.approximate import APPROXIMATIONS
 from .chip.arithmetic import Chip
 from .chip.formats import BF16_BITS, cut, stored
 from .dataflow import Dataflow, Node
-from .exact import EXACT, Array, Unknowable
+from .exact import EXACT, Array, NotComputable
 from .ops.creation import PREPARATIONS
-from .semantics import Role
+from .semantics import OpRole
 
 Held = TypeVar("Held")
 
@@ -48,14 +48,14 @@ class Interpreter:
     def call(self, node: Node) -> HostCall:
         if node not in self._calls:
             call = host_call(node.op, node.destinations)
-            if node.role is Role.CREATE:
+            if node.role is OpRole.CREATE:
                 # It may hold a large constant.
                 return call
             self._calls[node] = call
         return self._calls[node]
 
     def evaluate(self, node: Node, inputs: Sequence[Any], emulated: bool = False) -> list[Array]:
-        """The node's outputs, given an array for each tensor operand, or an argument's own. Raises `Unknowable`."""
+        """The node's outputs, given an array for each tensor operand, or an argument's own. Raises `NotComputable`."""
         try:
             with np.errstate(all="ignore"):
                 if node.is_argument:
@@ -63,9 +63,9 @@ class Interpreter:
                 return self._on_the_mesh(node, self.call(node), inputs, emulated and not node.on_cpu)
         except _MALFORMED as error:
             cause = f"{type(error).__name__}: {error}"
-            raise Unknowable(f"its operands or attributes are not of a known form ({cause})") from None
+            raise NotComputable(f"its operands or attributes are not of a known form ({cause})") from None
         except MemoryError:
-            raise Unknowable("the host has too little memory for its values") from None
+            raise NotComputable("the host has too little memory for its values") from None
 
     def _on_the_mesh(self, node: Node, call: HostCall, inputs: Sequence[Any], emulated: bool) -> list[Array]:
         mesh = self.graph.mesh
@@ -75,7 +75,9 @@ class Interpreter:
             result = as_held(call.semantics.function(chips, **call.keywords), type)
             result = stored(result, type.dtype, on_device=True) if emulated else result
             if result.shape[2:] != type.shape:
-                raise Unknowable(f"on a mesh of {mesh[0]}x{mesh[1]} its result has the shape {list(result.shape[2:])}")
+                raise NotComputable(
+                    f"on a mesh of {mesh[0]}x{mesh[1]} its result has the shape {list(result.shape[2:])}"
+                )
             alike = all(np.array_equal(result[chip], result[0, 0]) for chip in np.ndindex(*result.shape[:2]))
             return [result[0, 0] if alike else np.broadcast_to(result, mesh + type.shape).view(PerChip)]
         if not any(isinstance(value, PerChip) for value in inputs):
@@ -115,7 +117,7 @@ class Interpreter:
             # The convolution rounds them, since it knows which way their blocks run.
             return array
         on_device = any(not self.graph.types[value].on_host for value in self.graph.operands(node))
-        return stored(array, type.dtype, on_device, computed=node.role is Role.COMPUTE)
+        return stored(array, type.dtype, on_device, computed=node.role is OpRole.COMPUTE)
 
 
 class Live(Generic[Held]):
@@ -148,7 +150,7 @@ def run(
     emulated: bool = False,
     adjust: Callable[[Node, list[Any], list[Array]], list[Array]] | None = None,
 ) -> list[Array]:
-    """The `wanted` values, by default the outputs. Raises `Unknowable`.
+    """The `wanted` values, by default the outputs. Raises `NotComputable`.
 
     `argument` gives an argument's value. `adjust` is shown each node's inputs and outputs, and returns those to keep.
     """
@@ -182,4 +184,4 @@ def _shaped(result: Array, type: TensorType) -> Array:
     try:
         return np.broadcast_to(result, type.shape)
     except ValueError:
-        raise Unknowable(f"it computes the shape {list(result.shape)}, and declares {list(type.shape)}") from None
+        raise NotComputable(f"it computes the shape {list(result.shape)}, and declares {list(type.shape)}") from None

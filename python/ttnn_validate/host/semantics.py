@@ -8,7 +8,7 @@ from enum import Enum, auto
 from typing import Any
 
 
-class Role(Enum):
+class OpRole(Enum):
     COMPUTE = auto()
     CREATE = auto()
     MOVE = auto()
@@ -20,7 +20,7 @@ class Role(Enum):
 @dataclass(frozen=True, slots=True)
 class Semantics:
     function: Callable[..., Any]
-    role: Role = Role.COMPUTE
+    role: OpRole = OpRole.COMPUTE
     updates: int | None = None
     """The operand that it overwrites, as in its traits. The function returns the new value, and changes nothing."""
     ignores: tuple[str, ...] = ()
@@ -30,7 +30,7 @@ class Semantics:
 
 
 def moves(function: Callable[..., Any], *ignores: str) -> Semantics:
-    return Semantics(function, Role.MOVE, ignores=ignores)
+    return Semantics(function, OpRole.MOVE, ignores=ignores)
 
 
 def computes(function: Callable[..., Any], *ignores: str) -> Semantics:

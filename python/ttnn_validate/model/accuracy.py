@@ -35,7 +35,7 @@ class Score:
     """Why it failed, or why it passed although the figures look bad. Otherwise empty."""
 
 
-class Source(Spelled):
+class GoldenOrigin(Spelled):
     """Where a golden came from."""
 
     GIVEN = "given"
@@ -50,12 +50,12 @@ class Source(Spelled):
 
 @dataclass(frozen=True, slots=True)
 class OutputScore(Score):
-    """One output against the best golden that it has, in the order of `Source`."""
+    """One output against the best golden that it has, in the order of `GoldenOrigin`."""
 
     function: str
     index: int
     shape: tuple[int, ...]
-    golden: Source
+    golden: GoldenOrigin
     step: int
     """The step that makes it, at `place`."""
     place: Place
@@ -85,7 +85,7 @@ class OpAccuracy:
     """The op's own error: its result against exact arithmetic on the very same operands."""
     accumulated: Score
     """With all the error before it: against its golden from `golden`."""
-    golden: Source
+    golden: GoldenOrigin
     counterpart: Place | None = None
     """The op of the reference graph that holds the same values."""
 

@@ -22,7 +22,7 @@ class Region:
     capacity: int
 
 
-class Role(Spelled):
+class AllocationRole(Spelled):
     TENSOR = "tensor"
     """A value of the graph."""
     INTERMEDIATE = "intermediate"
@@ -36,7 +36,7 @@ class Allocation:
     buffer: Buffer
     address: int
     size: int
-    role: Role
+    role: AllocationRole
     made: int
     """The step that allocated it."""
     freed: int | None = None

@@ -15,7 +15,7 @@ from typing import NoReturn
 from ..ir.syntax import quote
 from ..model.errors import UsageError
 from ..model.report import Verdict
-from .diagnostics import ERROR, Diagnostic, Outcome
+from .diagnostics import ERROR, Diagnostic, PassResult
 
 _NAME = "ttmlir-opt"
 # A script of that name may call us in turn. It then finds itself listed here, and is passed over.
@@ -50,7 +50,7 @@ class Compiler:
         except OSError as error:
             raise UsageError(f"cannot run {self.path}: {error.strerror}") from None
 
-    def compile(self, name: str, text: str, arguments: Sequence[str], collect: bool) -> Outcome:
+    def compile(self, name: str, text: str, arguments: Sequence[str], collect: bool) -> PassResult:
         """The result in full, with locations. The compiler's diagnostics are collected, or else shown as they are."""
         done = self._run([*(flag for flag in arguments if not _PRINTING.match(flag)), _WITH_LOCATIONS], text)
         log = done.stderr.decode(errors="replace")
@@ -61,7 +61,7 @@ class Compiler:
         if done.returncode and not any(diagnostic.severity == ERROR for diagnostic in diagnostics):
             diagnostics.append(Diagnostic(ERROR, f"{self._failure(done)}, so nothing was validated"))
         result = done.stdout.decode(errors="replace").replace(f'"{_STANDARD_INPUT}":', f"{quote(name)}:")
-        return Outcome(Verdict.FAIL if done.returncode else Verdict.PASS, tuple(diagnostics), result)
+        return PassResult(Verdict.FAIL if done.returncode else Verdict.PASS, tuple(diagnostics), result)
 
     def print(self, text: str, arguments: Sequence[str]) -> bytes:
         """The module as the user's flags ask, which by default is without locations."""

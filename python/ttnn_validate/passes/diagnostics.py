@@ -29,7 +29,7 @@ class Diagnostic:
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class PassResult:
     """Of running passes on one module."""
 
     verdict: Verdict
@@ -42,13 +42,13 @@ class Outcome:
         return self.verdict in (Verdict.FAIL, Verdict.INVALID)
 
     @staticmethod
-    def invalid(problem: InputProblem) -> Outcome:
-        return Outcome(Verdict.INVALID, (Diagnostic(ERROR, problem.message, problem.line, problem.column),))
+    def invalid(problem: InputProblem) -> PassResult:
+        return PassResult(Verdict.INVALID, (Diagnostic(ERROR, problem.message, problem.line, problem.column),))
 
 
 def diagnose(report: Report) -> Iterator[Diagnostic]:
     if report.error:
-        yield from Outcome.invalid(report.error).diagnostics
+        yield from PassResult.invalid(report.error).diagnostics
     elif report.repair and report.repair.verdict is not Verdict.FAIL:
         yield from _repaired(report, report.repair)
     else:

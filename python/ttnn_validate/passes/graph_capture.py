@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from ..model.errors import UsageError
 from ..model.report import Verdict
 from ..validation.options import Options
-from .diagnostics import Outcome, diagnose
+from .diagnostics import PassResult, diagnose
 from .syntax import split, unwrapped
 
 if TYPE_CHECKING:
@@ -100,9 +100,9 @@ class ValidateGraphCapture:
     def options(self) -> Options:
         return Options(**{option.name: getattr(self, option.name) for option in fields(self)})
 
-    def apply(self, name: str, module: Module, engine: Engine) -> Outcome:
+    def apply(self, name: str, module: Module, engine: Engine) -> PassResult:
         """A pass that fails changes nothing, so a partial repair is not applied."""
         report = engine.validate_module(name, module, self.options())
         verdict = report.repair.verdict if report.repair else report.verdict
         text = report.repair.text if report.repair and verdict is not Verdict.FAIL else module.text
-        return Outcome(verdict, tuple(diagnose(report)), text)
+        return PassResult(verdict, tuple(diagnose(report)), text)

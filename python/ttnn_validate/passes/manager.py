@@ -14,24 +14,24 @@ from ..model.errors import InputError
 from ..model.location import UNKNOWN_LOCATION
 from ..model.report import InputProblem, Verdict
 from ..validation.engine import Engine
-from .diagnostics import ERROR, Diagnostic, Outcome
+from .diagnostics import ERROR, Diagnostic, PassResult
 from .graph_capture import ValidateGraphCapture
 
 
-def run_passes(name: str, text: str, passes: Sequence[ValidateGraphCapture], engine: Engine) -> Outcome:
+def run_passes(name: str, text: str, passes: Sequence[ValidateGraphCapture], engine: Engine) -> PassResult:
     """Parse and verify, then run passes until one fails."""
     try:
-        module, total = parse_module(text, ttnn_only=bool(passes)), Outcome(Verdict.PASS, text=text)
+        module, total = parse_module(text, ttnn_only=bool(passes)), PassResult(Verdict.PASS, text=text)
         for pass_ in passes:
             # A repair is made in the text, since MLIR would print these modules with their aliases undefined.
             module = module if total.text == module.text else parse_module(total.text)
             outcome = _Run(name, module, pass_, engine).outcome()
             verdict = Verdict.worst((total.verdict, outcome.verdict))
-            total = Outcome(verdict, total.diagnostics + outcome.diagnostics, outcome.text)
+            total = PassResult(verdict, total.diagnostics + outcome.diagnostics, outcome.text)
             if total.failed:
                 break
     except InputError as error:
-        return Outcome.invalid(InputProblem(str(error), error.line, error.column))
+        return PassResult.invalid(InputProblem(str(error), error.line, error.column))
     return total
 
 
@@ -40,10 +40,10 @@ class _Run:
 
     def __init__(self, name: str, module: Module, pass_: ValidateGraphCapture, engine: Engine) -> None:
         self._name, self._module, self._pass, self._engine = name, module, pass_, engine
-        self._outcome = Outcome(Verdict.INVALID)
+        self._outcome = PassResult(Verdict.INVALID)
         self._raised: BaseException | None = None
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> PassResult:
         manager = PassManager("builtin.module", context=self._module.mlir.context)
         manager.enable_verifier(False)
         manager.add(self._on_module, type(self._pass).__name__, self._pass.name, self._pass.summary)

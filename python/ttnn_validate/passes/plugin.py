@@ -15,7 +15,7 @@ from ..model.errors import ParseError, UsageError, ValidationError
 from ..model.report import InputProblem
 from ..model.text import printable
 from ..validation.engine import Engine
-from .diagnostics import NOTE, Diagnostic, Outcome
+from .diagnostics import NOTE, Diagnostic, PassResult
 from .graph_capture import ValidateGraphCapture
 from .manager import run_passes
 
@@ -35,7 +35,7 @@ def answer(protocol: str, options: Sequence[str], module: bytes) -> str:
         with Engine() as engine:
             outcome = run_passes("<module>", text, [pass_], engine)
     except ValidationError as error:
-        outcome = Outcome.invalid(InputProblem(str(error)))
+        outcome = PassResult.invalid(InputProblem(str(error)))
     ops = _ops(text) if outcome.diagnostics else {}
     reply = {"failed": outcome.failed, "diagnostics": [_diagnostic(found, ops) for found in outcome.diagnostics]}
     return json.dumps(reply if outcome.failed or outcome.text == text else {**reply, "module": outcome.text})

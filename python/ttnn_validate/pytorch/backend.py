@@ -22,7 +22,7 @@ from .lower_op import tensors_in
 from .options import ModelOptions
 from .origins import plain_path
 from .summary import CheckError, describe
-from .values import Evaluation
+from .values import ModelValues
 
 
 class Backend:
@@ -57,7 +57,7 @@ class Backend:
                 reports[shapes] = self._judge(lowered, options)
             if reports[shapes].error or (self._raises and reports[shapes].verdict is Verdict.FAIL):
                 raise CheckError(reports[shapes])
-            evaluation = Evaluation(lowered)
+            evaluation = ModelValues(lowered)
             values = evaluation.emulated() if options.device == DeviceKind.MOCK else evaluation.on_device(options)
             pairs = zip(values, declared, strict=True)
             return [value.to(like.device, like.dtype) if tensors_in(like) else value for value, like in pairs]

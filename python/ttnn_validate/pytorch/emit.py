@@ -13,14 +13,14 @@ from ..ir.type_builder import DEVICE_TYPE
 from ..model.location import Location
 from ..model.program import Argument, Function, Op, Program, Value
 from ..model.schedule import DEALLOCATE, RETURN
-from .tensors import Operation, Source, Tensor
+from .tensors import Operation, Tensor, TorchData
 
 _MESH = (("mesh_offset", "#ttnn<mesh_offset 0x0>"), ("mesh_shape", "#ttnn<mesh_shape 1x1>"))
 
 
 class Emitter:
     def __init__(self) -> None:
-        self.sources: list[Source] = []
+        self.sources: list[TorchData] = []
         """For each argument."""
         self._ids = itertools.count()
         self._arguments: dict[Hashable, Argument] = {}
@@ -66,7 +66,7 @@ class Emitter:
     def _argument(self, tensor: Tensor, user: Location) -> Value:
         """One for each form in which a source is used. Its source line is that of its first use."""
         source = tensor.origin
-        assert isinstance(source, Source)
+        assert isinstance(source, TorchData)
         key = id(source.value), source.variable, source.steps, tensor.type
         if key not in self._arguments:
             kind = "input" if not source.constant else "parameter" if source.variable else "constant"

@@ -19,7 +19,7 @@ from ..validation.options import Options
 from ..validation.validator import Validator
 from .arrays import as_array
 from .losses import weight_losses
-from .lower_graph import Lowered, Step
+from .lower_graph import Lowered, LoweredNode
 from .options import ModelOptions
 from .origins import op_name
 
@@ -88,7 +88,7 @@ def _execution_order(lowered: Lowered) -> dict[str, int]:
 
 
 def _host_findings(lowered: Lowered, options: ModelOptions) -> Iterator[Finding]:
-    alike: dict[tuple[str, str], list[Step]] = {}
+    alike: dict[tuple[str, str], list[LoweredNode]] = {}
     for step in lowered.steps:
         if step.on_host:
             alike.setdefault((op_name(step.node.target), step.on_host), []).append(step)

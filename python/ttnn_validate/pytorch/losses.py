@@ -13,7 +13,7 @@ from ..host.interpreter import Interpreter, as_held
 from ..model.program import Op
 from .arrays import as_array
 from .lower_graph import Lowered
-from .values import Evaluation
+from .values import ModelValues
 
 
 def weight_losses(lowered: Lowered) -> list[tuple[str, float]]:
@@ -24,7 +24,7 @@ def weight_losses(lowered: Lowered) -> list[tuple[str, float]]:
     narrow = {op.location.name for op in lowered.program.ops() if _has_narrow_weights(op)}
     if not narrow:
         return []
-    evaluation = Evaluation(lowered)
+    evaluation = ModelValues(lowered)
     graph, interpreter = evaluation.graph, Interpreter(evaluation.graph)
     ops = [node for node in graph.nodes if not node.is_argument]
     numbers = {result: value for node in ops for result, value in zip(node.op.results, node.outputs, strict=True)}

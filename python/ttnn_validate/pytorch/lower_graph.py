@@ -20,7 +20,7 @@ from .lower_op import lower_op, tensors_in, used_results
 from .lowerings.movement import UNINITIALIZED
 from .options import ModelOptions
 from .origins import Origins
-from .tensors import NoLowering, Source, Tensor, from_torch
+from .tensors import NoLowering, Tensor, TorchData, from_torch
 
 _HALVES = (torch.bfloat16, torch.float16)
 # A lowering that meets arguments of a form that it does not know stumbles in one of these ways.
@@ -52,7 +52,7 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Step:
+class LoweredNode:
     node: Any
     location: Location
     results: tuple[Result, ...] = ()
@@ -66,13 +66,13 @@ class Step:
 class Lowered:
     graph: AtenGraph
     program: Program
-    steps: Sequence[Step]
-    sources: Sequence[Source]
+    steps: Sequence[LoweredNode]
+    sources: Sequence[TorchData]
     """For each argument of the program."""
     values: Mapping[Any, Any]
     """PyTorch's, by node."""
     handed_back: Mapping[Any, Any]
-    """The value of each node that the host reads, with a `Value` or a `Source` for each tensor that varies."""
+    """The value of each node that the host reads, with a `Value` or a `TorchData` for each tensor that varies."""
 
 
 def lower_graph(graph: AtenGraph, options: ModelOptions) -> Lowered:
@@ -122,7 +122,7 @@ class _Lowerer:
         self._lowered: dict[Any, Any] = {}
         self._handed_back: dict[Any, Any] = {}
         self._constants: set[Any] = set()
-        self._steps: list[Step] = []
+        self._steps: list[LoweredNode] = []
         # A graph without inputs is nothing but its constants, and they are what is to be checked.
         self._folds = any(tensors_in(x) for i, x in enumerate(graph.arguments) if i not in graph.weights)
 
@@ -157,7 +157,7 @@ class _Lowerer:
     def _take(self, node: Any, name: str, constant: bool) -> None:
         """Makes the node's value an argument, should a TTNN op need it."""
         parts = [
-            from_torch(Source(name, part, constant, variable)) if isinstance(part, torch.Tensor) else part
+            from_torch(TorchData(name, part, constant, variable)) if isinstance(part, torch.Tensor) else part
             for variable, part in named_parts(node.name, self._values[node]).items()
         ]
         self._lowered[node] = parts if isinstance(self._values[node], list | tuple) else parts[0]
@@ -186,16 +186,16 @@ class _Lowerer:
             reason = str(error) if isinstance(error, NoLowering) else f"its lowering does not fit this call ({error!r})"
             self._hand_back(node)
             self._take(node, f"result of {location.name}", constant=False)
-            self._steps.append(Step(node, location, on_host=reason))
+            self._steps.append(LoweredNode(node, location, on_host=reason))
         else:
-            self._steps.append(Step(node, location, tuple(self._emit(node, location))))
+            self._steps.append(LoweredNode(node, location, tuple(self._emit(node, location))))
 
     def _fold(self, node: Any, location: Location) -> None:
         # What is made of a single weight goes by that weight's name.
         operands = [self._lowered[source] for source in node.all_input_nodes]
         names = {x.constant.name for x in operands if isinstance(x, Tensor) and x.constant}
         self._take(node, names.pop() if len(names) == 1 else f"result of {location.name}", constant=True)
-        self._steps.append(Step(node, location, folded=True))
+        self._steps.append(LoweredNode(node, location, folded=True))
 
     def _emit(self, node: Any, location: Location) -> list[Result]:
         lowered, golden = self._lowered[node], self._values[node]
@@ -217,7 +217,7 @@ class _Lowerer:
                 return [held(*pair) for pair in zip(tensor, value, strict=True)]
             if not isinstance(tensor, Tensor) or not tensor.volume or tensor.constant:
                 return value
-            if isinstance(tensor.origin, Source):
+            if isinstance(tensor.origin, TorchData):
                 return tensor.origin
             return self._emitter.emit(tensor, named_location("output"))
 

@@ -10,7 +10,7 @@ import torch
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.utils._pytree import tree_flatten, tree_leaves, tree_unflatten
 
-from .lowerings.call import Call
+from .lowerings.call import AtenCall
 from .lowerings.registry import decomposition_of, lowering_of
 from .options import ModelOptions
 from .tensors import NoLowering, Tensor, constant, device_dtype
@@ -67,7 +67,7 @@ def lower_op(
     if any(not part.numel() for part in tensors_in(examples)) and not str(op).startswith(_TAKE_EMPTY):
         raise NoLowering("TT-NN has no empty tensors")
     lowering = lowering_of(op)
-    lowered = lowering(Call(op, examples[0], results, options), *args, **kwargs) if lowering else NotImplemented
+    lowered = lowering(AtenCall(op, examples[0], results, options), *args, **kwargs) if lowering else NotImplemented
     if lowered is NotImplemented:
         lowered = _decomposed(op, examples, (args, kwargs), options, within)
     lowered = _fitted(lowered, result)

@@ -30,11 +30,11 @@ from ..scripts.frame import FRAME_IMPORTS, device_prelude
 from ..scripts.python_source import comment
 from ..validation.analyses.accuracy.analysis import tolerance_of
 from .arrays import as_array, as_held_tensor
-from .lower_graph import Lowered, Step, is_uninitialized, plain_argument
+from .lower_graph import Lowered, LoweredNode, is_uninitialized, plain_argument
 from .lower_op import tensors_in
 from .options import ModelOptions
 from .origins import WRAPPED
-from .tensors import Source
+from .tensors import TorchData
 
 
 def accuracy_script(lowered: Lowered, options: ModelOptions, data: Path) -> tuple[str, bytes]:
@@ -72,7 +72,7 @@ def accuracy_script(lowered: Lowered, options: ModelOptions, data: Path) -> tupl
 
 class _Writer:
     def __init__(self, lowered: Lowered, printer: DataPrinter) -> None:
-        self._lowered, self._print, self._plan = lowered, printer, Planner(lean=False)
+        self._lowered, self._print, self._plan = lowered, printer, Planner(skips_host_data=False)
         (function,) = lowered.program.functions
         pairs = zip(function.arguments, lowered.sources, strict=True)
         self._unloaded = {argument.value: source for argument, source in pairs}
@@ -101,7 +101,7 @@ class _Writer:
     def _is_tensor(self, node: Any) -> bool:
         return isinstance(self._lowered.values.get(node), torch.Tensor)
 
-    def _aten(self, node: Any, step: Step | None) -> Iterator[str]:
+    def _aten(self, node: Any, step: LoweredNode | None) -> Iterator[str]:
         if step and not step.folded:
             source = f" ({step.location.source})" if step.location.source else ""
             remark = f": on the host, since {step.on_host}" if step.on_host else ""
@@ -116,7 +116,7 @@ class _Writer:
         yield f"{_name(node.name)} = {expression}"
 
     @staticmethod
-    def _is_repeatable(node: Any, step: Step | None) -> bool:
+    def _is_repeatable(node: Any, step: LoweredNode | None) -> bool:
         is_random = step and step.on_host and torch.Tag.nondeterministic_seeded in node.target.tags
         return not is_random and node.target is not torch.ops.aten.view.dtype
 
@@ -140,7 +140,7 @@ class _Writer:
         # Views further on rely on its strides.
         return f"torch.empty_strided({list(value.shape)}, {list(value.stride())}, dtype={value.dtype}).copy_({loaded})"
 
-    def _ttnn(self, step: Step) -> Iterator[str]:
+    def _ttnn(self, step: LoweredNode) -> Iterator[str]:
         for result in step.results:
             for op in self._ops[result.location.name]:
                 yield from self._call(op)
@@ -165,7 +165,7 @@ class _Writer:
         yield from self._print.take_definitions()
         yield f"{', '.join(f't{value.id}' for value in results)}{', *_' * (len(results) > 1)} = {expression}"
 
-    def _upload(self, value: Value, source: Source) -> str:
+    def _upload(self, value: Value, source: TorchData) -> str:
         type, elements = (
             value.tensor,
             _name(source.variable) if source.variable else self._stored(source.value, "constant"),

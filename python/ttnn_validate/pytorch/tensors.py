@@ -26,7 +26,7 @@ class NoLowering(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class TorchData:
     """Elements that come from PyTorch."""
 
     name: str
@@ -80,12 +80,12 @@ class Operation:
 
 @dataclass(frozen=True, eq=False)
 class Tensor(Form):
-    origin: Operation | Source | None = None
+    origin: Operation | TorchData | None = None
     index: int = 0
 
     @property
-    def constant(self) -> Source | None:
-        return self.origin if isinstance(self.origin, Source) and self.origin.constant else None
+    def constant(self) -> TorchData | None:
+        return self.origin if isinstance(self.origin, TorchData) and self.origin.constant else None
 
     def to(self, dtype: DType | None = None, tiled: bool = True, on_host: bool = False) -> Tensor:
         """By default, back to the usual form: tiled, in DRAM."""
@@ -174,9 +174,9 @@ def device_dtype(dtype: Any) -> DType:
     return FLOAT if dtype.is_floating_point or dtype is torch.bool else INTEGER
 
 
-def from_torch(source: Source) -> Tensor:
+def from_torch(source: TorchData) -> Tensor:
     return Tensor(tuple(source.value.shape), device_dtype(source.value.dtype), origin=source)
 
 
 def constant(value: Any) -> Tensor:
-    return from_torch(Source("constant", value, constant=True))
+    return from_torch(TorchData("constant", value, constant=True))

@@ -21,17 +21,17 @@ from ..model.scheduler import make_schedule
 from ..runtime.debug_env import DebugEnv
 from ..runtime.dispatch import submit
 from ..runtime.protocol import RunOptions
-from ..runtime.tensor_io import Elements, Exchange
+from ..runtime.tensor_io import Elements, TensorIO
 from .arrays import as_array
 from .lower_graph import Lowered, call_node, named_parts
 from .options import ModelOptions
-from .tensors import Source
+from .tensors import TorchData
 
 Reader = Callable[[Sequence[int]], Sequence[Array]]
 """Gives these values of the dataflow graph."""
 
 
-class Evaluation:
+class ModelValues:
     """An op on the host gets the operands that the device gave, and the device gets its result."""
 
     def __init__(self, lowered: Lowered) -> None:
@@ -61,7 +61,7 @@ class Evaluation:
             given = {graph.producers[value].step: (Elements.of(self._argument(value)),) for value in graph.arguments}
             nodes = [graph.producers[value] for value in wanted]
             slots = {node.step: tuple(graph.slot(self._schedule, value) for value in node.outputs) for node in nodes}
-            run = RunOptions(op_timeout=options.op_timeout, exchange=Exchange(dict(given), slots))
+            run = RunOptions(op_timeout=options.op_timeout, exchange=TensorIO(dict(given), slots))
             with DebugEnv.for_device(DeviceKind(options.device)).applied():
                 readings = submit(binary, options.device_options(), run).outcome.readings
             if lost := [node for node in nodes if not readings.get(node.step)]:
@@ -100,7 +100,7 @@ class Evaluation:
         def in_torch(part: Any, golden: Any) -> Any:
             if isinstance(part, list):
                 return [in_torch(*pair) for pair in zip(part, golden, strict=True)]
-            if isinstance(part, Source):
+            if isinstance(part, TorchData):
                 return self._from_host.get(part.variable, part.value).to(golden.dtype)
             if isinstance(part, Value):
                 # Later views may rely on the strides that PyTorch gave it.

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from types import TracebackType
 
 from ..binary.reader import read_ttnv
-from ..device.target import DeviceOptions, Setup, Target, choose_target
+from ..device.target import DeviceOptions, DeviceSetup, Target, choose_target
 from ..model.bugs import InternalError
 from ..model.errors import DeviceError
 from ..model.failure import Failure, Kind, Severity
@@ -44,7 +44,7 @@ class Runtime:
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
         self.close()
 
-    def start(self, setup: Setup | None = None) -> Worker:
+    def start(self, setup: DeviceSetup | None = None) -> Worker:
         """A worker for the current `DebugEnv`. Call it early, and TT-NN is imported by the time it is needed."""
         if self._aborted:
             raise DeviceError("the run was interrupted")

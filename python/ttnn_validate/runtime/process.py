@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..device.environment import DeviceKind, make_scratch, prepare, remove_scratch
-from ..device.target import Setup
+from ..device.target import DeviceSetup
 from ..model.debugging import DEBUG_VARIABLE, is_debugging
 from ..model.errors import DeviceError
 from .machine import OWN_SIGNALS, require_sound_machine
@@ -45,7 +45,7 @@ class Worker:
 
     def __init__(self, kind: DeviceKind) -> None:
         self.kind = kind
-        self.setup: Setup | None = None
+        self.setup: DeviceSetup | None = None
         self._owner = os.getpid()
         try:
             with contextlib.ExitStack() as resources:

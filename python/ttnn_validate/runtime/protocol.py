@@ -9,12 +9,12 @@ from typing import IO, TypeVar
 import msgspec
 
 from ..device.boards import Grid
-from ..device.target import Setup
+from ..device.target import DeviceSetup
 from ..model.bugs import Bug
 from ..model.failure import Failure
 from ..model.memory import MemoryProfile
 from .debug_env import DebugEnv
-from .tensor_io import Elements, Exchange
+from .tensor_io import Elements, TensorIO
 
 Message = TypeVar("Message")
 
@@ -39,7 +39,7 @@ class RunOptions:
     """Measure `Outcome.memory`. The failures of such a run are not the graph's verdict."""
     visualizer: str | None = None
     """With `memory`, a folder to write ttnn-visualizer's database into."""
-    exchange: Exchange | None = None
+    exchange: TensorIO | None = None
     """Run on real inputs, and fill in `Outcome.readings`."""
 
 
@@ -47,7 +47,7 @@ class RunOptions:
 class Request:
     binary: bytes
     env: DebugEnv
-    setup: Setup
+    setup: DeviceSetup
     options: RunOptions
     fatal: tuple[Failure, ...] = ()
     """Steps that killed an earlier worker. They and their like are not run again."""

@@ -24,7 +24,7 @@ class Elements:
 
 
 @dataclass(frozen=True, slots=True)
-class Exchange:
+class TensorIO:
     """Both are by step."""
 
     results: dict[int, tuple[Elements, ...]]

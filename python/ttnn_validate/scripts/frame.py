@@ -7,7 +7,7 @@ import textwrap
 from ..device.environment import LINKED_FOLDERS, MOCK_DESCRIPTOR_VARIABLE, QUIET, DeviceKind
 from ..device.null_compiler import COMPILER_PATH, null_compiler_source
 from ..device.opening import opening_calls
-from ..device.target import Setup
+from ..device.target import DeviceSetup
 from .python_source import SourcePrinter
 
 FRAME_IMPORTS = ("atexit", "glob", "importlib.util", "os", "pathlib", "shutil", "tempfile")
@@ -42,7 +42,7 @@ if not (glob.glob("/dev/tenstorrent/*") or {{"TT_METAL_SIMULATOR", "{descriptor_
 '''
 
 
-def device_prelude(setup: Setup) -> str:
+def device_prelude(setup: DeviceSetup) -> str:
     """Source that needs `FRAME_IMPORTS`, imports `ttnn`, and defines `open_device()`.
 
     A script of a mock run sets that mock up by itself on a machine with no card and no simulator.
@@ -55,7 +55,7 @@ def device_prelude(setup: Setup) -> str:
     return f"{quiet}\n{mock}\nimport ttnn  # noqa: E402\n\n\ndef open_device():\n{body}\n"
 
 
-def _mock_setup(setup: Setup) -> str:
+def _mock_setup(setup: DeviceSetup) -> str:
     return _MOCK.format(
         compiler_path=COMPILER_PATH,
         compiler=_literal(null_compiler_source()),

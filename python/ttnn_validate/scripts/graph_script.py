@@ -49,7 +49,7 @@ def graph_script(name: str, graph: Graph, options: Options, finding: Finding | N
 class _Writer:
     def __init__(self, schedule: Schedule, retain_inputs: bool, finding: Finding | None) -> None:
         self._schedule, self._retain_inputs, self._finding = schedule, retain_inputs, finding
-        self._plan, self.source = Planner(lean=True), SourcePrinter()
+        self._plan, self.source = Planner(skips_host_data=True), SourcePrinter()
         self._bound: set[int] = set()
         self._forced: list[int] = []
 

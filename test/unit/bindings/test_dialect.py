@@ -58,7 +58,7 @@ def test_every_binding_of_the_dialect_has_its_counts():
 
 def planned(case):
     (_, op, _) = parse_program(case.function("f", "1x1")).functions[0].ops
-    return Planner(lean=True)(op)
+    return Planner(skips_host_data=True)(op)
 
 
 def test_the_grid_of_a_conv3d_config_never_reaches_ttnn():

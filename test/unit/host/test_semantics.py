@@ -8,7 +8,7 @@ import pytest
 
 from bindings import older, one_chip
 from support.numbers import comparison, dataflow, evaluate, module, normal, one_op
-from ttnn_validate.host.exact import Unknowable
+from ttnn_validate.host.exact import NotComputable
 from ttnn_validate.host.interpreter import Live
 from ttnn_validate.host.ops.registry import SEMANTICS
 from ttnn_validate.host.ops.unary import erf, erfc
@@ -135,7 +135,7 @@ def test_older_ttir_passes_the_destination_as_an_operand():
     ],
 )
 def test_what_is_not_known_is_not_guessed(op, reason):
-    with pytest.raises(Unknowable, match=reason):
+    with pytest.raises(NotComputable, match=reason):
         one_op(op, [0.0, 7.0])
 
 

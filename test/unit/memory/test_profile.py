@@ -4,7 +4,7 @@ from support.builder import Builder, dram, l1, per_core
 from support.faults import fault, one_op, passing
 from support.places import CORPUS, EXAMPLES, needs_corpus
 from ttnn_validate.ir.type_builder import tensor_type
-from ttnn_validate.model.memory import Role
+from ttnn_validate.model.memory import AllocationRole
 from ttnn_validate.model.types import Buffer, DType
 from ttnn_validate.runtime.dispatch import Runtime
 
@@ -73,7 +73,7 @@ def test_the_peak_holds_the_intermediates(check):
     op = profile.tightest()[0]
     inside = [profile.allocations[index] for index in op.l1_map]
     assert op.l1.allocated == 0
-    assert inside and {each.role for each in inside} == {Role.INTERMEDIATE}
+    assert inside and {each.role for each in inside} == {AllocationRole.INTERMEDIATE}
     assert op.l1.peak >= op.scratch + sum(each.size for each in inside)
 
 
@@ -90,7 +90,7 @@ def test_the_op_that_l1_fails_is_the_one_that_is_short(check, name):
 def test_what_the_program_cache_holds_is_no_tensor(check):
     profile = check(fault("l1_small"), memory=True, fix_budget=0).memory
     kept = [each for each in profile.allocations if each.buffer is Buffer.L1_SMALL and each.freed is None]
-    assert {each.role for each in kept} == {Role.KEPT}
+    assert {each.role for each in kept} == {AllocationRole.KEPT}
     assert sum(each.size for each in kept) == profile.ops[-1].l1_small.allocated
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ttnn_validate.golden.comparison import compare_with_goldens
 from ttnn_validate.golden.reference import Reference
-from ttnn_validate.golden.setup import Sources, prepare
+from ttnn_validate.golden.setup import GoldenRequest, prepare
 from ttnn_validate.host.chip.formats import round_even
 from ttnn_validate.host.dataflow import Dataflow
 from ttnn_validate.host.interpreter import run
@@ -80,7 +80,7 @@ def one_op(op, *arrays, dtype="f32", emulated=False):
 def set_up(text, reference=None, **sources):
     program = parse_program(text)
     twin = Reference("the reference", parse_program(reference)) if reference else None
-    return prepare(program, make_schedule(program), Sources(reference=twin, **sources))
+    return prepare(program, make_schedule(program), GoldenRequest(reference=twin, **sources))
 
 
 def comparison(text, reference=None, tolerance=None, **sources):

@@ -25,7 +25,7 @@ def main(argv: Sequence[str]) -> int:
         sys.stdout.write(help_text())
         return 0
     from ...passes.compiler import Compiler
-    from .driver import Run
+    from .driver import Driver
 
     pipeline, compiler = command.pipeline, Compiler.find()
     if pipeline.foreign and not compiler:
@@ -38,7 +38,7 @@ def main(argv: Sequence[str]) -> int:
     outputs = Outputs([command.file, *(path for given in options for path in input_files(given))])
     outputs.claim(command.output)
     try:
-        verdict, result = Run(command, compiler).on_file(Source(command.file).read())
+        verdict, result = Driver(command, compiler).on_file(Source(command.file).read())
     except InputError as error:
         Terminal(sys.stderr).report(Report.invalid(command.file, error))
         return EXIT_STATUS[Verdict.INVALID]

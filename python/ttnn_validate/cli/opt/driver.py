@@ -11,7 +11,7 @@ from ...ir.stages import WrongStageError, require_ttnn
 from ...model.errors import InputError
 from ...model.report import InputProblem, Verdict
 from ...passes.compiler import Compiler
-from ...passes.diagnostics import WARNING, Diagnostic, Outcome
+from ...passes.diagnostics import WARNING, Diagnostic, PassResult
 from ...passes.expectations import unmet_expectations
 from ...passes.manager import run_passes
 from ...reports.terminal import Terminal
@@ -21,7 +21,7 @@ from ...validation.inputs.sources import STANDARD_INPUT
 from .flags import ONLY_EXPECTED, Command
 
 
-class Run:
+class Driver:
     def __init__(self, command: Command, compiler: Compiler | None) -> None:
         self._command, self._pipeline, self._compiler = command, command.pipeline, compiler
         self._name = "<stdin>" if command.file == STANDARD_INPUT else command.file
@@ -54,7 +54,7 @@ class Run:
             return verdict, b"// -----\n".join(r if isinstance(r, bytes) else r.lstrip("\n").encode() for r in results)
         return verdict, data if texts == modules and not document.is_extract else document.with_modules(texts).encode()
 
-    def _on_module(self, text: str, engine: Engine) -> tuple[Outcome, bytes | None]:
+    def _on_module(self, text: str, engine: Engine) -> tuple[PassResult, bytes | None]:
         """Also the compiler's print of the result, if the compiler ran."""
         pipeline = self._pipeline
         stage = _earlier_stage(text) if pipeline.lowering else None
@@ -62,13 +62,13 @@ class Run:
             return self._through_compiler(self._compiler, text, engine)
         if stage:
             cause = f"this is {stage}, and lowering it needs tt-mlir's own ttmlir-opt, which is not on PATH"
-            return Outcome.invalid(InputProblem(cause)), None
+            return PassResult.invalid(InputProblem(cause)), None
         if pipeline.lowering and pipeline.lowering.options:
             ignored = f"the module is TTNN already, so these options have no effect: {pipeline.lowering.options}"
             self._terminal.message(self._name, WARNING, ignored)
         return run_passes(self._name, text, pipeline.passes, engine), None
 
-    def _through_compiler(self, compiler: Compiler, text: str, engine: Engine) -> tuple[Outcome, bytes | None]:
+    def _through_compiler(self, compiler: Compiler, text: str, engine: Engine) -> tuple[PassResult, bytes | None]:
         arguments, passes = self._pipeline.arguments, self._pipeline.passes
         compiled = compiler.compile(self._name, text, arguments, collect=bool(self._command.verify))
         if compiled.failed:
@@ -85,7 +85,7 @@ class Run:
         where = (("note", f"this is line {diagnostic.line} of the compiler's result"),) if diagnostic.line else ()
         return replace(diagnostic, line=line, column=None, details=diagnostic.details + where)
 
-    def _judge(self, text: str, outcome: Outcome) -> Verdict:
+    def _judge(self, text: str, outcome: PassResult) -> Verdict:
         """Shows the diagnostics, or how they differ from those expected."""
         diagnostics, verdict = list(outcome.diagnostics), outcome.verdict
         if self._command.verify:

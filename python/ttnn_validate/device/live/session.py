@@ -13,14 +13,14 @@ from ...model.types import Buffer
 from ..boards import Grid
 from ..environment import MOCK_DESCRIPTOR_VARIABLE, DeviceKind
 from ..opening import opening_calls
-from ..target import Setup
+from ..target import DeviceSetup
 from .capture import exception_text
 from .evaluate import compile_expression
 from .inspect import POOLS, allocated_bytes
 
 
 class Session:
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: DeviceSetup) -> None:
         self.setup = setup
         if setup.descriptor is not None:
             Path(os.environ[MOCK_DESCRIPTOR_VARIABLE]).write_text(setup.descriptor)

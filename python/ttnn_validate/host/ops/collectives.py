@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..exact import Array, Ints
-from ..semantics import Role, Semantics, in_both
+from ..semantics import OpRole, Semantics, in_both
 
 CHIP_REDUCTIONS = (("sum", np.sum), ("mean", np.mean), ("max", np.max), ("min", np.min), ("prod", np.prod))
 
@@ -68,7 +68,7 @@ def mesh_shard(x: Array, *, shard_direction: str, shard_type: str, shard_dims: I
     )
 
 
-def _across(function: Any, role: Role = Role.MOVE) -> Semantics:
+def _across(function: Any, role: OpRole = OpRole.MOVE) -> Semantics:
     return Semantics(function, role, ignores=("num_links", "shard_shape", "sub_device_id", "topology"), collective=True)
 
 
@@ -77,12 +77,12 @@ SEMANTICS = MappingProxyType(
         **in_both(
             {
                 "all_gather": _across(all_gather),
-                "all_reduce": _across(all_reduce, Role.COMPUTE),
-                "all_reduce_async": _across(all_reduce, Role.COMPUTE),
+                "all_reduce": _across(all_reduce, OpRole.COMPUTE),
+                "all_reduce_async": _across(all_reduce, OpRole.COMPUTE),
                 "collective_permute": _across(collective_permute),
                 "mesh_partition": _across(mesh_partition),
                 "mesh_shard": _across(mesh_shard),
-                "reduce_scatter": _across(reduce_scatter, Role.COMPUTE),
+                "reduce_scatter": _across(reduce_scatter, OpRole.COMPUTE),
             }
         ),
         "ttnn.aggregate_tensor": _across(aggregate),

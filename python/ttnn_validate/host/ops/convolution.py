@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..exact import EXACT, Array, Exact, Ints, Unknowable
+from ..exact import EXACT, Array, Exact, Ints, NotComputable
 from ..semantics import computes
 from .movement import pad
 
@@ -33,7 +33,7 @@ def convolve(
     """`x` has its channels last, and `weight` is [out, in, ...]."""
     rank = x.ndim - 2
     if weight.ndim != x.ndim or weight.shape[1] * groups != x.shape[-1]:
-        raise Unknowable("its weights were prepared for the chip outside the graph")
+        raise NotComputable("its weights were prepared for the chip outside the graph")
     spans = [(size - 1) * gap + 1 for size, gap in zip(weight.shape[2:], dilation, strict=True)]
     padded = pad(x, padding=(0, 0, *padding, 0, 0), value=0)
     spatial: Any = tuple(range(1, rank + 1))
@@ -67,7 +67,7 @@ def convolve_transposed(
     """A convolution of the spread-out image with the mirrored filter. `weight` is [in, out, height, width]."""
     batch, height, width, channels = x.shape
     if weight.ndim != 4 or len(weight) != channels:
-        raise Unknowable("its weights were prepared for the chip outside the graph")
+        raise NotComputable("its weights were prepared for the chip outside the graph")
     spread = np.zeros((batch, (height - 1) * stride[0] + 1, (width - 1) * stride[1] + 1, channels), x.dtype)
     spread[:, :: stride[0], :: stride[1]] = x
     grouped = weight.reshape(groups, -1, *weight.shape[1:]).swapaxes(1, 2)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..exact import Array, Ints, Unknowable
-from ..semantics import Role, Semantics, in_both
+from ..exact import Array, Ints, NotComputable
+from ..semantics import OpRole, Semantics, in_both
 
 
 def full(*, shape: Ints, fill_value: float = 0) -> Any:
@@ -39,7 +39,7 @@ def dimension_size(x: Array, *, dimension: int) -> Any:
 
 
 def random_values() -> Any:
-    raise Unknowable("its values are random")
+    raise NotComputable("its values are random")
 
 
 def same(*values: Array) -> Any:
@@ -68,19 +68,19 @@ SEMANTICS = MappingProxyType(
     {
         **in_both(
             {
-                "arange": Semantics(arange, Role.CREATE, ignores=("end",)),
-                "constant": Semantics(constant, Role.CREATE),
-                "empty": Semantics(uninitialized, Role.CREATE),
-                "full": Semantics(full, Role.CREATE),
-                "ones": Semantics(ones, Role.CREATE),
-                "rand": Semantics(random_values, Role.CREATE, ignores=("*",)),
-                "zeros": Semantics(full, Role.CREATE),
+                "arange": Semantics(arange, OpRole.CREATE, ignores=("end",)),
+                "constant": Semantics(constant, OpRole.CREATE),
+                "empty": Semantics(uninitialized, OpRole.CREATE),
+                "full": Semantics(full, OpRole.CREATE),
+                "ones": Semantics(ones, OpRole.CREATE),
+                "rand": Semantics(random_values, OpRole.CREATE, ignores=("*",)),
+                "zeros": Semantics(full, OpRole.CREATE),
             }
         ),
-        **dict.fromkeys(_STORAGE, Semantics(same, Role.STORE, ignores=("conservative_folding",))),
-        **dict.fromkeys([*PREPARATIONS, *_MARKERS], Semantics(same, Role.STORE, ignores=("*",))),
+        **dict.fromkeys(_STORAGE, Semantics(same, OpRole.STORE, ignores=("conservative_folding",))),
+        **dict.fromkeys([*PREPARATIONS, *_MARKERS], Semantics(same, OpRole.STORE, ignores=("*",))),
         "ttir.get_dimension_size": Semantics(dimension_size),
-        "ttnn.copy": Semantics(overwrite, Role.STORE, updates=1),
-        "ttnn.write_tensor": Semantics(overwrite, Role.STORE, updates=1, ignores=("blocking", "cq_id")),
+        "ttnn.copy": Semantics(overwrite, OpRole.STORE, updates=1),
+        "ttnn.write_tensor": Semantics(overwrite, OpRole.STORE, updates=1, ignores=("blocking", "cq_id")),
     }
 )

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..exact import EXACT, Array, Exact, Unknowable
+from ..exact import EXACT, Array, Exact, NotComputable
 from ..semantics import computes, in_both
 from .unary import erfc
 
@@ -59,7 +59,7 @@ def gelu_bw(gradient: Array, x: Array, *, approximate: str = "none") -> Any:
 
 def dropout(x: Array, *, prob: float = 0.0, scale: float = 1.0) -> Any:
     if prob:
-        raise Unknowable("its values are random")
+        raise NotComputable("its values are random")
     return x * scale
 
 

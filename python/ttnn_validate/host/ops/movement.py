@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..exact import Array, Ints, Unknowable
+from ..exact import Array, Ints, NotComputable
 from ..semantics import computes, in_both, moves
 
 SCATTER_REDUCTIONS: Any = (("sum", np.add), ("prod", np.multiply), ("max", np.maximum), ("min", np.minimum))
@@ -75,7 +75,7 @@ def as_indices(indices: Array, count: int) -> Any:
     indices = indices.astype(np.int64)
     wrong = indices[(indices < 0) | (indices >= count)]
     if wrong.size:
-        raise Unknowable(f"with these inputs it gets the index {wrong[0]}, and only 0 to {count - 1} exist")
+        raise NotComputable(f"with these inputs it gets the index {wrong[0]}, and only 0 to {count - 1} exist")
     return indices
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..exact import EXACT, Array, Exact, Ints, Unknowable
+from ..exact import EXACT, Array, Exact, Ints, NotComputable
 from ..semantics import computes, in_both
 from .elementwise import along
 
@@ -64,7 +64,7 @@ def group_norm(
     """The mask only tells the chip where in a tile each group lies."""
     channels_first = np.moveaxis(x, channel_dim, 1)
     if any(part is not None and part.size != channels_first.shape[1] for part in (weight, bias)):
-        raise Unknowable("its weight or bias is laid out for the chip's cores")
+        raise NotComputable("its weight or bias is laid out for the chip's cores")
     normal = EXACT.normalize(channels_first.reshape(len(x), num_groups, -1), epsilon, center=True)
     return np.moveaxis(affine(normal.reshape(channels_first.shape), weight, bias, 1), 1, channel_dim)
 
@@ -81,7 +81,7 @@ def batch_norm(
     training: bool = False,
 ) -> Any:
     if training:
-        raise Unknowable("it updates its statistics, which has no host semantics")
+        raise NotComputable("it updates its statistics, which has no host semantics")
     centered = x - along(mean, dimension, x.ndim)
     return affine(centered / np.sqrt(along(variance, dimension, x.ndim) + epsilon), weight, bias, dimension)
 

@@ -14,14 +14,14 @@ from ..options import WEIGHT_FORMATS, ModelOptions
 from ..tensors import FLOAT, Shape, Tensor, device_dtype
 
 Lowering = Callable[..., Any]
-"""Takes a `Call`, then the op's arguments with their defaults filled in, and gives a `Tensor` for each result.
+"""Takes a `AtenCall`, then the op's arguments with their defaults filled in, and gives a `Tensor` for each result.
 
 It may give `NotImplemented` for arguments that PyTorch's decomposition of the op should handle.
 """
 
 
 @dataclass(frozen=True)
-class Call:
+class AtenCall:
     op: Any
     arguments: Sequence[Any]
     """PyTorch's own, for their types and strides. They may hold no elements."""

@@ -9,7 +9,7 @@ from typing import Any
 from ...model.types import DType
 from .. import attributes
 from ..tensors import FLOAT, INTEGER, Form, NoLowering, Operation, Shape, Tensor, op
-from .call import Call
+from .call import AtenCall
 
 
 def flattened(images: Tensor) -> Tensor:
@@ -30,7 +30,7 @@ def pair(values: Sequence[int]) -> Sequence[int]:
 
 
 def convolution(
-    call: Call,
+    call: AtenCall,
     x: Tensor,
     weight: Tensor,
     bias: Tensor | None,
@@ -71,7 +71,7 @@ def convolution(
 
 
 def _pool(
-    name: str, call: Call, x: Tensor, window: Sequence[Any], dtypes: Sequence[DType], **more: str
+    name: str, call: AtenCall, x: Tensor, window: Sequence[Any], dtypes: Sequence[DType], **more: str
 ) -> list[Tensor]:
     kernel, stride, padding, dilation, ceil_mode = window
     if not x.dtype.is_float:
@@ -93,14 +93,16 @@ def _pool(
     return [unflattened(result, shape).reshape(call.shape) for result in results]
 
 
-def max_pool(call: Call, x: Tensor, *window: Any) -> list[Tensor]:
+def max_pool(call: AtenCall, x: Tensor, *window: Any) -> list[Tensor]:
     """Finding the indices costs much L1, so that op runs only if they are used."""
     (values,) = _pool("max_pool2d", call, x, window, [FLOAT])
     index = DType.U16 if x.shape[-2] * x.shape[-1] < 1 << 16 else DType.U32
     return [values, _pool("max_pool2d_with_indices", call, x, window, [FLOAT, index])[1]]
 
 
-def avg_pool(call: Call, x: Tensor, kernel: Any, stride: Any, padding: Any, ceil_mode: bool, count_pad: bool) -> Tensor:
+def avg_pool(
+    call: AtenCall, x: Tensor, kernel: Any, stride: Any, padding: Any, ceil_mode: bool, count_pad: bool
+) -> Tensor:
     window = kernel, stride, padding, [1], ceil_mode
     return _pool("avg_pool2d", call, x, window, [FLOAT], count_include_pad=attributes.boolean(count_pad))[0]
 

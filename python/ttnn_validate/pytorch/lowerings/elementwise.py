@@ -13,7 +13,7 @@ import torch
 from ...model.types import DType
 from .. import attributes
 from ..tensors import FLOAT, INTEGER, NoLowering, Number, Shape, Tensor, full, op, saturated
-from .call import Call
+from .call import AtenCall
 
 Operand = Tensor | Number
 _NARROW = (torch.uint8, torch.int8, torch.int16)
@@ -40,31 +40,31 @@ def scaled(x: Operand, factor: Number, dtype: DType = FLOAT) -> Operand:
     return elementwise("multiply", x, factor, dtype=dtype) if isinstance(x, Tensor) else x * factor
 
 
-def unary(name: str, call: Call, x: Tensor) -> Tensor:
+def unary(name: str, call: AtenCall, x: Tensor) -> Tensor:
     return op(name, x.to(call.dtype))
 
 
-def rounding(name: str, call: Call, x: Tensor) -> Tensor:
+def rounding(name: str, call: AtenCall, x: Tensor) -> Tensor:
     return op(name, x) if x.dtype.is_float else x
 
 
-def binary(name: str, call: Call, a: Operand, b: Operand) -> Tensor:
+def binary(name: str, call: AtenCall, a: Operand, b: Operand) -> Tensor:
     return elementwise(name, a, b, dtype=call.dtype)
 
 
-def add(call: Call, a: Operand, b: Operand, alpha: Number = 1) -> Tensor:
+def add(call: AtenCall, a: Operand, b: Operand, alpha: Number = 1) -> Tensor:
     return binary("logical_or" if call.is_mask else "add", call, a, scaled(b, alpha, call.dtype))
 
 
-def sub(call: Call, a: Operand, b: Operand, alpha: Number = 1) -> Tensor:
+def sub(call: AtenCall, a: Operand, b: Operand, alpha: Number = 1) -> Tensor:
     return binary("subtract", call, a, scaled(b, alpha, call.dtype))
 
 
-def rsub(call: Call, a: Operand, b: Operand, alpha: Number = 1) -> Tensor:
+def rsub(call: AtenCall, a: Operand, b: Operand, alpha: Number = 1) -> Tensor:
     return sub(call, b, a, alpha)
 
 
-def div(call: Call, a: Operand, b: Operand, rounding_mode: str | None = None) -> Tensor:
+def div(call: AtenCall, a: Operand, b: Operand, rounding_mode: str | None = None) -> Tensor:
     if rounding_mode is None:
         return elementwise("divide", a, b)
     quotient = elementwise("divide", a, b, dtype=DType.F32)
@@ -75,15 +75,15 @@ def _truncated(x: Tensor) -> Tensor:
     return op("multiply", op("sign", x), op("floor", op("abs", x)))
 
 
-def trunc(call: Call, x: Tensor) -> Tensor:
+def trunc(call: AtenCall, x: Tensor) -> Tensor:
     return _truncated(x) if x.dtype.is_float else x
 
 
-def fmod(call: Call, a: Operand, b: Operand) -> Tensor:
+def fmod(call: AtenCall, a: Operand, b: Operand) -> Tensor:
     return sub(call, a, binary("multiply", call, div(call, a, b, "trunc"), b))
 
 
-def compare(name: str, call: Call | None, a: Operand, b: Operand) -> Tensor:
+def compare(name: str, call: AtenCall | None, a: Operand, b: Operand) -> Tensor:
     floats = {x.dtype.is_float if isinstance(x, Tensor) else isinstance(x, float) for x in (a, b)}
     integers = any(isinstance(x, Tensor) and not x.dtype.is_float for x in (a, b))
     # bfloat16 would merge integers above 256.
@@ -95,11 +95,11 @@ def as_mask(x: Tensor) -> Tensor:
     return compare("ne", None, x, 0)
 
 
-def logical(name: str, call: Call, *operands: Operand) -> Tensor:
+def logical(name: str, call: AtenCall, *operands: Operand) -> Tensor:
     return elementwise(name, *(as_mask(x) if isinstance(x, Tensor) and x.dtype is INTEGER else x for x in operands))
 
 
-def bitwise(name: str, call: Call, *operands: Operand) -> Tensor:
+def bitwise(name: str, call: AtenCall, *operands: Operand) -> Tensor:
     if call.is_mask:
         return logical(f"logical_{name}", call, *operands)
     if call.results[0].dtype is torch.uint8:
@@ -107,7 +107,7 @@ def bitwise(name: str, call: Call, *operands: Operand) -> Tensor:
     return elementwise(f"bitwise_{name}", *operands, dtype=INTEGER)
 
 
-def power(call: Call, base: Operand, exponent: Operand) -> Tensor:
+def power(call: AtenCall, base: Operand, exponent: Operand) -> Tensor:
     dtype = FLOAT if call.dtype.is_float else DType.F32
     if isinstance(exponent, Tensor) or not isinstance(base, Tensor):
         return elementwise("pow_tensor", base, exponent, dtype=dtype).to(call.dtype)
@@ -115,16 +115,16 @@ def power(call: Call, base: Operand, exponent: Operand) -> Tensor:
     return (op("reciprocal", raised) if exponent < 0 else raised).to(call.dtype)
 
 
-def where(call: Call, condition: Tensor, a: Operand, b: Operand) -> Tensor:
+def where(call: AtenCall, condition: Tensor, a: Operand, b: Operand) -> Tensor:
     """TT-NN wants the condition in the type of the values, and selects integers as float32."""
     return elementwise("where", condition, a, b, dtype=FLOAT if call.dtype.is_float else DType.F32).to(call.dtype)
 
 
-def masked_fill(call: Call, x: Tensor, mask: Tensor, value: Operand) -> Tensor:
+def masked_fill(call: AtenCall, x: Tensor, mask: Tensor, value: Operand) -> Tensor:
     return where(call, mask, value, x)
 
 
-def clamp(call: Call, x: Tensor, low: Operand | None = None, high: Operand | None = None) -> Tensor:
+def clamp(call: AtenCall, x: Tensor, low: Operand | None = None, high: Operand | None = None) -> Tensor:
     if isinstance(low, int | float) and isinstance(high, int | float):
         least, most = (attributes.number(saturated(bound, call.dtype)) for bound in (low, high))
         return op("clamp_scalar", x.to(call.dtype), min=least, max=most)
@@ -132,32 +132,32 @@ def clamp(call: Call, x: Tensor, low: Operand | None = None, high: Operand | Non
     return x if high is None else binary("minimum", call, x, high)
 
 
-def gelu(call: Call, x: Tensor, approximate: str) -> Any:
+def gelu(call: AtenCall, x: Tensor, approximate: str) -> Any:
     return op("gelu", x) if approximate == "none" else NotImplemented
 
 
-def gelu_backward(call: Call, gradient: Tensor, x: Tensor, approximate: str) -> Tensor:
+def gelu_backward(call: AtenCall, gradient: Tensor, x: Tensor, approximate: str) -> Tensor:
     rows = x.shape if 2 <= x.rank <= 4 else (-1, *x.with_rank(1).shape[-1:])
     return op("gelu_bw", gradient.reshape(rows), x.reshape(rows), approximate=f'"{approximate}"').reshape(x.shape)
 
 
-def leaky_relu(call: Call, x: Tensor, slope: float) -> Tensor:
+def leaky_relu(call: AtenCall, x: Tensor, slope: float) -> Tensor:
     return op("leaky_relu", x, parameter=attributes.number(float(slope)))
 
 
-def logarithm(base: int, call: Call, x: Tensor) -> Operand:
+def logarithm(base: int, call: AtenCall, x: Tensor) -> Operand:
     return scaled(unary("log", call, x), 1 / math.log(base))
 
 
-def convert(call: Call, x: Tensor, *_: Any, **__: Any) -> Tensor:
+def convert(call: AtenCall, x: Tensor, *_: Any, **__: Any) -> Tensor:
     return _converted(call, x, call.arguments[0])
 
 
-def copy(call: Call, destination: Tensor, source: Tensor, *_: Any) -> Tensor:
+def copy(call: AtenCall, destination: Tensor, source: Tensor, *_: Any) -> Tensor:
     return _converted(call, source, call.arguments[1]).expand(call.shape)
 
 
-def _converted(call: Call, x: Tensor, original: Any) -> Tensor:
+def _converted(call: AtenCall, x: Tensor, original: Any) -> Tensor:
     if call.is_mask and original.dtype is not torch.bool:
         return as_mask(x)
     if call.results[0].dtype in _NARROW and original.dtype not in (call.results[0].dtype, torch.bool):

@@ -14,7 +14,7 @@ import torch
 from ...model.types import DType
 from .. import attributes
 from ..tensors import INTEGER, NoLowering, Tensor, constant, full, op
-from .call import Call
+from .call import AtenCall
 from .elementwise import Operand, elementwise, where
 from .movement import sliced
 
@@ -49,11 +49,11 @@ def scattered(x: Tensor, dim: int, indices: Tensor, source: Tensor, reduce: str 
     return result.to().reshape(x.shape)
 
 
-def embedding(call: Call, table: Tensor, indices: Tensor, *_: Any) -> Tensor:
+def embedding(call: AtenCall, table: Tensor, indices: Tensor, *_: Any) -> Tensor:
     return rows_at(table, indices).reshape(call.shape)
 
 
-def index_select(call: Call, x: Tensor, dim: int, indices: Tensor) -> Tensor:
+def index_select(call: AtenCall, x: Tensor, dim: int, indices: Tensor) -> Tensor:
     return selected(x.with_rank(1), dim, indices).reshape(call.shape)
 
 
@@ -64,7 +64,7 @@ def selected(x: Tensor, dim: int, indices: Tensor) -> Tensor:
     )
 
 
-def flip(call: Call, x: Tensor, dims: list[int]) -> Tensor:
+def flip(call: AtenCall, x: Tensor, dims: list[int]) -> Tensor:
     for dim in (dim for dim in dims if x.rank and x.shape[dim] > 1):
         x = selected(x, dim, constant(torch.arange(x.shape[dim] - 1, -1, -1)))
     return x
@@ -73,7 +73,7 @@ def flip(call: Call, x: Tensor, dims: list[int]) -> Tensor:
 class _Subscript:
     """`x[indices]` as rows of a matrix, whose rows are the indexed dimensions and whose columns are the others."""
 
-    def __init__(self, call: Call, x: Tensor, indices: Sequence[Tensor | None]) -> None:
+    def __init__(self, call: AtenCall, x: Tensor, indices: Sequence[Tensor | None]) -> None:
         if _has_mask(call):
             raise NoLowering("what a mask selects has a size that depends on its values")
         given = {dim: index for dim, index in enumerate(indices) if index is not None}
@@ -107,16 +107,16 @@ class _Subscript:
         return matrix.reshape(self._moved.shape).permute(np.argsort(self._order).tolist())
 
 
-def _has_mask(call: Call) -> bool:
+def _has_mask(call: AtenCall) -> bool:
     return any(index is not None and index.dtype in (torch.bool, torch.uint8) for index in call.arguments[1])
 
 
-def index(call: Call, x: Tensor, indices: list[Tensor | None]) -> Tensor:
+def index(call: AtenCall, x: Tensor, indices: list[Tensor | None]) -> Tensor:
     subscript = _Subscript(call, x, indices)
     return subscript.from_rows(rows_at(subscript.matrix, subscript.rows))
 
 
-def index_put(call: Call, x: Tensor, indices: list[Any], values: Tensor, accumulate: bool) -> Tensor:
+def index_put(call: AtenCall, x: Tensor, indices: list[Any], values: Tensor, accumulate: bool) -> Tensor:
     if _has_mask(call) and len(indices) == 1 and values.volume == 1:
         mask, value = indices[0].reshape(indices[0].shape + (1,) * (x.rank - indices[0].rank)), values.reshape(())
         return where(call, mask, elementwise("add", x, value, dtype=x.dtype) if accumulate else value, x)
@@ -126,7 +126,7 @@ def index_put(call: Call, x: Tensor, indices: list[Any], values: Tensor, accumul
     return subscript.from_matrix(scattered(subscript.matrix, 0, places, rows, "add" if accumulate else None))
 
 
-def scatter(call: Call, x: Tensor, dim: int, indices: Tensor, source: Operand, reduce: str | None = None) -> Tensor:
+def scatter(call: AtenCall, x: Tensor, dim: int, indices: Tensor, source: Operand, reduce: str | None = None) -> Tensor:
     source = source if isinstance(source, Tensor) else full(indices.shape, source, x.dtype)
     for axis, size in enumerate(indices.shape):
         source = sliced(source, axis, 0, size)
@@ -134,7 +134,7 @@ def scatter(call: Call, x: Tensor, dim: int, indices: Tensor, source: Operand, r
 
 
 def scatter_reduce(
-    call: Call, x: Tensor, dim: int, indices: Tensor, source: Tensor, reduce: str, include_self: bool
+    call: AtenCall, x: Tensor, dim: int, indices: Tensor, source: Tensor, reduce: str, include_self: bool
 ) -> Tensor:
     if not include_self:
         x = scatter(call, x, dim, indices, int(reduce == "prod"))
@@ -156,14 +156,14 @@ def _places(original: Any, size: list[int], stride: list[int], offset: int | Non
     return torch.arange(original.numel()).as_strided(size, stride, start).flatten()
 
 
-def as_strided(call: Call, x: Tensor, *view: Any) -> Tensor:
+def as_strided(call: AtenCall, x: Tensor, *view: Any) -> Tensor:
     stored, places = x.permute(_storage_order(call.arguments[0])), _places(call.arguments[0], *view)
     if not torch.equal(places, torch.arange(x.volume)):
         stored = gathered(stored.reshape((-1,)), 0, constant(places))
     return stored.reshape(call.shape)
 
 
-def as_strided_scatter(call: Call, x: Tensor, source: Tensor, *view: Any) -> Tensor:
+def as_strided_scatter(call: AtenCall, x: Tensor, source: Tensor, *view: Any) -> Tensor:
     order, places = _storage_order(call.arguments[0]), _places(call.arguments[0], *view)
     stored = x.permute(order)
     if not torch.equal(places, torch.arange(x.volume)):

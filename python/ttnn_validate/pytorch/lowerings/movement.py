@@ -11,7 +11,7 @@ import torch
 
 from .. import attributes
 from ..tensors import INTEGER, NoLowering, Number, Tensor, full, op, saturated
-from .call import Call
+from .call import AtenCall
 from .elementwise import Operand, elementwise, scaled
 
 
@@ -41,31 +41,31 @@ def joined(parts: Sequence[Tensor], dim: int) -> Tensor:
     return op("concat", *parts, shape=shape, dim=attributes.integer(dim % first.rank)) if others else first
 
 
-def reshape(call: Call, x: Tensor, *_: Any, **__: Any) -> Tensor:
+def reshape(call: AtenCall, x: Tensor, *_: Any, **__: Any) -> Tensor:
     return x.reshape(call.shape)
 
 
-def broadcast_in_dim(call: Call, x: Tensor, shape: list[int], dims: list[int]) -> Tensor:
+def broadcast_in_dim(call: AtenCall, x: Tensor, shape: list[int], dims: list[int]) -> Tensor:
     sizes = dict(zip(dims, x.shape, strict=True))
     return x.reshape([sizes.get(dim, 1) for dim in range(len(shape))]).expand(shape)
 
 
-def repeat(call: Call, x: Tensor, counts: list[int]) -> Tensor:
+def repeat(call: AtenCall, x: Tensor, counts: list[int]) -> Tensor:
     x = x.with_rank(len(counts))
     return x if x.shape == call.shape else op("repeat", x, shape=call.shape, repeat_dims=attributes.shape(counts))
 
 
-def select(call: Call, x: Tensor, dim: int, index: int) -> Tensor:
+def select(call: AtenCall, x: Tensor, dim: int, index: int) -> Tensor:
     return sliced(x, dim, index, index + 1 or None).reshape(call.shape)
 
 
-def split(call: Call, x: Tensor, sizes: Any, dim: int) -> list[Tensor]:
+def split(call: AtenCall, x: Tensor, sizes: Any, dim: int) -> list[Tensor]:
     ends = itertools.accumulate((part.shape[dim] for part in call.results), initial=0)
     return [sliced(x, dim, start, end) for start, end in itertools.pairwise(ends)]
 
 
 def slice_scatter(
-    call: Call, x: Tensor, source: Tensor, dim: int, start: int | None, end: int | None, step: int
+    call: AtenCall, x: Tensor, source: Tensor, dim: int, start: int | None, end: int | None, step: int
 ) -> Any:
     if step != 1:
         return NotImplemented
@@ -75,12 +75,12 @@ def slice_scatter(
     )
 
 
-def select_scatter(call: Call, x: Tensor, source: Tensor, dim: int, index: int) -> Any:
+def select_scatter(call: AtenCall, x: Tensor, source: Tensor, dim: int, index: int) -> Any:
     place = sliced(x, dim, index, index + 1 or None)
     return slice_scatter(call, x, source.reshape(place.shape), dim, index, index + 1 or None, 1)
 
 
-def constant_pad(call: Call, x: Tensor, widths: list[int], value: Number) -> Tensor:
+def constant_pad(call: AtenCall, x: Tensor, widths: list[int], value: Number) -> Tensor:
     """TT-NN pads tiles at the end only, and only the last dimensions."""
     for dim, before, after in zip(itertools.count(-1, -1), widths[::2], widths[1::2]):
         x = sliced(x, dim, max(-before, 0), min(after, 0) or None)
@@ -90,18 +90,18 @@ def constant_pad(call: Call, x: Tensor, widths: list[int], value: Number) -> Ten
     return x
 
 
-def filled(call: Call, value: Operand) -> Tensor:
+def filled(call: AtenCall, value: Operand) -> Tensor:
     if isinstance(value, Tensor):
         return value.to(call.dtype).expand(call.shape)
     return full(call.shape, bool(value) if call.is_mask else value, call.dtype)
 
 
-def arange(call: Call, *bounds: Number, **options: Any) -> Operand:
+def arange(call: AtenCall, *bounds: Number, **options: Any) -> Operand:
     start, step = (bounds[0] if bounds[1:] else 0), (bounds[2] if bounds[2:] else options.get("step", 1))
     return sequence(call, start, step)
 
 
-def sequence(call: Call, start: Number, step: Number) -> Operand:
+def sequence(call: AtenCall, start: Number, step: Number) -> Operand:
     bounds = {"start": 0, "end": call.shape[0], "step": 1}
     texts: Any = {name: attributes.integer(value, "si64") for name, value in bounds.items()}
     counted = op("arange", shape=call.shape, dtype=INTEGER, takes_device=True, tiled=True, **texts).to(call.dtype)
@@ -109,7 +109,7 @@ def sequence(call: Call, start: Number, step: Number) -> Operand:
     return elementwise("add", steps, start, dtype=call.dtype) if start else steps
 
 
-def view(call: Call, x: Tensor, target: Any) -> Tensor:
+def view(call: AtenCall, x: Tensor, target: Any) -> Tensor:
     if isinstance(target, torch.dtype):
         raise NoLowering("the device holds other bits than PyTorch does")
     return x.reshape(call.shape)

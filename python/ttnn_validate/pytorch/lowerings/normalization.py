@@ -8,24 +8,24 @@ from typing import Any
 
 from .. import attributes
 from ..tensors import LARGEST_FLOAT, Tensor, full, op
-from .call import Call
+from .call import AtenCall
 from .elementwise import elementwise
 from .reduction import moments, reduced
 
 
-def softmax(call: Call, x: Tensor, dim: int, *_: Any) -> Tensor:
+def softmax(call: AtenCall, x: Tensor, dim: int, *_: Any) -> Tensor:
     rows = x.to(call.dtype).with_rank(1)
     texts: Any = {"dimension": attributes.integer(dim % rows.rank), "numericStable": "true"}
     return op("softmax", rows, **texts, compute_config=attributes.compute_config()).reshape(x.shape)
 
 
-def safe_softmax(call: Call, x: Tensor, dim: int, *_: Any) -> Tensor:
+def safe_softmax(call: AtenCall, x: Tensor, dim: int, *_: Any) -> Tensor:
     """A row that is masked throughout gives zeros."""
     visible = elementwise("ne", reduced("max", x, dim), -math.inf)
     return elementwise("multiply", softmax(call, elementwise("maximum", x, -LARGEST_FLOAT), dim), visible)
 
 
-def log_softmax(call: Call, x: Tensor, dim: int, *_: Any) -> Tensor:
+def log_softmax(call: AtenCall, x: Tensor, dim: int, *_: Any) -> Tensor:
     shifted = elementwise("subtract", x, reduced("max", x, dim))
     return elementwise("subtract", shifted, op("log", reduced("sum", op("exp", shifted), dim)))
 
@@ -47,18 +47,18 @@ def _inverse_deviation(variance: Tensor, epsilon: float) -> Tensor:
 
 
 def layer_norm(
-    call: Call, x: Tensor, sizes: list[int], weight: Tensor | None, bias: Tensor | None, epsilon: float
+    call: AtenCall, x: Tensor, sizes: list[int], weight: Tensor | None, bias: Tensor | None, epsilon: float
 ) -> Any:
     mean, _, variance = moments(x, range(-len(sizes), 0))
     return _norm("layer_norm", x, sizes, weight, bias, epsilon), mean, _inverse_deviation(variance, epsilon)
 
 
-def rms_norm(call: Call, x: Tensor, sizes: list[int], weight: Tensor | None, epsilon: float | None) -> Any:
+def rms_norm(call: AtenCall, x: Tensor, sizes: list[int], weight: Tensor | None, epsilon: float | None) -> Any:
     return NotImplemented if epsilon is None else _norm("rms_norm", x, sizes, weight, None, epsilon)
 
 
 def batch_norm(
-    call: Call, x: Tensor, weight: Any, bias: Any, mean: Tensor, variance: Tensor, _: float, epsilon: float
+    call: AtenCall, x: Tensor, weight: Any, bias: Any, mean: Tensor, variance: Tensor, _: float, epsilon: float
 ) -> Any:
     images = x if x.rank == 4 else x.reshape((*x.shape[:2], 1, -1))
     per_channel = (1, x.shape[1], 1, 1)
@@ -76,7 +76,7 @@ def batch_norm(
 
 
 def group_norm(
-    call: Call, x: Tensor, weight: Any, bias: Any, batch: int, channels: int, _: int, groups: int, epsilon: float
+    call: AtenCall, x: Tensor, weight: Any, bias: Any, batch: int, channels: int, _: int, groups: int, epsilon: float
 ) -> Any:
     """TT-NN's own wants sharded operands and masks that are laid out for the grid."""
     mean, centered, variance = moments(x.reshape((batch, groups, channels // groups, -1)), (2, 3))

@@ -11,7 +11,7 @@ from typing import Any
 from ...model.types import TILE, DType
 from .. import attributes
 from ..tensors import FLOAT, INTEGER, Form, Operation, Tensor, op
-from .call import Call
+from .call import AtenCall
 from .elementwise import as_mask, elementwise
 
 Dims = Sequence[int] | int | None
@@ -34,15 +34,15 @@ def reduced(name: str, x: Tensor, dims: Dims) -> Tensor:
     return op(name, x.to(x.dtype if x.dtype.is_float else DType.F32), shape=shape, **texts).to(x.dtype)
 
 
-def reduce(name: str, call: Call, x: Tensor, dims: Dims = None, *_: Any, **__: Any) -> Tensor:
+def reduce(name: str, call: AtenCall, x: Tensor, dims: Dims = None, *_: Any, **__: Any) -> Tensor:
     return reduced(name, x.to(call.dtype), dims).reshape(call.shape)
 
 
-def quantify(name: str, call: Call, x: Tensor, dims: Dims = None, keepdim: bool = False) -> Tensor:
+def quantify(name: str, call: AtenCall, x: Tensor, dims: Dims = None, keepdim: bool = False) -> Tensor:
     return (as_mask(x) if dims == [] else reduced(name, as_mask(x), dims)).reshape(call.shape)
 
 
-def prod(call: Call, x: Tensor, dim: Dims = None, *_: Any, **__: Any) -> Tensor:
+def prod(call: AtenCall, x: Tensor, dim: Dims = None, *_: Any, **__: Any) -> Tensor:
     x = x.to(FLOAT if call.dtype.is_float else DType.F32)
     for axis in axes_of(x, dim):
         shape = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
@@ -57,7 +57,7 @@ def moments(x: Tensor, dims: Dims) -> tuple[Tensor, Tensor, Tensor]:
     return mean, centered, reduced("mean", op("multiply", centered, centered), dims)
 
 
-def var_mean(call: Call, x: Tensor, dims: Dims, correction: float | None, **_: Any) -> list[Tensor]:
+def var_mean(call: AtenCall, x: Tensor, dims: Dims, correction: float | None, **_: Any) -> list[Tensor]:
     mean, _centered, variance = moments(x, dims)
     count = math.prod(x.shape[axis] for axis in axes_of(x, dims))
     if (degrees := count - (1 if correction is None else correction)) != count:
@@ -65,7 +65,7 @@ def var_mean(call: Call, x: Tensor, dims: Dims, correction: float | None, **_: A
     return [variance.reshape(call.shape), mean.reshape(call.shape)]
 
 
-def position(largest: bool, call: Call, x: Tensor, dim: int | None, keepdim: bool = False) -> Tensor:
+def position(largest: bool, call: AtenCall, x: Tensor, dim: int | None, keepdim: bool = False) -> Tensor:
     x = x.reshape((1, -1)) if dim is None or not x.rank else x.permute(_last(x, dim))
     rows = x.reshape((-1, x.shape[-1])).to(x.dtype if x.dtype.is_float else DType.F32)
     rows = (rows if largest else op("neg", rows)).to(tiled=False)
@@ -78,16 +78,16 @@ def _last(x: Tensor, dim: int) -> list[int]:
     return sorted(range(x.rank), key=lambda axis: axis == dim % x.rank)
 
 
-def extreme(name: str, call: Call, x: Tensor, dim: int, keepdim: bool) -> list[Tensor]:
+def extreme(name: str, call: AtenCall, x: Tensor, dim: int, keepdim: bool) -> list[Tensor]:
     return [reduce(name, call, x, dim), position(name == "max", call, x, dim)]
 
 
-def scan(name: str, call: Call, x: Tensor, dim: int, **_: Any) -> Tensor:
+def scan(name: str, call: AtenCall, x: Tensor, dim: int, **_: Any) -> Tensor:
     x = x.to(call.dtype)
     return op(name, x, dim=attributes.integer(dim % x.rank)) if x.rank else x
 
 
-def _ranked(name: str, call: Call, x: Tensor, dim: int, texts: dict[str, str]) -> Any:
+def _ranked(name: str, call: AtenCall, x: Tensor, dim: int, texts: dict[str, str]) -> Any:
     if not x.dtype.is_float or not x.rank:
         # TT-NN ranks bfloat16 only, which would merge large integers.
         return NotImplemented
@@ -100,12 +100,12 @@ def _ranked(name: str, call: Call, x: Tensor, dim: int, texts: dict[str, str]) -
     return [result.reshape((*moved.shape[:-1], width)).swap(dim, -1) for result in results]
 
 
-def sort(call: Call, x: Tensor, dim: int, descending: bool, stable: bool | None = False) -> Any:
+def sort(call: AtenCall, x: Tensor, dim: int, descending: bool, stable: bool | None = False) -> Any:
     texts = {"descending": attributes.boolean(descending), "stable": attributes.boolean(stable)}
     return _ranked("sort", call, x, dim, {**texts, "dim": attributes.integer(1, "si8")})
 
 
-def topk(call: Call, x: Tensor, k: int, dim: int, largest: bool, ordered: bool) -> Any:
+def topk(call: AtenCall, x: Tensor, k: int, dim: int, largest: bool, ordered: bool) -> Any:
     texts = {"k": attributes.integer(k, "i32"), "largest": attributes.boolean(largest), "sorted": "true"}
     return _ranked("topk", call, x, dim, {**texts, "dim": attributes.integer(1)})
 

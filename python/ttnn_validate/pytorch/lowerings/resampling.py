@@ -14,7 +14,7 @@ from typing import Any
 import torch
 
 from ..tensors import NoLowering, Tensor, constant
-from .call import Call
+from .call import AtenCall
 from .convolution import avg_pool
 from .matmul import product
 from .reduction import reduced
@@ -23,7 +23,7 @@ Resampler = Callable[[Any, int, int], Any]
 """Given rows as images of height 1, the length to make of them, and which of the image's axes they stand for."""
 
 
-def _resampled(call: Call, x: Tensor, resample: Resampler, axes: int, backward: bool = False) -> Tensor:
+def _resampled(call: AtenCall, x: Tensor, resample: Resampler, axes: int, backward: bool = False) -> Tensor:
     """Over the last `axes` dimensions."""
     if not x.dtype.is_float:
         raise NoLowering("it resamples integers")
@@ -41,7 +41,7 @@ def _adaptive(rows: Any, length: int, axis: int) -> Any:
     return torch.nn.functional.adaptive_avg_pool2d(rows, (1, length))
 
 
-def adaptive_avg_pool(call: Call, x: Tensor, size: list[int]) -> Tensor:
+def adaptive_avg_pool(call: AtenCall, x: Tensor, size: list[int]) -> Tensor:
     if set(size) == {1}:
         return reduced("mean", x, range(-len(size), 0))
     return _resampled(call, x, _adaptive, len(size))
@@ -54,18 +54,18 @@ def _averaging(window: Sequence[Any], rows: Any, length: int, axis: int) -> Any:
     return torch.nn.functional.avg_pool2d(rows, (1, size), (1, step), (0, margin), ceil_mode, count_pad, share)
 
 
-def average(axes: int, call: Call, x: Tensor, *window: Any) -> Tensor:
+def average(axes: int, call: AtenCall, x: Tensor, *window: Any) -> Tensor:
     """tt-mlir's pool is planar, and takes no divisor."""
     if axes == 2 and window[-1] is None:
         return avg_pool(call, x, *window[:-1])
     return _resampled(call, x, partial(_averaging, window), axes)
 
 
-def average_backward(axes: int, call: Call, gradient: Tensor, x: Tensor, *window: Any) -> Tensor:
+def average_backward(axes: int, call: AtenCall, gradient: Tensor, x: Tensor, *window: Any) -> Tensor:
     return _resampled(call, gradient, partial(_averaging, window), axes, backward=True)
 
 
-def upsample(name: str, backward: bool, call: Call, x: Tensor, size: Sequence[int], *rest: Any) -> Tensor:
+def upsample(name: str, backward: bool, call: AtenCall, x: Tensor, size: Sequence[int], *rest: Any) -> Tensor:
     """After the sizes come `align_corners`, if the op has that, and a scale for each axis."""
     *corners, _ = rest[backward : len(rest) - len(size) + 1]
     scales = rest[-len(size) :]

@@ -52,7 +52,7 @@ class Executor:
         """`overrides` gives, by step, an expression to use instead of the planned one: an argument's real elements."""
         self.session = session
         self.schedule = schedule
-        self.plan = Planner(lean=session.setup.kind is DeviceKind.MOCK)
+        self.plan = Planner(skips_host_data=session.setup.kind is DeviceKind.MOCK)
         self.values = Values(len(schedule.types))
         self.capturing = request.env.use_graph_capture
         """Whether the first op of each signature runs in a capture of its own."""
@@ -187,9 +187,9 @@ class Executor:
         return list(returned) if isinstance(returned, list | tuple) else [returned]
 
     def _first_call(self, plan: Plan, operands: list[Any], nodes: list[Node]) -> Any:
-        if plan.rehearsal and self.capturing:
+        if plan.dry_run and self.capturing:
             with graph_capture(nodes, dispatch=False):
-                compile_expression(plan.rehearsal, self.session.device)(operands)
+                compile_expression(plan.dry_run, self.session.device)(operands)
         thunk = compile_expression(plan.expression, self.session.device)
         with graph_capture(nodes) if self.capturing or self._traces else nullcontext():
             returned = thunk(operands)

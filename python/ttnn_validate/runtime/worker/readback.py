@@ -7,12 +7,12 @@ from ...device.live.elements import read_elements
 from ...device.tensors import tensor_of
 from ...model.failure import Kind, Severity
 from ...model.schedule import Schedule, Step
-from ..tensor_io import Elements, Exchange
+from ..tensor_io import Elements, TensorIO
 from .executor import Executor, Observer
 
 
 class Readback(Observer):
-    def __init__(self, schedule: Schedule, exchange: Exchange) -> None:
+    def __init__(self, schedule: Schedule, exchange: TensorIO) -> None:
         self._wanted = exchange.wanted
         self.readings: dict[int, tuple[Elements, ...]] = {}
         """By step. A step that failed has none, and nor has one after it, since a stand-in's elements mean nothing."""

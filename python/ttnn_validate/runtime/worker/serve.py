@@ -20,7 +20,7 @@ from ...model.schedule import Schedule
 from ...model.scheduler import make_schedule, named_functions
 from ...model.types import Buffer, TensorType
 from ..protocol import NO_STEP, POSITION, Outcome, Request, receive, send
-from ..tensor_io import Exchange
+from ..tensor_io import TensorIO
 from .executor import Executor, Observer
 from .memory.leaks import LeakCheck
 from .readback import Readback
@@ -74,7 +74,7 @@ class Server:
 
             return measure(session, schedule, request, self._announce)
         observers: list[Observer] = [LeakCheck()] if request.options.check_leaks else []
-        readback = Readback(schedule, request.options.exchange or Exchange({}, {}))
+        readback = Readback(schedule, request.options.exchange or TensorIO({}, {}))
         observers += [readback] if request.options.exchange else []
         executor = Executor(session, schedule, request, self._announce, observers, readback.overrides)
         executor.run(range(len(schedule.steps)))

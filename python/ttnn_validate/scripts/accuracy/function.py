@@ -18,9 +18,9 @@ from ...golden.inputs import Inputs
 from ...golden.ties import RANKING_OPS
 from ...host.calls import Activation, array_dtype, host_call
 from ...host.dataflow import Node
-from ...host.exact import Array, Unknowable
+from ...host.exact import Array, NotComputable
 from ...host.interpreter import run
-from ...host.semantics import Role
+from ...host.semantics import OpRole
 from ...model.accuracy import Accuracy
 from ...model.schedule import DEALLOCATE, RETURN, Schedule, Step
 from ...model.text import printable
@@ -61,7 +61,11 @@ class DataPrinter(SourcePrinter):
 class FunctionWriter:
     def __init__(self, schedule: Schedule, inputs: Inputs, library: Library, printer: DataPrinter) -> None:
         self._schedule, self._inputs, self._library, self._print = schedule, inputs, library, printer
-        self._graph, self._twin, self._plan = inputs.graph, inputs.reference or inputs.graph, Planner(lean=False)
+        self._graph, self._twin, self._plan = (
+            inputs.graph,
+            inputs.reference or inputs.graph,
+            Planner(skips_host_data=False),
+        )
         self._bound: set[int] = set()
         self._written: set[Node] = set()
 
@@ -121,7 +125,7 @@ class FunctionWriter:
         elif plan.runnable:
             return self._print(plan.expression, [f"t{slot}" for slot in step.operands])
         else:
-            raise Unknowable(f"{step.op.place} cannot be called: {plan.unchecked or 'an operand is on the host'}")
+            raise NotComputable(f"{step.op.place} cannot be called: {plan.unchecked or 'an operand is on the host'}")
         made = [tensor_of(array, self._schedule.tensor(slot)) for array, slot in zip(arrays, step.results, strict=True)]
         return self._print(made[0] if len(made) == 1 else made)
 
@@ -134,7 +138,7 @@ class FunctionWriter:
                 needed.add(node)
                 stack += twin.operands(node)
         for node in sorted(needed, key=self._order.__getitem__):
-            remark = f"  {comment(str(node.op.place)[:200])}" * (node.role is Role.COMPUTE)
+            remark = f"  {comment(str(node.op.place)[:200])}" * (node.role is OpRole.COMPUTE)
             names = [f"r{value}" for value in node.outputs]
             if len(names) == 1:
                 yield f"{names[0]} = {self._typed(node, self._numpy(node), node.outputs[0])}{remark}"
@@ -153,7 +157,7 @@ class FunctionWriter:
         operands = ["None" if position is None else f"r{node.inputs[position]}" for position in call.operands]
         for position, activations in enumerate(call.before[: len(operands)]):
             operands[position] = self._activated(operands[position], activations)
-        if node.role is Role.STORE:
+        if node.role is OpRole.STORE:
             return ", ".join(operands[: len(node.outputs)])
         if call.semantics.collective:
             operands[0] += "[None, None]"
@@ -172,6 +176,6 @@ class FunctionWriter:
     def _typed(self, node: Node, source: str, value: int) -> str:
         type = self._twin.types[value]
         dtype = array_dtype(type.dtype).name
-        if node.role is not Role.STORE:
+        if node.role is not OpRole.STORE:
             return f"shaped({source}, {type.shape}{f', {dtype!r}' * (dtype != 'float32')})"
         return source if array_dtype(self._twin.types[node.inputs[0]].dtype) == dtype else f"{source}.astype({dtype!r})"

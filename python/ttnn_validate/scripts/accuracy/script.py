@@ -11,7 +11,7 @@ import safetensors.numpy
 from ...device.environment import MOCK_DESCRIPTOR_VARIABLE, DeviceKind
 from ...device.target import choose_target
 from ...golden.metrics import compare, describe
-from ...host.exact import Unknowable
+from ...host.exact import NotComputable
 from ...model.accuracy import Accuracy
 from ...model.errors import UsageError
 from ...model.report import Report
@@ -39,7 +39,7 @@ def accuracy_files(
         try:
             graph = load_graph(source.read()).only(options.functions)
             script, data = accuracy_script(report.file, graph, options, report.accuracy, f"{stem}.safetensors")
-        except (Unknowable, UsageError) as reason:
+        except (NotComputable, UsageError) as reason:
             yield Path(folder, f"{stem}.py"), None, f"not written: {reason}"
             continue
         yield Path(folder, f"{stem}.py"), script, "compares each op with its reference on a device"
@@ -47,11 +47,11 @@ def accuracy_files(
 
 
 def accuracy_script(name: str, graph: Graph, options: Options, accuracy: Accuracy, data: str) -> tuple[str, bytes]:
-    """The script, and the content of the file named `data` beside it. Raises `Unknowable`."""
+    """The script, and the content of the file named `data` beside it. Raises `NotComputable`."""
     setup, library, printer = prepare_goldens(graph, options), Library(), DataPrinter()
     target = choose_target(graph.program, DeviceKind(options.device), options.device_options())
     if any(inputs.graph.mesh != (1, 1) for inputs in setup.functions):
-        raise Unknowable("a script compares the values of one chip, and this graph is for a mesh")
+        raise NotComputable("a script compares the values of one chip, and this graph is for a mesh")
     functions = [f"run_{number}" for number in range(len(setup.functions))]
     reference = setup.sources.reference.origin if setup.sources.reference else "the same ops in float32"
     # Python obeys "coding:" in a comment on the first two lines, so no text of the user's stands there.

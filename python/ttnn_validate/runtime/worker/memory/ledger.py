@@ -7,7 +7,7 @@ from typing import Any
 
 from ....device.live.events import Allocate, Free, aligned, allocator_alignment
 from ....device.live.inspect import allocated_bytes, read_pool
-from ....model.memory import Allocation, Region, Role
+from ....model.memory import Allocation, AllocationRole, Region
 from ....model.types import Buffer
 
 _BLOCKS_PER_CHANGE = 16
@@ -43,8 +43,8 @@ class Ledger:
     def claim(self, address: int, tensor: str) -> None:
         """Say that a value of the graph lives here."""
         index = self.live.get(address)
-        if index is not None and self._allocations[index].role is Role.KEPT:
-            self._allocations[index] = replace(self._allocations[index], role=Role.TENSOR, tensor=tensor)
+        if index is not None and self._allocations[index].role is AllocationRole.KEPT:
+            self._allocations[index] = replace(self._allocations[index], role=AllocationRole.TENSOR, tensor=tensor)
 
     def audit_if_due(self, step: int) -> None:
         if self._unaudited * _BLOCKS_PER_CHANGE > len(self.live):
@@ -67,13 +67,13 @@ class Ledger:
 
     def _add(self, address: int, size: int, step: int) -> None:
         self.live[address] = len(self._allocations)
-        self._allocations.append(Allocation(self.region.buffer, address, size, Role.KEPT, step))
+        self._allocations.append(Allocation(self.region.buffer, address, size, AllocationRole.KEPT, step))
         self.allocated += size
 
     def _remove(self, address: int, step: int, scoped: bool = False) -> None:
         if (index := self.live.pop(address, None)) is None:
             return
         allocation = self._allocations[index]
-        role = Role.INTERMEDIATE if allocation.made == step and not scoped else allocation.role
+        role = AllocationRole.INTERMEDIATE if allocation.made == step and not scoped else allocation.role
         self._allocations[index] = replace(allocation, role=role, freed=step, scoped=scoped)
         self.allocated -= allocation.size

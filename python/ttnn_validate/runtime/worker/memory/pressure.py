@@ -22,7 +22,7 @@ _REFUSED = re.compile(r"(?s)B (DRAM|L1_SMALL) buffer .*needs to store (\d+) B.*a
 
 
 @dataclass(frozen=True, slots=True)
-class Moment:
+class L1Pressure:
     blocks: tuple[int, ...]
     """The allocations in L1 and L1_SMALL."""
     allocated: int
@@ -39,16 +39,16 @@ class Moment:
     def demand(self) -> int:
         return self.allocated + self.scratch + self.refused
 
-    def running(self, device_op: str | None, scratch: int) -> Moment:
+    def running(self, device_op: str | None, scratch: int) -> L1Pressure:
         return replace(self, headroom=self.room - scratch, scratch=scratch, device_op=device_op)
 
 
-def tightest(moments: Sequence[Moment]) -> Moment:
+def tightest(moments: Sequence[L1Pressure]) -> L1Pressure:
     """Of equals, one in which a program runs, and then the one that shows the most."""
     return min(moments, key=lambda moment: (moment.headroom, moment.device_op is None, -len(moment.blocks)))
 
 
-def moment_of_failure(failure: Failure, earlier: Sequence[Moment], l1: Region) -> Moment | None:
+def moment_of_failure(failure: Failure, earlier: Sequence[L1Pressure], l1: Region) -> L1Pressure | None:
     """If the op failed for want of L1. A capture lists nothing of a program that is refused, but the message does."""
     # The last moments are those of the op cleaning up, so the message's figures pick the right one.
     latest = earlier[::-1]

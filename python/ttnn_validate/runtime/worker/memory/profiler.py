@@ -17,7 +17,7 @@ from ....model.types import Buffer
 from ....model.wording import described
 from ..executor import Executor, Observer
 from .ledger import Ledger
-from .pressure import Moment, moment_of_failure, refused_demand, tightest
+from .pressure import L1Pressure, moment_of_failure, refused_demand, tightest
 from .prober import Prober, complete
 
 
@@ -25,9 +25,9 @@ from .prober import Prober, complete
 class _Reading:
     """What one op's capture shows."""
 
-    moments: list[Moment]
+    moments: list[L1Pressure]
     peaks: dict[Buffer, int]
-    programs: list[Moment] = field(default_factory=list)
+    programs: list[L1Pressure] = field(default_factory=list)
     moments_before_abort: int | None = None
 
 
@@ -45,7 +45,7 @@ class MemoryProfiler(Observer):
         self._releasing = False
 
     def before(self, executor: Executor, step: Step) -> None:
-        # Inside our capture, a rehearsal would really be dispatched.
+        # Inside our capture, a dry run would really be dispatched.
         executor.capturing = False
         self._settle_releases()
         storages = filter(None, map(executor.values.storages.get, step.operands))
@@ -65,7 +65,7 @@ class MemoryProfiler(Observer):
                 self._ledgers[storage.buffer].claim(storage.address, described(executor.schedule.tensor(slot)))
         failure = executor.failure_at(step)
         # An op that failed, or that a mock can only rehearse, did not show all its programs.
-        whole = (failure is None or failure.kind is Kind.RESULT_MISMATCH) and not executor.plan(step.op).rehearsal
+        whole = (failure is None or failure.kind is Kind.RESULT_MISMATCH) and not executor.plan(step.op).dry_run
         listed = all(launch.listed for launch in self.launches[-1])
         self._ops.append(self._row(step, reading, failure, whole and listed))
         self._releasing = any(slot in executor.values.storages for slot in step.releases)
@@ -101,11 +101,11 @@ class MemoryProfiler(Observer):
                     reading.moments.append(self._moment())
         return reading
 
-    def _moment(self) -> Moment:
+    def _moment(self) -> L1Pressure:
         l1, small = self._ledgers[Buffer.L1], self._ledgers[Buffer.L1_SMALL]
         blocks = tuple(index for _, index in sorted([*l1.live.items(), *small.live.items()]))
         room = l1.floor - l1.region.base
-        return Moment(blocks, l1.allocated, room, headroom=room)
+        return L1Pressure(blocks, l1.allocated, room, headroom=room)
 
     def _row(self, step: Step, reading: _Reading, failure: Failure | None, whole: bool) -> OpMemory:
         # What follows an abort is the stand-in for the op's result.

@@ -12,7 +12,7 @@ from ....device.target import Target
 from ....golden.comparison import compare_with_goldens
 from ....golden.random_inputs import INITS
 from ....golden.reference import Reference
-from ....golden.setup import Setup, Sources, prepare
+from ....golden.setup import GoldenRequest, GoldenSetup, prepare
 from ....ir.reader import parse_program
 from ....model.accuracy import Accuracy, Tolerance
 from ....model.errors import InputError, UsageError
@@ -23,15 +23,15 @@ from ...inputs.document import read_document
 from ...inputs.graph import Graph
 from ...inputs.sources import as_source
 from ...options import Options
-from .device import DeviceReadings, make_exchange
+from .device import DeviceReadings, make_tensor_io
 
 
-def prepare_goldens(graph: Graph, options: Options) -> Setup:
+def prepare_goldens(graph: Graph, options: Options) -> GoldenSetup:
     """Raises `InputError` if a file that the options name cannot be read, or is for another graph."""
     if options.init not in INITS:
         raise UsageError(f"there is no init '{options.init}'; choose from {', '.join(INITS)}")
     reference = None if options.reference is None else _read_reference(options.reference)
-    sources = Sources(options.inputs, options.golden, reference, options.seed, options.init)
+    sources = GoldenRequest(options.inputs, options.golden, reference, options.seed, options.init)
     return prepare(graph.program, graph.schedule, sources)
 
 
@@ -46,7 +46,7 @@ class GoldenRun:
         self._reads_device = self._real and all(inputs.graph.mesh == (1, 1) for inputs in self._setup.functions)
 
     def with_real_values(self, run: RunOptions) -> RunOptions:
-        return replace(run, exchange=make_exchange(self._setup)) if self._reads_device else run
+        return replace(run, exchange=make_tensor_io(self._setup)) if self._reads_device else run
 
     def added_to(self, evaluation: Evaluation) -> Evaluation:
         readings = DeviceReadings(self._setup, evaluation.outcome.readings) if self._reads_device else None

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ....golden.setup import Setup
+from ....golden.setup import GoldenSetup
 from ....host.dataflow import Dataflow, Node
-from ....host.exact import Array, Unknowable
+from ....host.exact import Array, NotComputable
 from ....host.interpreter import as_held, run
-from ....runtime.tensor_io import Elements, Exchange
+from ....runtime.tensor_io import Elements, TensorIO
 
 
-def make_exchange(setup: Setup) -> Exchange:
-    exchange, schedule = Exchange({}, {}), setup.schedule
+def make_tensor_io(setup: GoldenSetup) -> TensorIO:
+    exchange, schedule = TensorIO({}, {}), setup.schedule
     for inputs in setup.functions:
         graph = inputs.graph
         for value in graph.arguments:
@@ -20,7 +20,7 @@ def make_exchange(setup: Setup) -> Exchange:
         for step, values in graph.cpu_results.items():
             try:
                 exchange.results[step] = tuple(map(Elements.of, run(graph, inputs.exact, values, emulated=True)))
-            except Unknowable:
+            except NotComputable:
                 # The comparison reports it, and leaves out what follows.
                 continue
         for node in (node for node in graph.nodes if _is_read(graph, node)):
@@ -29,7 +29,7 @@ def make_exchange(setup: Setup) -> Exchange:
 
 
 class DeviceReadings:
-    def __init__(self, setup: Setup, readings: Mapping[int, tuple[Elements, ...]]) -> None:
+    def __init__(self, setup: GoldenSetup, readings: Mapping[int, tuple[Elements, ...]]) -> None:
         self._graphs = {node: inputs.graph for inputs in setup.functions for node in inputs.graph.nodes}
         self._readings = readings
 
@@ -40,7 +40,7 @@ class DeviceReadings:
         types, read = [graph.types[value] for value in node.outputs], self._readings.get(node.step, ())
         arrays = [elements.array() for elements in read]
         if [array.size for array in arrays] != [type.volume for type in types]:
-            raise Unknowable("the device gave no values for it")
+            raise NotComputable("the device gave no values for it")
         return [as_held(array, type).reshape(type.shape) for array, type in zip(arrays, types, strict=True)]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from ....binary.writer import write_ttnv
 from ....golden.goldens import Golden, output_key
 from ....golden.inputs import Inputs
-from ....host.exact import Array, Unknowable
+from ....host.exact import Array, NotComputable
 from ....host.interpreter import PerChip, run
 from ....ir.dense import numpy_dtype
 from ....model.errors import InputError
@@ -24,7 +24,7 @@ from .analysis import prepare_goldens
 def binary_with_goldens(graph: Graph, options: Options) -> bytes:
     """Outputs without a given golden get that of the reference, or else of the graph in exact arithmetic."""
     setup = prepare_goldens(graph, options)
-    for stray in setup.strays:
+    for stray in setup.unusable_goldens:
         raise InputError(stray.message, graph.schedule.steps[stray.step].op.line)
     tensors = {}
     for inputs, goldens in zip(setup.functions, setup.goldens, strict=True):
@@ -48,7 +48,7 @@ def _arrays(inputs: Inputs, goldens: dict[int, list[Golden]], prefix: str) -> It
         if twin:
             arrays = run(twin, inputs.for_reference, [twin.outputs[i] for i in shared])
             computed.update(zip(shared, arrays, strict=True))
-    except Unknowable as reason:
+    except NotComputable as reason:
         raise InputError(f"the outputs of @{graph.entry.function.name} cannot be computed: {reason}") from None
     for position, value in enumerate(graph.outputs):
         array = computed[position] if position in computed else goldens[value][0].stored.load()

@@ -9,7 +9,7 @@ from functools import cached_property
 from ....ir.spacing import without_comments
 from ....ir.syntax import SYMBOL
 from ....model.wording import counted
-from .outline import Kind, holds_module, items_of, op_end, separate, split_modules
+from .outline import SectionKind, holds_module, items_of, op_end, separate, split_modules
 from .parts import TTNN_OP, Found, Gap, Passage, blanked, joined
 
 DUMP_HEADER = re.compile(r"// -----// IR Dump (?P<moment>Before|After)? ?(?P<name>[^\s(]*)(?P<rest>[^\n]*)\n?")
@@ -41,7 +41,10 @@ class _Stage:
     def is_function(self) -> bool:
         """A pass that runs on functions prints each on its own."""
         kinds = (item.kind for item in items_of(without_comments(self.ir.text)))
-        return next((kind for kind in kinds if kind in (Kind.MODULE, Kind.FUNCTION)), None) is Kind.FUNCTION
+        return (
+            next((kind for kind in kinds if kind in (SectionKind.MODULE, SectionKind.FUNCTION)), None)
+            is SectionKind.FUNCTION
+        )
 
     @cached_property
     def functions(self) -> list[re.Match[str]]:

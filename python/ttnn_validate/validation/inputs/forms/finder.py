@@ -8,7 +8,7 @@ from ....ir.spacing import without_comments
 from .dumps import DUMP_HEADER, read_dump
 from .logs import is_stage_log, read_stage_log
 from .lone_ops import LABEL, read_labelled, read_snippet
-from .outline import Kind, holds_module, items_of, separate, split_modules
+from .outline import SectionKind, holds_module, items_of, separate, split_modules
 from .parts import TTNN_OP, Found, Gap, Passage, blanked, joined
 
 SEPARATOR = re.compile(r"^[ \t]*// -----[ \t]*$\n?", re.MULTILINE)
@@ -81,7 +81,10 @@ def _read_fences(passage: Passage, found: Found) -> Passage:
             aliases.clear()
             fences += 1
             rest.append(_read_fence(whole, found))
-        elif {item.kind for item in items_of(without_comments(piece.text))} <= {Kind.ALIAS, Kind.LOCATION_ALIAS}:
+        elif {item.kind for item in items_of(without_comments(piece.text))} <= {
+            SectionKind.ALIAS,
+            SectionKind.LOCATION_ALIAS,
+        }:
             aliases.append(piece)
     if fences:
         found.notes.append("the IR in its Markdown fences was checked, and the text around them was skipped")

@@ -14,7 +14,7 @@ from ....model.errors import ParseError
 from ....model.scheduler import STRUCTURAL_OPS
 from ....model.types import Buffer
 from ....model.wording import counted
-from .outline import Kind, items_of
+from .outline import SectionKind, items_of
 from .parts import TTNN_OP, Found, Gap, Passage, blanked, joined
 
 EXECUTED = "Executing operation:"
@@ -24,7 +24,7 @@ SOFT_BREAK = "\t\t"
 
 _ALIAS_USE = re.compile(rf"{STRING}|(?P<alias>[#!](?!loc\d*\b)[A-Za-z_][\w$-]*)(?![\w$.<-])")
 _ALWAYS_DEFINED = frozenset(f"#{buffer}" for buffer in Buffer)
-# MLIR prints this for an operand of an op that is in no function.
+# MLIR fingerprints this for an operand of an op that is in no function.
 _UNKNOWN_VALUE = re.compile(r"<<UNKNOWN SSA VALUE>>")
 _DEVICE = "!ttnn.device"
 _ASSUMED = "on an otherwise empty device, which is an N150 unless --board names another"
@@ -202,7 +202,7 @@ def _alias_lines(code: str) -> tuple[str, set[str]]:
     names = set()
     position = 0
     for item in items_of(code):
-        if item.kind in (Kind.ALIAS, Kind.LOCATION_ALIAS):
+        if item.kind in (SectionKind.ALIAS, SectionKind.LOCATION_ALIAS):
             pieces += [blanked(code[position : item.start]), code[item.start : item.end]]
             names.add(item.name)
             position = item.end

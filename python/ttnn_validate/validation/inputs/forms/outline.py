@@ -26,7 +26,7 @@ _ALIAS_USE = re.compile(r"[#!][A-Za-z_][\w$-]*(?![\w$.<-])")
 _FUNCTION_NAME = re.compile(rf"func\.func\s+(?:\w+\s+)?({SYMBOL})|sym_name = ({STRING})")
 
 
-class Kind(Enum):
+class SectionKind(Enum):
     ALIAS = auto()
     LOCATION_ALIAS = auto()
     MODULE = auto()
@@ -36,10 +36,10 @@ class Kind(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class Section:
     """Whole lines at the top level of a text."""
 
-    kind: Kind
+    kind: SectionKind
     start: int
     end: int
     name: str = ""
@@ -61,7 +61,7 @@ def holds_module(text: str) -> bool:
     return bool(_OP_START.search("\n" + text))
 
 
-def items_of(code: str) -> Iterator[Item]:
+def items_of(code: str) -> Iterator[Section]:
     """`code` has no comments. Empty lines are left out."""
     position = 0
     while position < len(code):
@@ -69,19 +69,19 @@ def items_of(code: str) -> Iterator[Item]:
         is_braced = found and found.lastgroup in ("module", "function", "resources")
         end = op_end(code, position) if is_braced else _line_end(code, position)
         if not found:
-            yield Item(Kind.OTHER, position, end)
+            yield Section(SectionKind.OTHER, position, end)
         elif found["alias"]:
-            kind = Kind.LOCATION_ALIAS if found["location"] else Kind.ALIAS
+            kind = SectionKind.LOCATION_ALIAS if found["location"] else SectionKind.ALIAS
             if not _is_complete(code[found.end() : end]):
                 end = _line_end(code, alias_end(code, code.index("=", position) + 1))
-            yield Item(kind, position, end, found["alias"])
+            yield Section(kind, position, end, found["alias"])
         elif found["module"]:
-            yield Item(Kind.MODULE, position, end)
+            yield Section(SectionKind.MODULE, position, end)
         elif found["function"]:
             name = _FUNCTION_NAME.search(code, position, end)
-            yield Item(Kind.FUNCTION, position, end, name[1] or name[2] if name else "")
+            yield Section(SectionKind.FUNCTION, position, end, name[1] or name[2] if name else "")
         elif found["resources"]:
-            yield Item(Kind.RESOURCES, position, end)
+            yield Section(SectionKind.RESOURCES, position, end)
         position = end
 
 
@@ -108,7 +108,7 @@ def separate(passage: Passage) -> tuple[Passage, Passage]:
     rest: list[str] = []
     position = 0
     for item in items_of(without_comments(text)):
-        if item.kind is Kind.OTHER:
+        if item.kind is SectionKind.OTHER:
             ir += [text[position : item.start], "\n" * text.count("\n", item.start, item.end)]
             rest += ["\n" * text.count("\n", position, item.start), text[item.start : item.end]]
             position = item.end
@@ -123,7 +123,7 @@ def split_modules(passage: Passage) -> list[Passage]:
         return [passage]
     code = without_comments(passage.text)
     items = list(items_of(code))
-    if any(item.kind is Kind.OTHER for item in items):
+    if any(item.kind is SectionKind.OTHER for item in items):
         return [passage]
     groups: list[_Unit] = []
     for unit in _units(code, items):
@@ -146,9 +146,9 @@ def _is_complete(value: str) -> bool:
     return bool(value.strip()) and value.count("<") == closers and value.count("(") == value.count(")")
 
 
-def _units(code: str, items: list[Item]) -> Iterator[_Unit]:
+def _units(code: str, items: list[Section]) -> Iterator[_Unit]:
     """One for each op. Aliases after the last op go with it."""
-    ops = [index for index, item in enumerate(items) if item.kind in (Kind.MODULE, Kind.FUNCTION)]
+    ops = [index for index, item in enumerate(items) if item.kind in (SectionKind.MODULE, SectionKind.FUNCTION)]
     first = 0
     for index, following in zip(ops, [*ops[1:], None], strict=False):
         op = items[index]
@@ -161,22 +161,26 @@ def _units(code: str, items: list[Item]) -> Iterator[_Unit]:
         start = items[first - 1].end if first else 0
         yield _Unit(
             start=start,
-            defined={item.name for item in items[first : last + 1] if item.kind in (Kind.ALIAS, Kind.LOCATION_ALIAS)},
+            defined={
+                item.name
+                for item in items[first : last + 1]
+                if item.kind in (SectionKind.ALIAS, SectionKind.LOCATION_ALIAS)
+            },
             used=set(_ALIAS_USE.findall(code, start, items[last].end)),
             functions={op.name},
-            is_module=op.kind is Kind.MODULE,
+            is_module=op.kind is SectionKind.MODULE,
         )
         first = last + 1
 
 
-def _count_trailing(between: list[Item], defined: set[str], wanted: set[str]) -> int:
+def _count_trailing(between: list[Section], defined: set[str], wanted: set[str]) -> int:
     """How many of the items between two ops belong to the first, which has `defined` and still lacks `wanted`."""
     seen = set(defined)
     count = 0
     for position, item in enumerate(between, 1):
-        if item.kind is Kind.RESOURCES:
+        if item.kind is SectionKind.RESOURCES:
             return position
-        if item.kind is Kind.ALIAS or item.name in seen:
+        if item.kind is SectionKind.ALIAS or item.name in seen:
             break
         seen.add(item.name)
         # An alias is printed after those that it is made of, so the op itself uses the last of its own.
