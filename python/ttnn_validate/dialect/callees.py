@@ -12,10 +12,13 @@ from ..model.wording import described
 
 
 class Callees:
+    """The functions of a program that have a body and run on the device."""
+
     def __init__(self, program: Program) -> None:
         self._functions = {f.name: f for f in program.functions if f.ops and not f.on_host}
 
     def named_by(self, op: Op, attribute: str) -> Function:
+        """The function that an attribute of the op names. Raises `TranslationError` if there is none."""
         symbol = op.attributes.get(attribute)
         if isinstance(symbol, Symbol) and symbol.name in self._functions:
             return self._functions[symbol.name]
@@ -31,8 +34,12 @@ def types_of(values: Iterable[Value]) -> list[Type]:
     return [value.type for value in values]
 
 
-def require_types(op: Op, what: str, actual: Sequence[Type], wanted: Sequence[Type]) -> None:
-    """`what` names the `actual` types, in the plural. `wanted` are those that the op has for them."""
+def argument_types(function: Function) -> list[Type]:
+    return [argument.value.type for argument in function.arguments]
+
+
+def require_types(op: Op, what: str, *, actual: Sequence[Type], wanted: Sequence[Type]) -> None:
+    """Raises `TranslationError` unless the `actual` types are those that the op wants. `what` is their plural noun."""
     if len(actual) != len(wanted):
         raise malformed(op, f"needs {len(wanted)} values, and {what} are {len(actual)}")
     for position, (found, needed) in enumerate(zip(actual, wanted, strict=True)):
@@ -41,8 +48,10 @@ def require_types(op: Op, what: str, actual: Sequence[Type], wanted: Sequence[Ty
 
 
 def _meaning(type: Type) -> object:
-    """One layout has several spellings."""
-    return (type.shape, type.dtype, type.layout) if isinstance(type, TensorType) else "".join(type.text.split())
+    """What to compare a type by. Its text will not do, since one layout has several spellings."""
+    if isinstance(type, TensorType):
+        return type.shape, type.dtype, type.layout
+    return "".join(type.text.split())
 
 
 def _words(type: Type) -> str:

@@ -12,13 +12,13 @@ from itertools import zip_longest
 
 from ..model.schedule import DEALLOCATE, Schedule, Step
 from ..model.types import TensorType
-from .families import BROADCASTING, CONVERSIONS, UNARY, UNARY_WITH_SCALARS, named
 from .signatures import unknown_counts
+from .traits import traits_of
+from .vocabulary import Family
 
 Shape = tuple[int, ...]
 
-_KEEP_ANY_SHAPE = UNARY | UNARY_WITH_SCALARS | CONVERSIONS
-_TOLD_THEIR_GEOMETRY = named("avg_pool2d conv2d conv_transpose2d max_pool2d max_pool2d_with_indices")
+_KEEP_ANY_SHAPE = (Family.UNARY, Family.UNARY_WITH_SCALARS, Family.CONVERSION)
 
 
 def other_shape_matters(schedule: Schedule, slot: int, real_shapes: Mapping[int, Shape]) -> bool:
@@ -33,7 +33,7 @@ def other_shape_matters(schedule: Schedule, slot: int, real_shapes: Mapping[int,
         waiting.remove(step.index)
         if unknown_counts(step.op):
             return True
-        if _ends_it(schedule, step, shapes):
+        if _is_harmless_from_here(schedule, step, shapes):
             continue
         made = _result_shape(schedule, step, shapes)
         if made is None:
@@ -45,22 +45,27 @@ def other_shape_matters(schedule: Schedule, slot: int, real_shapes: Mapping[int,
     return False
 
 
-def _ends_it(schedule: Schedule, step: Step, shapes: dict[int, Shape]) -> bool:
-    if step.op.name in (DEALLOCATE, "ttnn.reshape"):
+def _is_harmless_from_here(schedule: Schedule, step: Step, shapes: dict[int, Shape]) -> bool:
+    """Whether the op frees the tensor, or gives the declared result whatever its shape."""
+    traits = traits_of(step.op.name)
+    if step.op.name == DEALLOCATE or traits.family is Family.RESHAPE:
         return True
-    return step.op.name in _TOLD_THEIR_GEOMETRY and _has_the_same_rows(schedule, step, shapes)
+    return traits.told_its_geometry and _has_the_same_rows(schedule, step, shapes)
 
 
 def _result_shape(schedule: Schedule, step: Step, shapes: dict[int, Shape]) -> Shape | None:
-    """None unless the op is sure to compute the same elements."""
+    """The shape that the result really has. None unless the op is sure to compute the same elements."""
     if len(step.results) != 1 or not isinstance(schedule.types[step.results[0]], TensorType):
         return None
-    if step.op.name in _KEEP_ANY_SHAPE:
+    traits = traits_of(step.op.name)
+    if traits.family in _KEEP_ANY_SHAPE:
         return shapes.get(step.operands[0])
-    if step.op.name in BROADCASTING:
+    if traits.broadcasts:
         return _broadcast_shape(schedule, step, shapes)
     if _works_row_by_row(schedule, step) and _has_the_same_rows(schedule, step, shapes):
-        return shapes[step.operands[0]][:-1] + schedule.tensor(step.results[0]).shape[-1:]
+        rows = shapes[step.operands[0]][:-1]
+        width = schedule.tensor(step.results[0]).shape[-1:]
+        return rows + width
     return None
 
 
@@ -72,9 +77,12 @@ def _broadcast_shape(schedule: Schedule, step: Step, shapes: dict[int, Shape]) -
     if math.prod(made) != declared.volume:
         return None
     for slot, shape in zip(step.operands, real, strict=True):
-        is_whole_or_scalar = math.prod(shape) in (1, declared.volume)
-        is_one_row = shape[-1:] == made[-1:] == declared.shape[-1:] == (math.prod(shape),) and slot not in shapes
-        if not is_whole_or_scalar and not is_one_row:
+        volume = math.prod(shape)
+        if volume in (1, declared.volume):
+            continue
+        is_one_row = shape[-1:] == (volume,)
+        has_the_same_width = shape[-1:] == made[-1:] == declared.shape[-1:]
+        if slot in shapes or not (is_one_row and has_the_same_width):
             return None
     return made
 
@@ -82,13 +90,13 @@ def _broadcast_shape(schedule: Schedule, step: Step, shapes: dict[int, Shape]) -
 def _works_row_by_row(schedule: Schedule, step: Step) -> bool:
     op = step.op
     if op.name in ("ttnn.linear", "ttnn.matmul"):
-        others = (schedule.tensor(slot).shape for slot in step.operands[2:])
-        bias_is_one_row = all(math.prod(shape[:-1]) == 1 for shape in others)
+        biases = (schedule.tensor(slot).shape for slot in step.operands[2:])
+        bias_is_one_row = all(math.prod(shape[:-1]) == 1 for shape in biases)
         one_matrix = len(schedule.tensor(step.operands[1]).shape) == 2
         return one_matrix and bias_is_one_row and not op.attributes.get("transpose_a")
     if op.name == "ttnn.softmax":
         return op.attributes.get("dimension") == -1
-    return op.name in ("ttnn.layer_norm", "ttnn.rms_norm")
+    return traits_of(op.name).normalizes_rows
 
 
 def _has_the_same_rows(schedule: Schedule, step: Step, shapes: dict[int, Shape]) -> bool:

@@ -6,8 +6,10 @@ from ..model.errors import TranslationError
 from ..model.program import Function, Op, Program
 from ..model.schedule import DEALLOCATE
 from ..model.types import TILE, Buffer, TensorType, TupleType, Type
-from .callees import Callees, malformed, require_types, types_of
-from .trace_structure import TRACE_OPS, check_trace_op
+from .callees import Callees, argument_types, malformed, require_types, types_of
+from .trace_structure import check_trace_op
+from .traits import traits_of
+from .vocabulary import Family
 
 _RUNTIME_BUFFERS = (Buffer.DRAM, Buffer.L1, Buffer.HOST)
 
@@ -22,7 +24,7 @@ def check_structure(program: Program) -> None:
 
 
 def check_storage(type: TensorType, line: int) -> None:
-    """What tt-mlir's runtime asserts of every tensor."""
+    """Raises `TranslationError` for a type that tt-mlir's runtime would refuse for any tensor."""
     if not type.layout:
         cause = f"{type.text} has no #ttnn.ttnn_layout, so nothing says where it is stored"
         raise TranslationError(f"{cause}; run the whole TTNN pipeline first", line)
@@ -44,7 +46,7 @@ def _check_op(op: Op, function: Function, callees: Callees) -> None:
         _check_constant(op)
     elif op.name == "ttcore.load_cached":
         _check_load_cached(op, callees)
-    elif op.name in TRACE_OPS:
+    elif traits_of(op.name).family is Family.TRACE:
         check_trace_op(op, function, callees)
 
 
@@ -64,16 +66,15 @@ def _check_deallocate(op: Op) -> None:
 def _check_permutation(op: Op) -> None:
     permutation = op.attributes.get("permutation")
     source = op.operands[0].type if op.operands else None
-    if isinstance(permutation, tuple) and isinstance(source, TensorType):
-        rank = len(source.shape)
-        if len(permutation) != rank or not all(axis in permutation for axis in range(rank)):
-            raise malformed(
-                op, f"has the permutation {list(permutation)}, which does not name each of {rank} axes once"
-            )
+    if not isinstance(permutation, tuple) or not isinstance(source, TensorType):
+        return
+    rank = len(source.shape)
+    if len(permutation) != rank or not all(axis in permutation for axis in range(rank)):
+        raise malformed(op, f"has the permutation {list(permutation)}, which does not name each of {rank} axes once")
 
 
 def _check_constant(op: Op) -> None:
-    """The runtime goes by the operand, and the binding by the type."""
+    """Its operand and its type must agree on its place: the runtime goes by the one, and the binding by the other."""
     result = op.results[0].type if op.results else None
     if op.operands and isinstance(result, TensorType) and result.layout and result.on_host:
         raise malformed(op, "is given a device, and declares a result on the host")
@@ -81,10 +82,12 @@ def _check_constant(op: Op) -> None:
 
 def _check_load_cached(op: Op, callees: Callees) -> None:
     callee = callees.named_by(op, "callee")
-    taken = _unpacked([argument.value.type for argument in callee.arguments])
+    taken = _unpacked(argument_types(callee))
+    given = _unpacked(types_of(op.operands))
+    require_types(op, f"the arguments of @{callee.name}", actual=taken, wanted=given)
     returned = _unpacked(types_of(callee.results))
-    require_types(op, f"the arguments of @{callee.name}", taken, _unpacked(types_of(op.operands)))
-    require_types(op, f"the results of @{callee.name}", returned, _unpacked(types_of(op.results)))
+    declared = _unpacked(types_of(op.results))
+    require_types(op, f"the results of @{callee.name}", actual=returned, wanted=declared)
 
 
 def _unpacked(types: list[Type]) -> list[Type]:

@@ -8,29 +8,30 @@ from __future__ import annotations
 
 from ..model.program import Op
 from ..model.types import Spelled, TensorType
-from .families import named
+from .traits import traits_of
 
 
 class Transfer(Spelled):
+    """The direction in which data moves."""
+
     READ = "reads from the device"
     WRITE = "writes from the host"
 
 
-_READS = named("collective_permute dump_tensor update_cache")
-_WRITES = named("allocate_moe_compute_semaphore create_global_semaphore reset_global_semaphore")
-_FILLED_ON_THE_HOST = named("constant full load_tensor ones zeros")
-
-
 def known_transfer(op: Op) -> Transfer | None:
+    """The transfer that the op makes, as far as its name and its types tell."""
+    traits = traits_of(op.name)
     operands = [value.type for value in op.operands if isinstance(value.type, TensorType)]
     results = [value.type for value in op.results if isinstance(value.type, TensorType)]
     takes_from_device = any(not type.on_host for type in operands)
     gives_to_device = any(not type.on_host for type in results)
-    if takes_from_device and (op.name in _READS or any(type.on_host for type in results)):
+    gives_to_host = any(type.on_host for type in results)
+    if takes_from_device and (traits.reads_back or gives_to_host):
         return Transfer.READ
     if op.name == "ttnn.slice_dynamic" and not keeps_bounds_on_device(op):
-        return Transfer.READ if any(not type.on_host for type in operands[1:]) else None
-    if op.name in _WRITES or (gives_to_device and op.name in _FILLED_ON_THE_HOST):
+        bounds = operands[1:]
+        return Transfer.READ if any(not type.on_host for type in bounds) else None
+    if traits.writes_from_host or (gives_to_device and traits.uploads_result):
         return Transfer.WRITE
     if gives_to_device and op.name == "ttnn.to_device" and not takes_from_device:
         return Transfer.WRITE
@@ -38,5 +39,6 @@ def known_transfer(op: Op) -> Transfer | None:
 
 
 def keeps_bounds_on_device(op: Op) -> bool:
-    """For a `slice_dynamic`. Otherwise TT-NN reads them."""
-    return op.operands[0].tensor.tiled and set(op.attributes.get("step") or [1]) == {1}
+    """Whether TT-NN runs this `slice_dynamic` without reading its bounds back."""
+    steps = op.attributes.get("step") or [1]
+    return op.operands[0].tensor.tiled and set(steps) == {1}

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from ..model.program import Op
 from ..model.types import TILE, TensorType
-from .traits import traits_of
+from .traits import ops_in, traits_of
+from .vocabulary import Family
 
-RESHAPES = frozenset({"ttnn.reshape", "ttnn.view"})
-_CONVERSIONS = frozenset({"ttnn.to_device", "ttnn.to_layout", "ttnn.to_memory_config", "ttnn.typecast"})
+RESHAPES = ops_in(Family.RESHAPE)
 
 
 def may_be_view(op: Op) -> bool:
@@ -20,7 +20,7 @@ def may_be_view(op: Op) -> bool:
         return False
     if (source.dtype, source.tiled, source.buffer) != (result.dtype, result.tiled, result.buffer):
         return False
-    if op.name in _CONVERSIONS:
+    if traits_of(op.name).family is Family.CONVERSION:
         return source.layout == result.layout
     # Padding within the last tiles moves nothing.
     return source.volume == result.volume or source.padded_shape == result.padded_shape
@@ -28,7 +28,7 @@ def may_be_view(op: Op) -> bool:
 
 def is_view(op: Op) -> bool:
     """Whether it has no element to move, so that TT-NN makes no copy."""
-    if op.name not in RESHAPES | _CONVERSIONS or not may_be_view(op):
+    if traits_of(op.name).family not in (Family.RESHAPE, Family.CONVERSION) or not may_be_view(op):
         return False
     source = op.operands[0].tensor
     result = op.results[0].tensor
@@ -36,5 +36,10 @@ def is_view(op: Op) -> bool:
         return False
     if source.shape[-1:] != result.shape[-1:] or source.volume != result.volume:
         return False
-    heights = {type.shape[-2] if len(type.shape) > 1 else 1 for type in (source, result)}
-    return not source.tiled or len(heights) == 1 or all(height % TILE == 0 for height in heights)
+    if not source.tiled or _height(source) == _height(result):
+        return True
+    return _height(source) % TILE == 0 and _height(result) % TILE == 0
+
+
+def _height(type: TensorType) -> int:
+    return type.shape[-2] if len(type.shape) > 1 else 1

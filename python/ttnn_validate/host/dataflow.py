@@ -10,9 +10,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ..dialect.mesh import host_mesh
 from ..dialect.views import is_view
 from ..ir.attributes import make_attributes
-from ..model.attributes import Struct, Symbol
+from ..model.attributes import Symbol
 from ..model.program import Function, Op, Program, Value
 from ..model.schedule import ARGUMENT, DEALLOCATE, HOST_CALL, RETURN, Entry, Schedule, Step
 from ..model.scheduler import STRUCTURAL_OPS, make_schedule
@@ -49,7 +50,7 @@ class Node:
 
 class Dataflow:
     def __init__(self, program: Program, schedule: Schedule, entry: Entry) -> None:
-        self.entry, self.mesh = entry, _mesh(program)
+        self.entry, self.mesh = entry, host_mesh(program)
         self.nodes: list[Node] = []
         """In execution order."""
         self.types: dict[int, TensorType] = {}
@@ -223,15 +224,3 @@ def _destinations(schedule: Schedule, operands: Sequence[int], op: Op) -> int:
     count = len(op.results)
     lent = [schedule.types[slot] for slot in operands[1:][-count:] if schedule.producer(slot).op.name == "ttir.empty"]
     return count if lent == [result.type for result in op.results] else 0
-
-
-def _mesh(program: Program) -> tuple[int, int]:
-    device = program.attributes.get("ttcore.device")
-    shapes = [device.fields.get("meshShape")] if isinstance(device, Struct) else []
-    described = [op.attributes.get("mesh_shape") for op in program.ops() if op.name == "ttnn.get_device"]
-    meshes = program.attributes.get("ttcore.meshes")
-    if isinstance(meshes, Struct) and meshes.args and isinstance(meshes.args[0], tuple):
-        shapes += [shape for mesh in meshes.args[0] if isinstance(mesh, Struct) for shape in mesh.fields.values()]
-    shapes += [shape.args[0] for shape in described if isinstance(shape, Struct) and shape.args]
-    pairs = (shape for shape in shapes if isinstance(shape, tuple) and len(shape) == 2)
-    return max(pairs, key=lambda pair: pair[0] * pair[1], default=(1, 1))

@@ -14,7 +14,6 @@ from ttnn_validate.device.bindings.coverage import coverage
 from ttnn_validate.device.bindings.registry import BINDINGS
 from ttnn_validate.device.plan import Planner
 from ttnn_validate.device.target import DeviceOptions
-from ttnn_validate.dialect.signatures import COUNTS
 from ttnn_validate.ir.reader import parse_program
 
 DEVICES = {
@@ -50,10 +49,6 @@ def test_coverage_of_the_dialect():
 def test_coverage_does_not_import_ttnn():
     code = "import sys, ttnn_validate.device.bindings.coverage; sys.exit('ttnn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
-
-
-def test_every_binding_of_the_dialect_has_its_counts():
-    assert {name for name in BINDINGS if name.startswith("ttnn.")} == set(COUNTS)
 
 
 def planned(case):

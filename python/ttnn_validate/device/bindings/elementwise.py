@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from types import MappingProxyType
 
-from ...dialect.families import BINARY, COMPOSITE, UNARY
+from ...dialect.traits import ops_in
+from ...dialect.vocabulary import Family
 from ..calls import Call, Expression, Item, Name, call
 from . import configs
 from .view import Binding, OpView
@@ -58,15 +59,15 @@ def quantization(function: str) -> Binding:
     return Binding(make, range(1, 5))
 
 
-def _short(family: frozenset[str]) -> list[str]:
-    return sorted(name.removeprefix("ttnn.") for name in family)
+def _short(family: Family) -> list[str]:
+    return sorted(name.removeprefix("ttnn.") for name in ops_in(family))
 
 
 BINDINGS = MappingProxyType(
     {
-        **{name: plain(name) for name in (*_short(UNARY), "where")},
-        **{name: binary(name) for name in _short(BINARY)},
-        **{name: composite(name) for name in _short(COMPOSITE)},
+        **{name: plain(name) for name in (*_short(Family.UNARY), "where")},
+        **{name: binary(name) for name in _short(Family.BINARY)},
+        **{name: composite(name) for name in _short(Family.COMPOSITE)},
         **{name: quantization(name) for name in ("dequantize", "quantize", "requantize")},
         "clamp_scalar": plain("clamp", "min", "max"),
         "clamp_tensor": plain("clamp"),

@@ -2,63 +2,41 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from types import MappingProxyType
+from dataclasses import replace
 
+from ...dialect.traits import ops_in, ops_where, traits_of
+from ...dialect.vocabulary import FIDELITIES as FIDELITIES
+from ...dialect.vocabulary import Compute as Compute
+from ...dialect.vocabulary import Family
 from ...model.attributes import Struct
 from ...model.program import Op
 from ...model.types import DType, TensorType
 
-FIDELITIES = ("lofi", "hifi2", "hifi3", "hifi4")
-"""By the number of passes, from one."""
-MATMULS = frozenset({"ttnn.linear", "ttnn.matmul", "ttnn.sparse_matmul"})
-CONVOLUTIONS = frozenset({"ttnn.conv1d", "ttnn.conv2d", "ttnn.conv3d", "ttnn.conv_transpose2d"})
-_AUTOMATIC_BLOCK = 2
+MATMULS = ops_in(Family.MATMUL)
+CONVOLUTIONS = ops_in(Family.CONVOLUTION)
+CONFIGURABLE = ops_where(lambda traits: traits.tunable_compute)
 
-
-@dataclass(frozen=True, slots=True)
-class Compute:
-    """The defaults are those of a config that names nothing: any config replaces all of an op's own defaults."""
-
-    math_fidelity: str = "lofi"
-    math_approx_mode: bool = True
-    fp32_dest_acc_en: bool = False
-    packer_l1_acc: bool = False
-
-    @property
-    def passes(self) -> int:
-        return FIDELITIES.index(self.math_fidelity) + 1
-
-
-_PRECISE = Compute("hifi4", False, True)
-_REDUCTION = Compute("hifi3", False, True)
-_DEFAULTS = MappingProxyType(
-    {
-        **dict.fromkeys(MATMULS, Compute("hifi2", False, False, True)),
-        **dict.fromkeys(CONVOLUTIONS, Compute("hifi4", False)),
-        "ttnn.dit_rms_norm_unary_fused": Compute("hifi4"),
-        "ttnn.layer_norm": _PRECISE,
-        "ttnn.mean": _REDUCTION,
-        "ttnn.rms_norm": Compute("hifi4"),
-        "ttnn.softmax": Compute("hifi3", True, True),
-        "ttnn.sum": _REDUCTION,
-    }
-)
-CONFIGURABLE = frozenset(_DEFAULTS)
-"""The ops whose error depends on a compute config."""
+_AUTOMATIC_BLOCK_TILES = 2
+_PRECISE = Compute("hifi4", math_approx_mode=False, fp32_dest_acc_en=True)
+"""For an op whose default is not known."""
+_FLOAT32_PRODUCT = Compute("hifi3", math_approx_mode=False, fp32_dest_acc_en=True)
 
 
 def compute_of(op: Op) -> Compute:
     config = op.attributes.get("compute_config")
     if isinstance(config, Struct):
-        return Compute(**{name: config.fields[name] for name in Compute.__slots__ if name in config.fields})
-    if "scaled_dot_product_attention" in op.name:
-        return Compute("hifi2")
-    default = _DEFAULTS.get(op.name, _PRECISE)
+        named = {name: config.fields[name] for name in Compute.__slots__ if name in config.fields}
+        return Compute(**named)
+    traits = traits_of(op.name)
+    default = traits.default_compute or _PRECISE
+    if traits.family not in (Family.MATMUL, Family.CONVOLUTION):
+        return default
+    # For a product, TT-NN also goes by the two factors.
     dtypes = [value.type.dtype for value in op.operands[:2] if isinstance(value.type, TensorType)]
-    if op.name in MATMULS | CONVOLUTIONS and all(dtype is DType.F32 for dtype in dtypes):
-        return _REDUCTION
-    if op.name in MATMULS and (program_config(op) or all(dtype.is_block_float for dtype in dtypes)):
+    if all(dtype is DType.F32 for dtype in dtypes):
+        return _FLOAT32_PRODUCT
+    all_block_floats = all(dtype.is_block_float for dtype in dtypes)
+    if traits.family is Family.MATMUL and (program_config(op) or all_block_floats):
         return replace(default, math_fidelity="lofi")
     return default
 
@@ -71,7 +49,9 @@ def program_config(op: Op) -> Struct | None:
 def block_tiles(op: Op) -> int:
     """How many tiles of the inner dimension a matmul sums before it puts the partial result away."""
     config = program_config(op)
-    return max(1, config.fields.get("in0_block_w", _AUTOMATIC_BLOCK)) if config else _AUTOMATIC_BLOCK
+    if config is None:
+        return _AUTOMATIC_BLOCK_TILES
+    return max(1, config.fields.get("in0_block_w", _AUTOMATIC_BLOCK_TILES))
 
 
 def weights_dtype(op: Op) -> DType:
