@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass
 from functools import partial
 
 import numpy as np
@@ -24,151 +23,216 @@ from ..model.accuracy import (
     output_name,
 )
 from ..model.failure import Failure, Kind, Severity
-from ..model.schedule import Schedule
+from ..model.location import Place
 from ..model.wording import counted
 from .arrays import Stored
 from .blame import Blamer
-from .goldens import Golden, UnusableGolden, output_key
+from .goldens import Golden, GoldensByValue, UnusableGolden, output_key
 from .inputs import Inputs
-from .lowering import Lowering
+from .lowering import DivergenceFinder
 from .measure import Measured, Measurement, Readings, measure
 from .pairing import Pairing, Side
-from .reference import Trace, trace
+from .reference import ExactRun, run_exactly
 from .setup import GoldenSetup
 
 _BYTES_FOR_AN_ELEMENT = 16
 """Two float32 versions, and as much again for the copies that an op makes."""
+_GIB = 1 << 30
 
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
+    """The outcome of a comparison: the report's section, and what is wrong."""
+
     accuracy: Accuracy
     failures: tuple[Failure, ...]
     """A `golden_mismatch` for each blame, and an `unchecked` for whatever could not be compared."""
 
 
 def compare_with_goldens(setup: GoldenSetup, tolerance: Tolerance, readings: Readings | None = None) -> Comparison:
-    tally = _Tally(setup.schedule, tolerance)
-    for stray in setup.unusable_goldens:
-        tally.add_stray(stray)
-    origin = setup.sources.reference.origin if setup.sources.reference else None
+    """Scores every entry function. Without `readings` from a device, the chip's arithmetic is emulated."""
+    comparer = _Comparer(setup, tolerance, readings)
+    for unusable in setup.unusable_goldens:
+        comparer.add_unusable(unusable)
     with np.errstate(all="ignore"):
         for inputs, goldens in zip(setup.functions, setup.goldens, strict=True):
-            tally.add_function(inputs, {value: list(found) for value, found in goldens.items()}, origin, readings)
-    blames = sorted(tally.blames, key=lambda blame: blame.step)
-    accuracy = Accuracy(
-        "device" if readings else "emulated",
-        tuple(tally.outputs),
-        tuple(sorted(tally.ops, key=lambda row: (row.step, row.result))),
-        tuple(blames),
-        setup.describe_inputs(),
-        setup.random_count,
-        tuple(tally.origins),
-        tolerance,
-    )
-    mismatches = (Failure(blame.step, blame.message, Kind.GOLDEN_MISMATCH) for blame in blames)
-    return Comparison(accuracy, (*mismatches, *tally.unchecked))
+            comparer.add_function(inputs, goldens)
+    return comparer.result()
 
 
-@dataclass
-class _Tally:
-    schedule: Schedule
-    tolerance: Tolerance
-    outputs: list[OutputScore] = field(default_factory=list)
-    ops: list[OpAccuracy] = field(default_factory=list)
-    blames: list[Blame] = field(default_factory=list)
-    unchecked: list[Failure] = field(default_factory=list)
-    origins: dict[str, None] = field(default_factory=dict)
+class _Comparer:
+    """Compares one function after another, and gathers what goes into the report."""
 
-    def add_stray(self, stray: UnusableGolden) -> None:
-        if stray.golden.source is GoldenOrigin.EMBEDDED and not stray.misshapen:
-            # The compiler may have fused its op away.
-            self._skip(stray.step, stray.message)
-        else:
-            self.blames.append(Blame(stray.step, self.schedule.steps[stray.step].op.place, Cause.GOLDEN, stray.message))
+    def __init__(self, setup: GoldenSetup, tolerance: Tolerance, readings: Readings | None) -> None:
+        self._setup = setup
+        self._tolerance = tolerance
+        self._readings = readings
+        self._outputs: list[OutputScore] = []
+        self._ops: list[OpAccuracy] = []
+        self._blames: list[Blame] = []
+        self._unchecked: list[Failure] = []
+        self._origins: list[str] = []
 
-    def add_function(
-        self, inputs: Inputs, goldens: dict[int, list[Golden]], origin: str | None, readings: Readings | None
-    ) -> None:
-        graph, end = inputs.graph, inputs.graph.entry.steps[-1]
-        needed, memory = _peak_bytes(graph), os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-        if needed > memory:
-            self._skip(end, f"comparing its values needs about {needed >> 30:,} GiB, and the host has {memory >> 30}")
-            return
-        traced = self._trace(inputs, goldens, origin) if origin else None
-        measurement = measure(inputs, goldens, self.tolerance, readings)
-        pairing = (
-            Pairing(Side(graph, measurement.fingerprints), Side(traced.graph, traced.fingerprints)) if traced else None
+    def result(self) -> Comparison:
+        blames = sorted(self._blames, key=lambda blame: blame.step)
+        accuracy = Accuracy(
+            values="device" if self._readings else "emulated",
+            outputs=tuple(self._outputs),
+            ops=tuple(sorted(self._ops, key=lambda row: (row.step, row.result))),
+            blames=tuple(blames),
+            inputs=self._setup.describe_inputs(),
+            random_inputs=self._setup.random_count,
+            goldens=tuple(dict.fromkeys(self._origins)),
+            tolerance=self._tolerance,
         )
-        lowering = Lowering(pairing, inputs, self.tolerance) if pairing else None
-        for node, reason in measurement.unknown.items():
-            lost = len(graph.descendants(node).intersection(graph.outputs))
-            self._skip(
-                node.step,
-                f"{reason}, so its values were not compared" + f", nor {counted(lost, 'output')}" * bool(lost),
+        mismatches = [Failure(blame.step, blame.message, Kind.GOLDEN_MISMATCH) for blame in blames]
+        return Comparison(accuracy, (*mismatches, *self._unchecked))
+
+    def add_unusable(self, unusable: UnusableGolden) -> None:
+        if unusable.golden.source is GoldenOrigin.EMBEDDED and not unusable.misshapen:
+            # The compiler may have fused its op away.
+            self._leave_unchecked(unusable.step, unusable.message)
+            return
+        place = self._place(unusable.step)
+        self._blames.append(Blame(step=unusable.step, place=place, cause=Cause.GOLDEN, message=unusable.message))
+
+    def add_function(self, inputs: Inputs, goldens: GoldensByValue) -> None:
+        graph = inputs.graph
+        needed = _peak_bytes(graph)
+        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        if needed > memory:
+            message = f"comparing its values needs about {needed // _GIB:,} GiB, and the host has {memory // _GIB}"
+            self._leave_unchecked(_last_step(graph), message)
+            return
+
+        # The reference's outputs are added to a copy, since the setup may be used again.
+        goldens = {value: list(found) for value, found in goldens.items()}
+        reference_run = self._run_reference(inputs, add_outputs_to=goldens)
+        measurement = measure(inputs, goldens, tolerance=self._tolerance, readings=self._readings)
+
+        pairing = None
+        divergences = None
+        if reference_run:
+            pairing = Pairing(
+                lowered=Side(graph, measurement.fingerprints),
+                reference=Side(reference_run.graph, reference_run.fingerprints),
             )
-        self.ops += self._rows(measurement, pairing)
-        self.blames += Blamer(self.schedule, measurement, inputs, lowering, self.tolerance).blames()
+            divergences = DivergenceFinder(pairing, inputs, self._tolerance)
+
+        self._add_uncomputable(measurement)
+        self._add_ops(measurement, pairing)
+        blamer = Blamer(
+            schedule=self._setup.schedule,
+            measurement=measurement,
+            inputs=inputs,
+            divergences=divergences,
+            tolerance=self._tolerance,
+        )
+        self._blames += blamer.blames()
         for index, value in enumerate(graph.outputs):
-            if measured := measurement.values.get(value):
-                self._add_output(graph, index, measured)
+            if value in measurement.values:
+                self._add_output(graph, index, measurement.values[value])
 
-    def _trace(self, inputs: Inputs, goldens: dict[int, list[Golden]], origin: str) -> Trace | None:
-        graph, end = inputs.graph, inputs.graph.entry.steps[-1]
-        if inputs.reference is None:
-            self._skip(end, f"{origin} defines no function @{graph.entry.function.name} to compare it with")
+    def _run_reference(self, inputs: Inputs, add_outputs_to: GoldensByValue) -> ExactRun | None:
+        """Runs the function as it was before lowering, if there is one. Its outputs become goldens."""
+        if self._setup.sources.reference is None:
             return None
-        traced = trace(inputs.reference, inputs.for_reference)
-        for node, reason in traced.unknown.items():
-            self._skip(end, f"{node.op.place} in {origin} cannot be evaluated: {reason}")
-        for position, array in traced.outputs.items():
-            stored = Stored(output_key(graph, position), array.shape, partial(np.asanyarray, array))
-            goldens.setdefault(graph.outputs[position], []).append(Golden(GoldenOrigin.REFERENCE, origin, stored))
-        return traced
+        origin = self._setup.sources.reference.origin
+        graph = inputs.graph
+        if inputs.reference is None:
+            message = f"{origin} defines no function @{graph.entry.function.name} to compare it with"
+            self._leave_unchecked(_last_step(graph), message)
+            return None
 
-    def _rows(self, measurement: Measurement, pairing: Pairing | None) -> Iterator[OpAccuracy]:
+        run = run_exactly(inputs.reference, inputs.for_reference)
+        for node, reason in run.uncomputable.items():
+            self._leave_unchecked(_last_step(graph), f"{node.op.place} in {origin} cannot be evaluated: {reason}")
+        for position, array in run.outputs.items():
+            stored = Stored(output_key(graph, position), array.shape, partial(np.asanyarray, array))
+            golden = Golden(GoldenOrigin.REFERENCE, origin, stored)
+            add_outputs_to.setdefault(graph.outputs[position], []).append(golden)
+        return run
+
+    def _add_uncomputable(self, measurement: Measurement) -> None:
+        graph = measurement.graph
+        for node, reason in measurement.uncomputable.items():
+            message = f"{reason}, so its values were not compared"
+            lost_outputs = graph.descendants(node).intersection(graph.outputs)
+            if lost_outputs:
+                message += f", nor {counted(len(lost_outputs), 'output')}"
+            self._leave_unchecked(node.step, message)
+
+    def _add_ops(self, measurement: Measurement, pairing: Pairing | None) -> None:
+        """Adds a row for each value that is computed, is rounded, or has a golden."""
         graph = measurement.graph
         for value, measured in measurement.values.items():
-            node, type = graph.producers[value], graph.types[value]
-            self.origins.update(dict.fromkeys(check.golden.origin for check in measured.checks))
+            self._origins += [check.golden.origin for check in measured.checks]
+            node = graph.producers[value]
             if node.role is not OpRole.COMPUTE and not measured.checks and not measured.alone.rel_rms:
                 continue
-            counterpart, place = (
-                pairing.counterpart(value) if pairing else None,
-                self.schedule.steps[node.step].op.place,
+            score, source = _against_best_golden(measured)
+            counterpart = pairing.counterpart(value) if pairing else None
+            row = OpAccuracy(
+                step=node.step,
+                place=self._place(node.step),
+                result=node.outputs.index(value),
+                shape=graph.types[value].shape,
+                dtype=str(graph.types[value].dtype),
+                alone=measured.alone,
+                accumulated=score,
+                golden=source,
+                counterpart=counterpart.op.place if counterpart else None,
             )
-            described = node.step, place, node.outputs.index(value), type.shape, str(type.dtype)
-            yield OpAccuracy(
-                *described, measured.alone, *_best(measured), counterpart.op.place if counterpart else None
-            )
+            self._ops.append(row)
 
     def _add_output(self, graph: Dataflow, index: int, measured: Measured) -> None:
-        value, (score, source) = graph.outputs[index], _best(measured)
-        step, figures = graph.producers[value].step, (getattr(score, part.name) for part in fields(Score))
-        described = graph.entry.function.name, index, graph.types[value].shape, source, step
-        place = self.schedule.steps[step].op.place
+        value = graph.outputs[index]
+        step = graph.producers[value].step
         argument = graph.output_argument(index)
-        self.outputs.append(OutputScore(*figures, *described, place, argument))  # type: ignore[call-arg]
+        score, source = _against_best_golden(measured)
+        output = OutputScore(
+            **asdict(score),
+            function=graph.entry.function.name,
+            index=index,
+            shape=graph.types[value].shape,
+            golden=source,
+            step=step,
+            place=self._place(step),
+            argument=argument,
+        )
+        self._outputs.append(output)
         if source is GoldenOrigin.EXACT:
-            self.origins["the same graph in exact arithmetic"] = None
+            self._origins.append("the same graph in exact arithmetic")
             if measured.all_nan:
                 name = output_name(index, argument)
-                self._skip(step, f"with these inputs {name} is NaN throughout, even in exact arithmetic")
+                self._leave_unchecked(step, f"with these inputs {name} is NaN throughout, even in exact arithmetic")
 
-    def _skip(self, step: int, message: str) -> None:
-        self.unchecked.append(Failure(step, message, Kind.UNCHECKED, Severity.WARNING))
+    def _place(self, step: int) -> Place:
+        return self._setup.schedule.steps[step].op.place
+
+    def _leave_unchecked(self, step: int, message: str) -> None:
+        self._unchecked.append(Failure(step, message, Kind.UNCHECKED, severity=Severity.WARNING))
 
 
-def _best(measured: Measured) -> tuple[Score, GoldenOrigin]:
-    if measured.checks:
-        return measured.checks[0].actual, measured.checks[0].golden.source
-    return measured.accumulated, GoldenOrigin.EXACT
+def _last_step(graph: Dataflow) -> int:
+    """The function's return, which takes the findings that concern no one op."""
+    return graph.entry.steps[-1]
+
+
+def _against_best_golden(measured: Measured) -> tuple[Score, GoldenOrigin]:
+    """The score to report. Without a golden, it is the one against the same graph in exact arithmetic."""
+    if not measured.checks:
+        return measured.accumulated, GoldenOrigin.EXACT
+    best = measured.checks[0]
+    return best.actual, best.golden.source
 
 
 def _peak_bytes(graph: Dataflow) -> int:
+    """An estimate of the host memory that measuring the function takes."""
     live: Live[int] = Live(graph, graph.on_demand())
-    peak = 0
+    peak_elements = 0
     for node in live:
-        live.values.update({value: graph.types[value].volume for value in node.outputs})
-        peak = max(peak, sum(live.values.values()))
-    return peak * _BYTES_FOR_AN_ELEMENT
+        for value in node.outputs:
+            live.values[value] = graph.types[value].volume
+        peak_elements = max(peak_elements, sum(live.values.values()))
+    return peak_elements * _BYTES_FOR_AN_ELEMENT

@@ -10,62 +10,100 @@ import numpy as np
 from ..host.exact import Array
 
 _SAMPLES = 64
+_STATISTICS = 5
 _TIGHT = 2e-4
-"""Float32 sums in another order differ by less."""
+"""A relative tolerance that covers float32 sums in another order."""
 _LOOSE = 0.02
-"""A constant that the compiler folded and rounded moves every value after it by less."""
+"""A relative tolerance that covers the effect of a constant that the compiler folded and rounded."""
 
 
 @dataclass(frozen=True, slots=True)
 class Fingerprint:
+    """A summary of one tensor's elements."""
+
     size: int
-    moments: Array
-    """Unchanged by reordering or repeating the elements."""
+    statistics: Array
+    """RMS, mean, mean magnitude, minimum and maximum. Reordering or repeating the elements changes none of them."""
     sample: Array
     """Elements at fixed positions in row-major order."""
     finite: bool = True
     """If not, the other figures count a NaN or an infinity as zero."""
 
+    @property
+    def rms(self) -> float:
+        return float(self.statistics[0])
+
 
 def fingerprint(values: Array) -> Fingerprint:
     values = np.asarray(values)
     if not values.size:
-        return Fingerprint(0, np.zeros(5), np.zeros(_SAMPLES))
-    # Multiples of the golden ratio fall in step with no dimension.
-    positions = (np.arange(1, _SAMPLES + 1) * (5**0.5 - 1) / 2 % 1 * values.size).astype(np.int64)
-    distinct = values[tuple(slice(None if stride else 1) for stride in values.strides)]
-    x, sample = (np.asarray(part, np.float32).ravel("K") for part in (distinct, values.flat[positions]))
-    finite = bool(np.isfinite([x.min(), x.max()]).all())
+        return Fingerprint(size=0, statistics=np.zeros(_STATISTICS), sample=np.zeros(_SAMPLES))
+    elements = _flat_float32(_without_broadcast(values))
+    sample = _flat_float32(values.flat[_sample_positions(values.size)])
+    finite = bool(np.isfinite([elements.min(), elements.max()]).all())
     if not finite:
-        x, sample = (np.nan_to_num(part, posinf=0, neginf=0) for part in (x, sample))
-    power = np.einsum("i,i->", x, x, dtype=np.float64) / x.size
-    moments = [power**0.5, x.mean(dtype=np.float64), np.abs(x).mean(dtype=np.float64), x.min(), x.max()]
-    return Fingerprint(values.size, np.array(moments), sample.astype(np.float64), finite)
+        elements = np.nan_to_num(elements, posinf=0, neginf=0)
+        sample = np.nan_to_num(sample, posinf=0, neginf=0)
+
+    mean_square = np.einsum("i,i->", elements, elements, dtype=np.float64) / elements.size
+    statistics = [
+        mean_square**0.5,
+        elements.mean(dtype=np.float64),
+        np.abs(elements).mean(dtype=np.float64),
+        elements.min(),
+        elements.max(),
+    ]
+    return Fingerprint(
+        size=values.size, statistics=np.array(statistics), sample=sample.astype(np.float64), finite=finite
+    )
+
+
+def _sample_positions(size: int) -> Array:
+    # Multiples of the golden ratio fall in step with no dimension.
+    multiples = np.arange(1, _SAMPLES + 1) * (5**0.5 - 1) / 2
+    return (multiples % 1 * size).astype(np.int64)
+
+
+def _without_broadcast(values: Array) -> Array:
+    """Keeps one element along each axis that only repeats it."""
+    axes = [slice(None) if stride else slice(1) for stride in values.strides]
+    return values[tuple(axes)]
+
+
+def _flat_float32(values: Array) -> Array:
+    return np.asarray(values, np.float32).ravel("K")
 
 
 class Catalogue:
-    """The fingerprints of one graph, by value."""
+    """The fingerprints of one graph's values, in which to look up a content."""
 
     def __init__(self, fingerprints: Mapping[int, Fingerprint]) -> None:
         self.fingerprints = fingerprints
         self._values = np.array(list(fingerprints), np.int64)
-        self._moments = np.array([entry.moments for entry in fingerprints.values()]).reshape(-1, 5)
+        self._statistics = np.array([entry.statistics for entry in fingerprints.values()]).reshape(-1, _STATISTICS)
 
     def in_order(self, wanted: Fingerprint) -> list[int]:
         """The values with the same elements in the same order."""
-        return [value for value in self._near(wanted, _LOOSE) if same_order(wanted, self.fingerprints[value])]
+        candidates = self._with_close_statistics(wanted, _LOOSE)
+        return [value for value in candidates if same_order(wanted, self.fingerprints[value])]
 
     def in_any_order(self, wanted: Fingerprint) -> list[int]:
-        """Those in the same order first."""
-        return list(dict.fromkeys(self.in_order(wanted) + self._near(wanted, _TIGHT)))
+        """The values with the same elements. Those that also have the same order come first."""
+        found = self.in_order(wanted) + self._with_close_statistics(wanted, _TIGHT)
+        return list(dict.fromkeys(found))
 
-    def _near(self, wanted: Fingerprint, tolerance: float) -> list[int]:
-        scale = np.maximum(np.abs(wanted.moments), wanted.moments[0])
-        close = self._values[(np.abs(self._moments - wanted.moments) <= tolerance * scale).all(1)]
-        return [value for value in map(int, close) if self.fingerprints[value].finite == wanted.finite]
+    def _with_close_statistics(self, wanted: Fingerprint, tolerance: float) -> list[int]:
+        scale = np.maximum(np.abs(wanted.statistics), wanted.rms)
+        is_close = (np.abs(self._statistics - wanted.statistics) <= tolerance * scale).all(axis=1)
+        close = self._values[is_close].tolist()
+        return [value for value in close if self.fingerprints[value].finite == wanted.finite]
 
 
-def same_order(a: Fingerprint, b: Fingerprint) -> bool:
-    # Against the spread, so that a large offset does not make all tensors alike.
-    spread = max(float(b.sample.std()), _TIGHT / _LOOSE * b.moments[0])
-    return a.size == b.size and bool(np.sqrt(np.mean((a.sample - b.sample) ** 2)) <= _LOOSE * spread)
+def same_order(first: Fingerprint, second: Fingerprint) -> bool:
+    """Whether the two tensors seem equal element by element, going by their samples."""
+    if first.size != second.size:
+        return False
+    # Measured against the spread, so that a large offset does not make all tensors alike.
+    spread = max(float(second.sample.std()), _TIGHT / _LOOSE * second.rms)
+    difference = np.sqrt(np.mean((first.sample - second.sample) ** 2))
+    return bool(difference <= _LOOSE * spread)

@@ -1,14 +1,13 @@
-"""Finds where a lowered graph stops computing what its reference does.
+"""Finds the op at which a lowered graph stops computing what its reference does.
 
-`pairing` names suspects: ops, each with a value of the reference that it may have been meant to have. That value is put
-in the op's place and the graph is run again. The first op with which that mends the output is the one to blame.
+It works by experiment. A suspect is an op together with the reference's value that it may have been meant to produce.
+That value is put in the place of the op's result, and the graph is run again in exact arithmetic. The earliest suspect
+with which the output comes right is the one to blame.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -21,86 +20,129 @@ from .arrays import fits
 from .inputs import Inputs
 from .measure import lowering_tolerance
 from .metrics import compare
-from .pairing import Pair, Pairing
+from .pairing import Pairing
+from .suspects import Suspect, SuspectFinder
 
 _FLOAT32_NOISE = 1e-4
+"""An output whose relative RMS is below this needs no explanation."""
 _PLAINLY_WRONG = 5
-"""Times the tolerance for an output. No rounded constant moves one op's result so far."""
+"""An op is plainly wrong at this many times an output's tolerance. No rounded constant moves one op's result so far."""
 _IMPROVEMENT = 4
-_FEWEST_RUNS, _MOST_RUNS, _ELEMENTS_FOR_ALL_RUNS = 12, 150, 1 << 30
+"""An experiment succeeds only if it divides the output's error by this."""
+
+_ELEMENTS_FOR_ALL_RUNS = 1 << 30
+_FEWEST_RUNS = 12
+_MOST_RUNS = 150
 
 
 @dataclass(frozen=True, slots=True)
 class Divergence:
+    """The op at which the lowered graph goes wrong, and the reference's op that it should have matched."""
+
     node: Node
     counterpart: Node
-    proven: Score | None = None
-    """If the counterpart's values in its place mend the output: how far its own are from them."""
+    proof: Score | None = None
+    """The op's result against its counterpart's, if an experiment proved the op guilty. None for a best guess."""
 
 
-@dataclass(frozen=True, slots=True)
-class Lowering:
-    pairing: Pairing
-    inputs: Inputs
-    tolerance: Tolerance
+class DivergenceFinder:
+    """Runs the experiments for the outputs of one function."""
 
-    def divergence(self, position: int, golden: Array, score: Score) -> Divergence | None:
-        """Why an output has this score in exact arithmetic. None if it passes, and no op is plainly wrong."""
-        if score.passed and score.rel_rms < _FLOAT32_NOISE:
-            return None
-        likely = [] if score.passed else self.pairing.suspects(position)
-        suspects = dict.fromkeys([*likely, *self.pairing.faded_suspects(position)])
-        found = self._experiment(islice(suspects, _affordable_runs(self.inputs.graph)), position, golden, score)
+    def __init__(self, pairing: Pairing, inputs: Inputs, tolerance: Tolerance) -> None:
+        self._graph = inputs.graph
+        self._reference = pairing.reference.graph
+        self._suspects = SuspectFinder(pairing)
+        self._inputs = inputs
+        self._tolerance = lowering_tolerance(tolerance)
+
+    def find(self, position: int, golden: Array, score: Score) -> Divergence | None:
+        """The reason why an output has this score in exact arithmetic. None if it passes and no op is plainly wrong."""
         if score.passed:
-            least = _PLAINLY_WRONG * lowering_tolerance(self.tolerance).rel_rms
-            return found if found and found.proven and found.proven.rel_rms > least else None
-        return found or self._divergence(*likely[0])
+            return self._behind_passing_output(position, golden, score)
+        likely = self._suspects.for_wrong_output(position)
+        suspects = [*likely, *self._suspects.for_faded_mistake(position)]
+        proven = self._try_each(suspects, position=position, golden=golden, score=score)
+        if proven is None:
+            return self._divergence(likely[0], proof=None)
+        return proven
 
-    def _divergence(self, value: int, twin: int, proven: Score | None = None) -> Divergence:
-        return Divergence(self.pairing.ours.node(value), self.pairing.theirs.node(twin), proven)
-
-    def _experiment(self, pairs: Iterable[Pair], position: int, golden: Array, score: Score) -> Divergence | None:
-        graph, tolerance = self.inputs.graph, lowering_tolerance(self.tolerance)
-        suspects = sorted(pairs, key=lambda pair: graph.producers[pair[0]].step)
-        arrays = run(self.pairing.theirs.graph, self.inputs.for_reference, [twin for _, twin in suspects])
-        for (value, twin), array in zip(suspects, arrays, strict=True):
-            type = graph.types[value]
-            if isinstance(array, PerChip) or isinstance(golden, PerChip) or array.size != type.volume:
-                continue
-            patch = _Patch(value, _laid_out(as_held(array, type), type.shape))
-            try:
-                (result,) = run(graph, self.inputs.exact, [graph.outputs[position]], adjust=patch)
-            except NotComputable:
-                continue
-            if result.size == golden.size and patch.replaced is not None:
-                result = result != 0 if golden.dtype == np.bool_ else result
-                mended = compare(result.reshape(golden.shape), golden, tolerance)
-                if mended.passed and mended.rel_rms <= score.rel_rms / _IMPROVEMENT:
-                    return self._divergence(value, twin, compare(patch.replaced, patch.values, tolerance))
+    def _behind_passing_output(self, position: int, golden: Array, score: Score) -> Divergence | None:
+        """A wrong op whose error has shrunk to within the tolerance by the time it reaches the output."""
+        if score.rel_rms < _FLOAT32_NOISE:
+            return None
+        suspects = list(self._suspects.for_faded_mistake(position))
+        found = self._try_each(suspects, position=position, golden=golden, score=score)
+        if found and found.proof and found.proof.rel_rms > _PLAINLY_WRONG * self._tolerance.rel_rms:
+            return found
         return None
+
+    def _try_each(self, suspects: list[Suspect], *, position: int, golden: Array, score: Score) -> Divergence | None:
+        """Takes as many suspects as is affordable from the front of the list, and tries them in execution order."""
+        chosen = list(dict.fromkeys(suspects))[: _affordable_runs(self._graph)]
+        chosen.sort(key=lambda suspect: self._graph.producers[suspect.value].step)
+        arrays = run(self._reference, self._inputs.for_reference, [suspect.expected for suspect in chosen])
+        if isinstance(golden, PerChip):
+            return None
+
+        for suspect, expected in zip(chosen, arrays, strict=True):
+            type = self._graph.types[suspect.value]
+            if isinstance(expected, PerChip) or expected.size != type.volume:
+                continue
+            patch = _Patch(suspect.value, _laid_out(as_held(expected, type), type.shape))
+            patched = self._score_with(patch, position, golden)
+            if patched is None or patch.original is None:
+                continue
+            if patched.passed and patched.rel_rms <= score.rel_rms / _IMPROVEMENT:
+                proof = compare(patch.original, patch.replacement, self._tolerance)
+                return self._divergence(suspect, proof)
+        return None
+
+    def _score_with(self, patch: _Patch, position: int, golden: Array) -> Score | None:
+        """The output's score in a run with this patch. None if that gives nothing to compare."""
+        try:
+            (result,) = run(self._graph, self._inputs.exact, [self._graph.outputs[position]], adjust=patch)
+        except NotComputable:
+            return None
+        if result.size != golden.size:
+            return None
+        if golden.dtype == np.bool_:
+            result = result != 0
+        return compare(result.reshape(golden.shape), golden, self._tolerance)
+
+    def _divergence(self, suspect: Suspect, proof: Score | None) -> Divergence:
+        node = self._graph.producers[suspect.value]
+        counterpart = self._reference.producers[suspect.expected]
+        return Divergence(node, counterpart, proof)
 
 
 @dataclass
 class _Patch:
+    """A hook for the interpreter that replaces one value while the graph runs."""
+
     value: int
-    values: Array
-    replaced: Array | None = None
+    replacement: Array
+    original: Array | None = None
+    """What the graph itself computed there. None until the patch has been applied."""
 
     def __call__(self, node: Node, inputs: list[Any], results: list[Array]) -> list[Array]:
         for position, output in enumerate(node.outputs):
-            if output == self.value and results[position].shape == self.values.shape:
-                self.replaced, results[position] = results[position], self.values
+            if output == self.value and results[position].shape == self.replacement.shape:
+                self.original = results[position]
+                results[position] = self.replacement
         return results
 
 
 def _laid_out(array: Array, shape: Ints) -> Array:
-    """TT-NN keeps an image's channels last."""
-    if array.ndim == 4 and not fits(array.shape, shape) and fits((last := np.moveaxis(array, 1, 3)).shape, shape):
-        return last.reshape(shape)
+    """The reference's array in the shape of the lowered value. TT-NN keeps an image's channels last."""
+    if array.ndim == 4 and not fits(array.shape, shape):
+        channels_last = np.moveaxis(array, 1, 3)
+        if fits(channels_last.shape, shape):
+            return channels_last.reshape(shape)
     return array.reshape(shape)
 
 
 def _affordable_runs(graph: Dataflow) -> int:
-    """Counted in elements, never in seconds, so that the answer does not depend on the machine."""
+    """How many experiments to run. The cost is counted in elements, so that it does not depend on the machine."""
     elements = sum(type.volume for type in graph.types.values())
-    return min(max(_ELEMENTS_FOR_ALL_RUNS // max(elements, 1), _FEWEST_RUNS), _MOST_RUNS)
+    runs = _ELEMENTS_FOR_ALL_RUNS // max(elements, 1)
+    return min(max(runs, _FEWEST_RUNS), _MOST_RUNS)

@@ -1,4 +1,14 @@
-"""Runs one function exactly and as the chip does, side by side, and scores each value before it is freed."""
+"""Runs one function exactly and as the chip does, side by side, and scores each value before it is freed.
+
+Each result of an op is computed in up to four versions:
+
+- *exact*: exact arithmetic from the function's arguments on.
+- *ideal*: exact arithmetic in this op alone, on the operands that the chip would give it.
+- *modelled*: the model of the chip's arithmetic, on those same operands.
+- *actual*: what a device held, or without a device, the modelled version.
+
+Actual against ideal is the op's own error. Actual against exact is all the error so far.
+"""
 
 from __future__ import annotations
 
@@ -12,165 +22,241 @@ from ..host.dataflow import Dataflow, Node
 from ..host.exact import Array, NotComputable
 from ..host.interpreter import Interpreter, Live, PerChip
 from ..host.semantics import OpRole
-from ..model.accuracy import GoldenOrigin, Score, Tolerance
+from ..model.accuracy import Score, Tolerance
 from .fingerprint import Fingerprint, fingerprint
 from .goldens import Golden, updated_key
 from .in_place import score_written_part
 from .inputs import Inputs
 from .metrics import compare
-from .ties import Ranking, moved, ranking_of
+from .ties import Ranking, ranking_after_move, ranking_of
 
 Readings = Callable[[Node], list[Array] | None]
-"""What a device held after a node, or None if that was not read."""
+"""Gives what a device held after a node, or None if that was not read."""
 
 _FOLDED_CONSTANTS = 0.01
 """The relative RMS that two exact runs of one model may differ by, since the compiler rounds what it folds."""
+_STRICTER = 10
 
 
 @dataclass(frozen=True, slots=True)
 class Check:
-    """One value against one golden."""
+    """The scores of one value against one golden."""
 
     golden: Golden
     actual: Score
+    """In the chip's arithmetic."""
     exact: Score
-    """What the graph scores in exact arithmetic."""
+    """In exact arithmetic."""
     misses_write: bool = False
-    """It is an argument whose write is lost, or is wrong where the whole hides that. The scores are of that part."""
+    """The value is an argument whose write in place is lost or wrong. The scores are then of the written part alone."""
 
 
 @dataclass(frozen=True, slots=True)
 class Measured:
+    """All the scores of one value."""
+
     alone: Score
+    """Its op's own error."""
     accumulated: Score
     """Against the same graph in exact arithmetic."""
     checks: tuple[Check, ...] = ()
+    """One for each of its goldens, the most trusted first."""
     modelled: Score | None = None
-    """With a device's values, what `alone` should have been."""
+    """With a device's values, what the model of the chip predicts for `alone`."""
     all_nan: bool = False
 
 
 @dataclass
 class Measurement:
+    """What is kept of one function's run."""
+
     graph: Dataflow
     values: dict[int, Measured] = field(default_factory=dict)
-    """Without those that are only moved, unless they have a golden or are outputs."""
+    """Those that are only moved are left out, unless they have a golden or are outputs."""
     fingerprints: dict[int, Fingerprint] = field(default_factory=dict)
-    unknown: dict[Node, str] = field(default_factory=dict)
+    """Of the exact values, if there is a reference to pair them with."""
+    uncomputable: dict[Node, str] = field(default_factory=dict)
+    """The ops that the host cannot evaluate, each with the reason."""
 
 
 @dataclass(frozen=True, slots=True)
-class _Pair:
+class _Versions:
+    """The versions of a value that later ops read."""
+
     exact: Array
     actual: Array
     ranking: Ranking | None = None
+    """If the value holds indices, how they were chosen."""
 
 
 def lowering_tolerance(tolerance: Tolerance) -> Tolerance:
-    """Exact arithmetic on both sides leaves no room for rounding, so a small mistake must not pass as that."""
-    return replace(tolerance, rel_rms=max(tolerance.rel_rms / 10, min(tolerance.rel_rms, _FOLDED_CONSTANTS)))
+    """The stricter tolerance between two exact runs, where a small mistake must not pass as rounding."""
+    floor = min(tolerance.rel_rms, _FOLDED_CONSTANTS)
+    return replace(tolerance, rel_rms=max(tolerance.rel_rms / _STRICTER, floor))
 
 
 def measure(
-    inputs: Inputs, goldens: Mapping[int, Sequence[Golden]], tolerance: Tolerance, readings: Readings | None = None
+    inputs: Inputs, goldens: Mapping[int, Sequence[Golden]], *, tolerance: Tolerance, readings: Readings | None = None
 ) -> Measurement:
     with np.errstate(all="ignore"):
-        return _Meter(inputs, goldens, tolerance, readings).run()
+        return _Meter(inputs, goldens, tolerance=tolerance, readings=readings).run()
 
 
 class _Meter:
+    """One measurement in progress."""
+
     def __init__(
-        self, inputs: Inputs, goldens: Mapping[int, Sequence[Golden]], tolerance: Tolerance, readings: Readings | None
+        self,
+        inputs: Inputs,
+        goldens: Mapping[int, Sequence[Golden]],
+        *,
+        tolerance: Tolerance,
+        readings: Readings | None,
     ) -> None:
-        self._inputs, self._goldens, self._tolerance, self._readings = inputs, goldens, tolerance, readings
-        self._graph, self._interpreter = inputs.graph, Interpreter(inputs.graph)
+        self._inputs = inputs
+        self._goldens = goldens
+        self._tolerance = tolerance
+        self._readings = readings
+        self._graph = inputs.graph
+        self._interpreter = Interpreter(inputs.graph)
         self._judged = {*goldens, *inputs.graph.outputs}
+        """The values that can fail the comparison."""
         self._result = Measurement(inputs.graph)
 
     def run(self) -> Measurement:
-        live: Live[_Pair] = Live(self._graph, self._graph.on_demand())
+        live: Live[_Versions] = Live(self._graph, self._graph.on_demand())
         for node in live:
             operands = live.inputs(node)
             if node.is_argument:
                 given = self._inputs.exact(node.outputs[0])
-                operands = [_Pair(given, given)]
+                operands = [_Versions(exact=given, actual=given)]
+            if operands is None:
+                # An op before it could not be computed.
+                continue
             try:
-                if operands is not None:
-                    live.values.update(zip(node.outputs, self._step(node, operands), strict=True))
+                live.values.update(zip(node.outputs, self._measure_op(node, operands), strict=True))
             except NotComputable as reason:
-                self._result.unknown[node] = str(reason)
+                self._result.uncomputable[node] = str(reason)
         return self._result
 
-    def _step(self, node: Node, operands: Sequence[_Pair | None]) -> list[_Pair]:
-        evaluate, lossless = self._interpreter.evaluate, self._graph.is_lossless(node)
-        exact_in, actual_in = [pair and pair.exact for pair in operands], [pair and pair.actual for pair in operands]
+    def _measure_op(self, node: Node, operands: Sequence[_Versions | None]) -> list[_Versions]:
         if any(value in self._graph.prepared and value in self._judged for value in node.outputs):
             raise NotComputable("its result is in an order that only TT-NN knows")
-        exact = evaluate(node, exact_in)
-        undisturbed = all(pair.exact is pair.actual for pair in operands if pair)
-        ideal = exact if undisturbed else evaluate(node, actual_in)
-        modelled = ideal if lossless else evaluate(node, actual_in, emulated=True)
-        actual = (self._readings(node) if self._readings else None) or modelled
-        rankings = self._rankings(node, operands, exact_in, actual_in)
-        pairs = [_Pair(exact[i], actual[i], rankings.get(i)) for i in range(len(exact))]
-        for value, pair, best, model in zip(node.outputs, pairs, ideal, modelled, strict=True):
-            if self._inputs.reference:
-                self._result.fingerprints[value] = fingerprint(pair.exact)
-            alone = self._score(pair.actual, best, pair)
-            if node.role is OpRole.COMPUTE or alone.max_error or not alone.passed or value in self._judged:
-                self._result.values[value] = Measured(
-                    alone,
-                    alone if best is pair.exact else self._score(pair.actual, pair.exact, pair),
-                    tuple(self._check(value, pair, golden) for golden in self._goldens.get(value, ())),
-                    None if actual is modelled else self._score(model, best, pair),
-                    value in self._judged and pair.exact.size > 0 and bool(np.isnan(pair.exact).all()),
-                )
-        return pairs
+        exact_operands = [operand.exact if operand else None for operand in operands]
+        actual_operands = [operand.actual if operand else None for operand in operands]
+
+        # Versions that must be equal share one array, which saves both computing and scoring them.
+        exact = self._interpreter.evaluate(node, exact_operands)
+        if all(operand.exact is operand.actual for operand in operands if operand):
+            ideal = exact
+        else:
+            ideal = self._interpreter.evaluate(node, actual_operands)
+        if self._graph.is_lossless(node):
+            modelled = ideal
+        else:
+            modelled = self._interpreter.evaluate(node, actual_operands, emulated=True)
+        read = self._readings(node) if self._readings else None
+        actual = read if read else modelled
+
+        rankings = self._rankings(node, operands, exact=exact_operands, actual=actual_operands)
+        results = []
+        for index, value in enumerate(node.outputs):
+            result = _Versions(exact[index], actual[index], rankings.get(index))
+            self._record(value, result, ideal=ideal[index], predicted=modelled[index] if read else None)
+            results.append(result)
+        return results
+
+    def _record(self, value: int, result: _Versions, *, ideal: Array, predicted: Array | None) -> None:
+        """Scores one result. `predicted` is its modelled version, if the actual one was read from a device."""
+        if self._inputs.reference:
+            self._result.fingerprints[value] = fingerprint(result.exact)
+        alone = self._score(result.actual, ideal, result.ranking)
+        is_judged = value in self._judged
+        is_unchanged = alone.passed and not alone.max_error
+        if is_unchanged and not is_judged and self._graph.producers[value].role is not OpRole.COMPUTE:
+            return
+
+        accumulated = alone if ideal is result.exact else self._score(result.actual, result.exact, result.ranking)
+        self._result.values[value] = Measured(
+            alone=alone,
+            accumulated=accumulated,
+            checks=tuple(self._check(value, result, golden) for golden in self._goldens.get(value, ())),
+            modelled=None if predicted is None else self._score(predicted, ideal, result.ranking),
+            all_nan=is_judged and result.exact.size > 0 and bool(np.isnan(result.exact).all()),
+        )
 
     def _rankings(
-        self, node: Node, operands: Sequence[_Pair | None], exact: Sequence[Any], actual: Sequence[Any]
-    ) -> dict[int, Ranking | None]:
-        if node.role is OpRole.CREATE or not node.outputs or any(isinstance(x, PerChip) for x in exact):
+        self, node: Node, operands: Sequence[_Versions | None], *, exact: Sequence[Any], actual: Sequence[Any]
+    ) -> Mapping[int, Ranking | None]:
+        """For each of the node's results that holds indices, by position, how they were chosen."""
+        if node.role is OpRole.CREATE or not node.outputs or any(isinstance(array, PerChip) for array in exact):
             return {}
-        call, shape = self._interpreter.call(node), self._graph.types[node.outputs[0]].shape
-        if operands and operands[0] and operands[0].ranking:
-            return {0: moved(operands[0].ranking, node, call, shape)}
-        found = ranking_of(node, call, exact, actual, shape, self._tolerance)
-        return dict([found] if found else [])
+        call = self._interpreter.call(node)
+        shape = self._graph.types[node.outputs[0]].shape
+        first = operands[0] if operands else None
+        if first and first.ranking:
+            return {0: ranking_after_move(first.ranking, node, call=call, shape=shape)}
+        return ranking_of(node, call, exact=exact, actual=actual, shape=shape, tolerance=self._tolerance)
 
-    def _check(self, value: int, pair: _Pair, golden: Golden) -> Check:
-        expected, exact, actual = golden.stored.load(), pair.exact, pair.actual
-        if golden.source is not GoldenOrigin.REFERENCE:
-            exact, actual = (np.asarray(x[0, 0]) if isinstance(x, PerChip) else x for x in (exact, actual))
-        if not isinstance(expected, PerChip):
-            expected = expected.reshape(exact.shape[2:] if isinstance(exact, PerChip) else exact.shape)
-        if expected.dtype == np.bool_:
-            # The chip has no booleans, and to tt-mlir any number but zero is true.
-            exact, actual = exact != 0, actual != 0
-        strict = lowering_tolerance(self._tolerance) if golden.source is GoldenOrigin.REFERENCE else None
-        check = Check(golden, self._score(actual, expected, pair), self._score(exact, expected, pair, strict))
-        position = self._argument_left_as(value, golden)
-        if position is None or (position in self._graph.updated and not check.exact.passed):
-            return check
+    def _check(self, value: int, result: _Versions, golden: Golden) -> Check:
+        exact, actual, expected = _made_comparable(result, golden)
+        exact_tolerance = lowering_tolerance(self._tolerance) if golden.is_from_reference else self._tolerance
+        whole = Check(
+            golden,
+            actual=self._score(actual, expected, result.ranking),
+            exact=self._score(exact, expected, result.ranking, tolerance=exact_tolerance),
+        )
+
+        # For an argument that is written in place, the score of the whole can hide a wrong write.
+        position = self._written_argument(value, golden)
+        if position is None:
+            return whole
+        if position in self._graph.updated and not whole.exact.passed:
+            return whole
         initial = self._inputs.at(position)
-        part = score_written_part(initial, exact, expected, self._tolerance)
+        part = score_written_part(initial=initial, final=exact, golden=expected, tolerance=self._tolerance)
         if part is None or part.passed:
-            return check
+            return whole
         part = replace(part, remark=f"in the elements that are written, {part.remark}")
         return Check(golden, actual=part, exact=part, misses_write=True)
 
-    def _argument_left_as(self, value: int, golden: Golden) -> int | None:
+    def _written_argument(self, value: int, golden: Golden) -> int | None:
         """The position of the argument that ends as this value, if it is written or the golden says that it is."""
         if value not in self._graph.final_arguments:
             return None
         position = self._graph.final_arguments.index(value)
-        written = position in self._graph.updated or golden.stored.key.endswith(updated_key(position))
-        return position if written else None
+        if position in self._graph.updated or golden.stored.key.endswith(updated_key(position)):
+            return position
+        return None
 
-    def _score(self, actual: Array, golden: Array, pair: _Pair, tolerance: Tolerance | None = None) -> Score:
+    def _score(
+        self, actual: Array, golden: Array, ranking: Ranking | None, *, tolerance: Tolerance | None = None
+    ) -> Score:
         if actual.shape != golden.shape:
             # One of them is the same on every chip.
             actual, golden = np.broadcast_arrays(actual, golden)
-        if pair.ranking:
-            return pair.ranking.score(actual, golden, self._tolerance)
+        if ranking:
+            return ranking.score(actual, golden, self._tolerance)
         return compare(actual, golden, tolerance or self._tolerance)
+
+
+def _made_comparable(result: _Versions, golden: Golden) -> tuple[Array, Array, Array]:
+    """The exact version, the actual version and the golden's array, in forms that can be compared."""
+    expected = golden.stored.load()
+    exact = result.exact
+    actual = result.actual
+    if not golden.is_from_reference:
+        exact = _on_first_chip(exact)
+        actual = _on_first_chip(actual)
+    if not isinstance(expected, PerChip):
+        shape_on_a_chip = exact.shape[2:] if isinstance(exact, PerChip) else exact.shape
+        expected = expected.reshape(shape_on_a_chip)
+    if expected.dtype == np.bool_:
+        # The chip has no booleans, and to tt-mlir any number but zero is true.
+        exact = exact != 0
+        actual = actual != 0
+    return exact, actual, expected
+
+
+def _on_first_chip(array: Array) -> Array:
+    return np.asarray(array[0, 0]) if isinstance(array, PerChip) else array

@@ -1,4 +1,9 @@
-"""Finds the op whose rounding does the most to spoil a value."""
+"""Finds the op whose rounding does the most to spoil a value.
+
+The search first walks back from the value to the point at which the error became too large and stayed so. If that op's
+own error is too large, it is to blame. Otherwise the error has built up, and a few ops before it are tried: the graph
+is run exactly but for the rounding of one op, and the op that then does most harm is blamed.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..host.chip.formats import stored
-from ..host.dataflow import Node
+from ..host.dataflow import Dataflow, Node
 from ..host.exact import Array, NotComputable
 from ..host.interpreter import Interpreter, run
 from ..model.accuracy import Score, Tolerance
@@ -16,81 +21,123 @@ from .inputs import Inputs
 from .measure import Measurement
 from .metrics import compare
 
-_LARGEST, _NEAREST = 3, 3
-"""How many ops of each sort are tried on their own."""
+_LARGEST_TRIED = 3
+_NEAREST_TRIED = 3
 
 
 @dataclass(frozen=True, slots=True)
 class Loss:
+    """Where a value lost its precision."""
+
     value: int
     """The result of the op to blame."""
     first_failing: int
+    """The earliest value from which the error stays too large."""
     effect: Score | None
-    """What its error alone does to `first_failing`, if that is another value."""
+    """What the blamed op's error alone does to `first_failing`, if that is another value."""
     contributors: tuple[int, ...]
     """The values whose ops add any error, the largest first."""
 
 
-def find_loss(measurement: Measurement, target: int, inputs: Inputs, tolerance: Tolerance) -> Loss:
-    graph, values = measurement.graph, measurement.values
+def find_loss(measurement: Measurement, target: int, *, inputs: Inputs, tolerance: Tolerance) -> Loss:
     first = _first_failing(measurement, target)
+    contributors = tuple(_largest_error_first(measurement, _rounded_up_to(measurement, target)))
+    rounded = _rounded_up_to(measurement, first)
+    fails_alone = not measurement.values[first].alone.passed
+    if fails_alone or all(value == first for value in rounded):
+        return Loss(value=first, first_failing=first, effect=None, contributors=contributors)
 
-    def lossy(value: int) -> list[int]:
-        made = (output for node in graph.ancestors([value]) for output in node.outputs)
-        return [output for output in made if output in values and values[output].alone.rel_rms]
-
-    def largest(candidates: list[int]) -> list[int]:
-        return sorted(candidates, key=lambda value: -values[value].alone.rel_rms)
-
-    contributors, before = tuple(largest(lossy(target))), lossy(first)
-    if not values[first].alone.passed or not before or before == [first]:
-        return Loss(first, first, None, contributors)
     # A small error that a later op magnifies can matter more than a large one that is averaged away.
-    suspects = list(dict.fromkeys(largest(before)[:_LARGEST] + before[-_NEAREST:]))
-    (exact,) = run(graph, inputs.exact, [first])
-    effects = {value: _effect(inputs, value, first, exact, tolerance) for value in suspects}
-    worst = max(suspects, key=lambda value: effect.rel_rms if (effect := effects[value]) else 0)
-    return Loss(worst, first, None if worst == first else effects[worst], contributors)
+    largest = _largest_error_first(measurement, rounded)[:_LARGEST_TRIED]
+    nearest = rounded[-_NEAREST_TRIED:]
+    (exact,) = run(measurement.graph, inputs.exact, [first])
+    effects = {}
+    for suspect in dict.fromkeys(largest + nearest):
+        effects[suspect] = _effect_alone(inputs, suspect, target=first, exact=exact, tolerance=tolerance)
+
+    def harm(suspect: int) -> float:
+        effect = effects[suspect]
+        return effect.rel_rms if effect else 0
+
+    worst = max(effects, key=harm)
+    effect = None if worst == first else effects[worst]
+    return Loss(value=worst, first_failing=first, effect=effect, contributors=contributors)
+
+
+def _rounded_up_to(measurement: Measurement, value: int) -> list[int]:
+    """Of the value and all that it depends on, those whose ops add an error of their own. In execution order."""
+    found = []
+    for node in measurement.graph.ancestors([value]):
+        for output in node.outputs:
+            if output in measurement.values and measurement.values[output].alone.rel_rms:
+                found.append(output)
+    return found
+
+
+def _largest_error_first(measurement: Measurement, values: list[int]) -> list[int]:
+    return sorted(values, key=lambda value: -measurement.values[value].alone.rel_rms)
 
 
 def _first_failing(measurement: Measurement, target: int) -> int:
     """The earliest value from which the error stays too large all the way to `target`."""
-    graph, seen, stack, failing = measurement.graph, {target}, [target], [target]
+    graph = measurement.graph
+    seen = {target}
+    stack = [target]
+    failing = [target]
     while stack:
-        for value in set(graph.operands(graph.producers[stack.pop()])) - seen:
+        node = graph.producers[stack.pop()]
+        for value in set(graph.operands(node)) - seen:
             seen.add(value)
             measured = measurement.values.get(value)
-            if measured is None or not measured.accumulated.passed:
+            if measured is None:
+                # It was only moved, and has the error of its operand.
                 stack.append(value)
-                failing += [value] if measured else []
+            elif not measured.accumulated.passed:
+                stack.append(value)
+                failing.append(value)
     return min(failing, key=lambda value: graph.producers[value].step)
 
 
-def _effect(inputs: Inputs, value: int, target: int, exact: Array, tolerance: Tolerance) -> Score | None:
-    """Runs the graph exactly, but for the error of one op."""
+def _effect_alone(inputs: Inputs, suspect: int, *, target: int, exact: Array, tolerance: Tolerance) -> Score | None:
+    """The score of `target` against `exact` if only the suspect's op rounds. None if that cannot be computed."""
     graph = inputs.graph
-    interpreter, culprit = Interpreter(graph), graph.producers[value]
-
-    def adjust(node: Node, operands: list[Any], results: list[Array]) -> list[Array]:
-        if node is not culprit:
-            return results
-        if not node.is_argument:
-            types = [graph.types.get(operand) for operand in node.inputs]
-            operands = [stored(x, type.dtype) if type else x for x, type in zip(operands, types, strict=True)]
-        versions = zip(
-            results, interpreter.evaluate(node, operands), interpreter.evaluate(node, operands, True), strict=True
-        )
-        return [
-            result - ideal + rounded if _all_finite_floats(ideal) else rounded for result, ideal, rounded in versions
-        ]
-
     try:
         with np.errstate(all="ignore"):
-            (disturbed,) = run(graph, inputs.exact, [target], adjust=adjust)
+            (disturbed,) = run(graph, inputs.exact, [target], adjust=_RoundOneOp(graph, graph.producers[suspect]))
         disturbed, exact = np.broadcast_arrays(disturbed, exact)
         return compare(disturbed, exact, tolerance)
     except NotComputable:
         return None
+
+
+@dataclass(frozen=True, slots=True)
+class _RoundOneOp:
+    """A hook for the interpreter that adds one op's own error to an exact run."""
+
+    graph: Dataflow
+    culprit: Node
+
+    def __call__(self, node: Node, operands: list[Any], results: list[Array]) -> list[Array]:
+        if node is not self.culprit:
+            return results
+        if not node.is_argument:
+            operands = [self._as_stored(value, array) for value, array in zip(node.inputs, operands, strict=True)]
+        interpreter = Interpreter(self.graph)
+        ideal_results = interpreter.evaluate(node, operands)
+        rounded_results = interpreter.evaluate(node, operands, emulated=True)
+
+        disturbed = []
+        for exact, ideal, rounded in zip(results, ideal_results, rounded_results, strict=True):
+            if _all_finite_floats(ideal):
+                # Only the difference counts, since the rounding of the operands is the error of other ops.
+                disturbed.append(exact - ideal + rounded)
+            else:
+                disturbed.append(rounded)
+        return disturbed
+
+    def _as_stored(self, value: int, array: Any) -> Any:
+        type = self.graph.types.get(value)
+        return stored(array, type.dtype) if type else array
 
 
 def _all_finite_floats(array: Array) -> bool:

@@ -1,4 +1,4 @@
-"""Made-up values for an argument."""
+"""Makes up the elements of an argument, in a range that suits the ops that read it."""
 
 from __future__ import annotations
 
@@ -6,51 +6,67 @@ import math
 
 import numpy as np
 
-from ..host.exact import Array, Ints
+from ..host.exact import Array
 from ..model.types import DType, TensorType
 from .needs import Need, Want
 
 INITS = ("randn", "arange", "ones", "zeros")
-"""As ttrt's `--init`."""
+"""The ways to make up an argument, as in ttrt's `--init`."""
 _SMALL_INTEGERS = 8
-"""Few enough to serve as a shift or a count, and for some to be equal."""
+"""Made-up integers stay below this, so that they can serve as a shift or a count, and some are equal."""
+_EXACT_IN_BFLOAT16 = 256
+"""Every whole number below this survives a float type."""
+_UNIT_BOUND = 0.9
+_LEAST_POSITIVE = 0.5
+_SMALL_DEVIATION = 0.1
+_DEVIATION_OF_A_PRODUCT = 10
+"""Bounds the logarithm of the product of all elements, so that it neither vanishes nor overflows."""
 
 
-def random_values(type: TensorType, need: Need, init: str, random: np.random.Generator) -> Array:
+def random_values(type: TensorType, need: Need, *, init: str, random: np.random.Generator) -> Array:
     shape = type.shape
+    if init == "arange":
+        return np.arange(type.volume).reshape(shape)
     if init != "randn":
-        return np.arange(type.volume).reshape(shape) if init == "arange" else np.full(shape, init == "ones")
-    match Want.MASK if type.dtype is DType.BOOL else need.want:
-        case Want.MASK:
-            return np.asarray(random.random(shape, np.float32) < 0.5)
-        case Want.INDEX:
-            # Every one must survive the argument's own type.
-            return _indices(
-                shape, min(need.sizes[0], 256 if type.dtype.is_float else 2 ** (type.dtype.bits - 1)), random
-            )
-        case Want.START | Want.EMPTY:
-            return np.zeros(shape, np.int8)
-        case Want.END if len(need.sizes) == type.volume:
-            return np.reshape(need.sizes, shape)
-        case want if not type.dtype.is_float:
-            return random.integers(int(want is not Want.ANY), _SMALL_INTEGERS, shape)
-        case Want.UNIT:
-            return np.asarray(random.random(shape, np.float32) * 1.8 - 0.9)
-        case Want.POSITIVE:
-            return np.asarray(random.random(shape, np.float32) + 0.5)
-    values = random.standard_normal(shape, np.float32)
-    match need.want:
-        case Want.WEIGHT:
-            values *= 1 / math.sqrt(max(*need.sizes, 1))
-        case Want.SMALL:
-            values *= 0.1
-        case Want.NEAR_ONE:
-            # A long product must neither vanish nor overflow.
-            values = np.exp(values * min(0.1, 10 / math.sqrt(type.volume or 1)))
-    return np.asarray(values)
+        return np.full(shape, init == "ones")
+
+    if need.want is Want.MASK or type.dtype is DType.BOOL:
+        return np.asarray(random.random(shape, np.float32) < 0.5)
+    if need.want is Want.INDEX:
+        return _indices(type, need.sizes[0], random)
+    if need.want in (Want.START, Want.EMPTY):
+        return np.zeros(shape, np.int8)
+    if need.want is Want.END and len(need.sizes) == type.volume:
+        return np.reshape(need.sizes, shape)
+    if type.dtype.is_float:
+        return np.asarray(_floats(type, need, random))
+    lowest = 0 if need.want is Want.ANY else 1
+    return random.integers(lowest, _SMALL_INTEGERS, shape)
 
 
-def _indices(shape: Ints, count: int, random: np.random.Generator) -> Array:
-    """Distinct where there are enough, since what two writes to one place leave there is not defined."""
-    size = math.prod(shape)
-    return random.choice(max(count, 1), size, replace=size > count).reshape(shape)
+def _floats(type: TensorType, need: Need, random: np.random.Generator) -> Array:
+    if need.want is Want.UNIT:
+        return random.random(type.shape, np.float32) * (2 * _UNIT_BOUND) - _UNIT_BOUND
+    if need.want is Want.POSITIVE:
+        return random.random(type.shape, np.float32) + _LEAST_POSITIVE
+
+    values = random.standard_normal(type.shape, np.float32)
+    if need.want is Want.WEIGHT:
+        fan_in = max(*need.sizes, 1)
+        values *= 1 / math.sqrt(fan_in)
+    elif need.want is Want.SMALL:
+        values *= _SMALL_DEVIATION
+    elif need.want is Want.NEAR_ONE:
+        deviation = min(_SMALL_DEVIATION, _DEVIATION_OF_A_PRODUCT / math.sqrt(max(type.volume, 1)))
+        values = np.exp(values * deviation)
+    return values
+
+
+def _indices(type: TensorType, choices: int, random: np.random.Generator) -> Array:
+    """Indices below `choices` that the type can hold.
+
+    They are distinct where there are enough, since what two writes to one place leave there is not defined.
+    """
+    representable = _EXACT_IN_BFLOAT16 if type.dtype.is_float else 2 ** (type.dtype.bits - 1)
+    choices = min(choices, representable)
+    return random.choice(max(choices, 1), type.volume, replace=type.volume > choices).reshape(type.shape)

@@ -1,4 +1,4 @@
-"""The graph before lowering: read, paired with the lowered one, and run exactly."""
+"""The reference, which is the module before lowering: matches its functions with the lowered ones, and runs them."""
 
 from __future__ import annotations
 
@@ -17,19 +17,23 @@ from .fingerprint import Fingerprint, fingerprint
 
 @dataclass(frozen=True, slots=True)
 class Reference:
+    """A module that says what the lowered one should compute."""
+
     origin: str
+    """Where it is from, in words."""
     program: Program
 
 
 @dataclass
-class Trace:
-    """What is kept of a run of the reference."""
+class ExactRun:
+    """What is kept of one function's run in exact arithmetic."""
 
     graph: Dataflow
     fingerprints: dict[int, Fingerprint] = field(default_factory=dict)
     outputs: dict[int, Array] = field(default_factory=dict)
     """By position. One that could not be computed is missing."""
-    unknown: dict[Node, str] = field(default_factory=dict)
+    uncomputable: dict[Node, str] = field(default_factory=dict)
+    """The ops that the host cannot evaluate, each with the reason."""
 
 
 def matching_functions(graphs: Sequence[Dataflow], reference: Reference) -> list[Dataflow | None]:
@@ -37,60 +41,86 @@ def matching_functions(graphs: Sequence[Dataflow], reference: Reference) -> list
     schedule = make_schedule(reference.program)
     entries = {entry.function.name: entry for entry in schedule.entries}
     if len(graphs) == len(schedule.entries) == 1:
+        # With one function on each side, the names need not agree.
         entries = {graphs[0].entry.function.name: schedule.entries[0]}
-    named = (entries.get(graph.entry.function.name) for graph in graphs)
-    found = [Dataflow(reference.program, schedule, entry) if entry else None for entry in named]
+
+    found: list[Dataflow | None] = []
+    for graph in graphs:
+        entry = entries.get(graph.entry.function.name)
+        found.append(Dataflow(reference.program, schedule, entry) if entry else None)
     if not any(found):
         raise InputError(f"{reference.origin}: it defines no function @{graphs[0].entry.function.name}")
-    for graph, twin in zip(graphs, found, strict=True):
-        if twin and (difference := _signature_difference(graph, twin)):
-            raise InputError(f"{reference.origin}: its @{twin.entry.function.name} is another function: {difference}")
-        if twin:
-            _pair_written_arguments(graph, twin)
+
+    for graph, match in zip(graphs, found, strict=True):
+        if match is None:
+            continue
+        difference = _signature_difference(graph, match)
+        if difference:
+            raise InputError(f"{reference.origin}: its @{match.entry.function.name} is another function: {difference}")
+        _align_written_arguments(graph, match)
     return found
 
 
-def _pair_written_arguments(graph: Dataflow, twin: Dataflow) -> None:
-    """Make the twin's outputs the first of the graph's, so that the two pair by position."""
-    returned = set(zip(graph.results, twin.results, strict=True))
-    shared = []
-    for position in twin.updated:
-        final = twin.final_arguments[position]
-        # Older TTIR returns the new cache, and promises nothing about the old one.
-        by_value = twin.producers[final].op.name.startswith("ttir.") and twin.producers[final].op.results
-        if not by_value and (graph.final_arguments[position], final) not in returned:
-            shared.append(position)
-    twin.output_arguments = shared
-    graph.output_arguments = shared + [position for position in graph.output_arguments if position not in shared]
-
-
-def _signature_difference(graph: Dataflow, twin: Dataflow) -> str | None:
-    for what, ours, theirs in (("argument", graph.arguments, twin.arguments), ("result", graph.results, twin.results)):
-        if len(ours) != len(theirs):
-            return f"it has {counted(len(theirs), what)}, and the TTNN function has {len(ours)}"
-        for position, (a, b) in enumerate(zip(ours, theirs, strict=True)):
-            if graph.types[a].volume != twin.types[b].volume:
-                return f"{what} {position} is {twin.types[b]}, and in the TTNN function {graph.types[a]}"
+def _signature_difference(lowered: Dataflow, reference: Dataflow) -> str | None:
+    """The first way in which the two signatures differ, in words. Lowering may change a shape, but not a size."""
+    parts = [
+        ("argument", lowered.arguments, reference.arguments),
+        ("result", lowered.results, reference.results),
+    ]
+    for noun, lowered_values, reference_values in parts:
+        if len(lowered_values) != len(reference_values):
+            return f"it has {counted(len(reference_values), noun)}, and the TTNN function has {len(lowered_values)}"
+        for position, value in enumerate(lowered_values):
+            lowered_type = lowered.types[value]
+            reference_type = reference.types[reference_values[position]]
+            if lowered_type.volume != reference_type.volume:
+                return f"{noun} {position} is {reference_type}, and in the TTNN function {lowered_type}"
     return None
 
 
-def trace(graph: Dataflow, argument: Callable[[int], Array]) -> Trace:
-    result, interpreter = Trace(graph), Interpreter(graph)
-    live: Live[Array] = Live(graph, graph.on_demand(graph.producers[value] for value in graph.outputs), graph.outputs)
+def _align_written_arguments(lowered: Dataflow, reference: Dataflow) -> None:
+    """Orders the arguments that count as outputs, so that the two graphs' outputs pair by position."""
+    returned = set(zip(lowered.results, reference.results, strict=True))
+    shared = []
+    for position in reference.updated:
+        final = reference.final_arguments[position]
+        writer = reference.producers[final].op
+        if writer.name.startswith("ttir.") and writer.results:
+            # Older TTIR returns the new cache, and promises nothing about the old one.
+            continue
+        if (lowered.final_arguments[position], final) not in returned:
+            shared.append(position)
+    only_lowered = [position for position in lowered.output_arguments if position not in shared]
+    reference.output_arguments = shared
+    lowered.output_arguments = shared + only_lowered
+
+
+def run_exactly(graph: Dataflow, argument: Callable[[int], Array]) -> ExactRun:
+    """Runs all that the outputs depend on, as far as the host can. `argument` gives the array of an argument."""
+    run = ExactRun(graph)
+    interpreter = Interpreter(graph)
+    order = graph.on_demand(graph.producers[value] for value in graph.outputs)
+    live: Live[Array] = Live(graph, order, keep=graph.outputs)
     for node in live:
         operands = [argument(node.outputs[0])] if node.is_argument else live.inputs(node)
+        if operands is None:
+            # An op before it could not be computed.
+            continue
         try:
-            results = [] if operands is None else interpreter.evaluate(node, operands)
+            results = interpreter.evaluate(node, operands)
         except NotComputable as reason:
-            result.unknown[node] = str(reason)
+            run.uncomputable[node] = str(reason)
             continue
         for value, array in zip(node.outputs, results, strict=False):
-            live.values[value], result.fingerprints[value] = array, fingerprint(array)
-    result.outputs = {
-        position: live.values[value] for position, value in enumerate(graph.outputs) if value in live.values
-    }
-    for position, array in result.outputs.items():
-        # tt-mlir lowers this to a sum: whatever the result's type, only whether it is zero counts.
-        if graph.producers[graph.outputs[position]].op.name == "ttir.reduce_or":
-            result.outputs[position] = array != 0
-    return result
+            live.values[value] = array
+            run.fingerprints[value] = fingerprint(array)
+
+    for position, value in enumerate(graph.outputs):
+        if value not in live.values:
+            continue
+        array = live.values[value]
+        if graph.producers[value].op.name == "ttir.reduce_or":
+            # tt-mlir lowers this to a sum: whatever the result's type, only whether it is zero counts.
+            array = array != 0
+        run.outputs[position] = array
+    return run

@@ -1,7 +1,8 @@
-"""Indices chosen by rank. Where two candidates are equal, or closer than rounding, either index is right."""
+"""Scores indices that were chosen by rank. Where two candidates are closer than rounding, either index is right."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -18,53 +19,71 @@ from .metrics import compare, compare_choices
 
 RANKING_OPS = frozenset({"argmax", "max_pool2d_with_indices", "sort", "topk", "topk_router_gpt"})
 _LOGIT_ROUNDING = 2.0**-5
-"""Of the largest logit of a router, which ranks the results of a matmul of its own."""
+"""The error of a router's own matmul, as a share of its largest logit."""
 
 
 @dataclass(frozen=True, slots=True)
 class Ranking:
+    """What a tensor of indices was chosen from, so that a tie can be told from a mistake."""
+
     table: Array
-    """The exact values that were ranked, one row for each contest."""
+    """The exact values that were ranked. Those that compete with each other form one row."""
     rows: Array
-    """For each index, its contest."""
+    """For each index, the row that it points into."""
     slack: float
+    """Values that are no further apart than this tie."""
 
     def score(self, actual: Array, golden: Array, tolerance: Tolerance) -> Score:
-        return compare_choices(actual, golden, self.table, self.rows, tolerance, self.slack)
+        return compare_choices(actual, golden, table=self.table, rows=self.rows, tolerance=tolerance, slack=self.slack)
 
 
 def ranking_of(
-    node: Node, call: HostCall, exact: Sequence[Any], actual: Sequence[Any], shape: Ints, tolerance: Tolerance
-) -> tuple[int, Ranking] | None:
-    """Which of the node's results holds indices, and how they were chosen. `shape` is that of its results."""
-    name, keywords = node.op.name.partition(".")[2], call.keywords
+    node: Node, call: HostCall, *, exact: Sequence[Any], actual: Sequence[Any], shape: Ints, tolerance: Tolerance
+) -> dict[int, Ranking]:
+    """How the node chose its indices, by the position of the result that holds them. Empty if it ranks nothing.
+
+    `exact` and `actual` are the two versions of its operands, and `shape` is that of its results.
+    """
+    name = node.op.name.partition(".")[2]
     if name == "topk_router_gpt":
-        logits = EXACT.matmul(exact[0], exact[1]) + exact[2]
-        return 0, _along(logits, -1, shape, float(np.abs(logits).max()) * _LOGIT_ROUNDING)
+        activations, weight, bias = exact[:3]
+        logits = EXACT.matmul(activations, weight) + bias
+        slack = float(np.abs(logits).max()) * _LOGIT_ROUNDING
+        return {0: _along_axis(logits, axis=-1, shape=shape, slack=slack)}
     if name not in RANKING_OPS or not exact[0].size:
-        return None
-    x, operand = exact[0], compare(actual[0], exact[0], tolerance)
-    # An operand that is wrong excuses nothing.
-    slack = 2 * operand.max_error if operand.passed else 0.0
+        return {}
+
+    values = exact[0]
+    operand_score = compare(actual[0], values, tolerance)
+    # Each of two candidates may be off by the operand's error. An operand that is wrong excuses nothing.
+    slack = 2 * operand_score.max_error if operand_score.passed else 0.0
     if name == "argmax":
-        return 0, _along(as_rows(x, keywords.get("dim")), -1, shape, slack)
-    if name != "max_pool2d_with_indices":
-        return 1, _along(x, keywords.get("dim", -1), shape, slack)
-    return 1, _along(x.reshape(keywords["batch_size"], -1, x.shape[-1]), 1, shape, slack)
+        rows = as_rows(values, call.keywords.get("dim"))
+        return {0: _along_axis(rows, axis=-1, shape=shape, slack=slack)}
+    if name == "max_pool2d_with_indices":
+        pixels = values.reshape(call.keywords["batch_size"], -1, values.shape[-1])
+        return {1: _along_axis(pixels, axis=1, shape=shape, slack=slack)}
+    return {1: _along_axis(values, axis=call.keywords.get("dim", -1), shape=shape, slack=slack)}
 
 
-def moved(ranking: Ranking, node: Node, call: HostCall, shape: Ints) -> Ranking | None:
-    """The ranking of a result, if the node only moves its one operand's indices."""
+def ranking_after_move(ranking: Ranking, node: Node, *, call: HostCall, shape: Ints) -> Ranking | None:
+    """The ranking of the node's result, given that of its operand. None unless the node only moves the indices."""
     if node.role is OpRole.STORE:
         return ranking
-    if node.role is not OpRole.MOVE or len(call.operands) != 1 or len(node.outputs) != 1 or call.semantics.collective:
+    if node.role is not OpRole.MOVE or call.semantics.collective:
+        return None
+    if len(call.operands) != 1 or len(node.outputs) != 1:
         return None
     rows = call.semantics.function(ranking.rows, **call.keywords)
-    return replace(ranking, rows=rows.reshape(shape).clip(0, len(ranking.table) - 1))
+    last_row = len(ranking.table) - 1
+    return replace(ranking, rows=rows.reshape(shape).clip(0, last_row))
 
 
-def _along(x: Array, axis: int, shape: Ints, slack: float) -> Ranking:
-    ranked = np.moveaxis(x, axis, -1)
+def _along_axis(values: Array, *, axis: int, shape: Ints, slack: float) -> Ranking:
+    """The ranking for indices of this shape, which were chosen along one axis of the values."""
+    ranked = np.moveaxis(values, axis, -1)
     table = ranked.reshape(-1, ranked.shape[-1])
-    rows = np.expand_dims(np.arange(len(table)).reshape(ranked.shape[:-1]), axis)
-    return Ranking(table, np.repeat(rows, int(np.prod(shape)) // len(table), axis).reshape(shape), slack)
+    row_numbers = np.expand_dims(np.arange(len(table)).reshape(ranked.shape[:-1]), axis)
+    indices_in_a_row = math.prod(shape) // len(table)
+    rows = np.repeat(row_numbers, indices_in_a_row, axis).reshape(shape)
+    return Ranking(table, rows, slack)
