@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable
 from types import MappingProxyType
 
+from ..dialect.attributes import data_type, ints, memory_config, page_layout
 from ..model.program import Op
-from ..model.types import Buffer, MemoryLayout, TensorType
+from ..model.types import Buffer, TensorType
 from .type_builder import interleaved_like
 
 Conversion = tuple[str, TensorType, dict[str, str]]
 """An op's name, its result, and the text of its attributes."""
 
+# For each conversion, the attribute in which older releases repeat what its result type says.
 _RESTATED = MappingProxyType(
     {
         "ttnn.to_device": "memory_config",
@@ -23,25 +25,28 @@ _RESTATED = MappingProxyType(
 
 
 def conversion_steps(source: TensorType, target: TensorType) -> list[Conversion]:
-    """Raises ValueError where there is no way. Formats change in interleaved DRAM, where any tensor fits best."""
+    """The ops that turn `source` into `target`. Raises ValueError where there is no way.
+
+    Formats change in interleaved DRAM, where any tensor fits best.
+    """
     if (source.shape, source.dtype, source.layout) == (target.shape, target.dtype, target.layout):
         return []
     if source.quantization or target.quantization or source.volume != target.volume:
         raise ValueError(f"{source} cannot become {target}")
     if any(type.dtype.is_block_float and not type.tiled for type in (source, target)):
         raise ValueError("block floats exist in tiles only")
+
     steps: list[Conversion] = []
-    reformatted = (source.shape, source.dtype, source.tiled) != (target.shape, target.dtype, target.tiled)
-    stays_on_host = source.on_host and target.on_host
-    buffer = Buffer.HOST if stays_on_host else Buffer.DRAM
-    now = source
-    if reformatted:
+    reached = source
+    if (source.shape, source.dtype, source.tiled) != (target.shape, target.dtype, target.tiled):
+        stays_on_host = source.on_host and target.on_host
         if not stays_on_host and not _is_interleaved_dram(source):
             steps.append(_move(source, interleaved_like(source)))
-        steps += _reformat(source, target, buffer)
-        now = steps[-1][1]
-    if now.layout != target.layout:
-        steps.append(_move(now, target))
+        steps += _reformat(source, target, Buffer.HOST if stays_on_host else Buffer.DRAM)
+        _, reached, _ = steps[-1]
+    if reached.layout != target.layout:
+        steps.append(_move(reached, target))
+    # The last result is spelled as the target is, so that its users need no change.
     name, _, attributes = steps[-1]
     return [*steps[:-1], (name, target, attributes)]
 
@@ -51,16 +56,23 @@ def _is_interleaved_dram(type: TensorType) -> bool:
 
 
 def _move(source: TensorType, target: TensorType) -> Conversion:
-    name = "to_device" if source.on_host else "from_device" if target.on_host else "to_memory_config"
-    return f"ttnn.{name}", target, {}
+    if source.on_host:
+        return "ttnn.to_device", target, {}
+    if target.on_host:
+        return "ttnn.from_device", target, {}
+    return "ttnn.to_memory_config", target, {}
 
 
 def _reformat(source: TensorType, target: TensorType, buffer: Buffer) -> list[Conversion]:
+    """Changes of data type, shape and page layout, all within `buffer`."""
     steps: list[Conversion] = []
-    shape, dtype, tiled = source.shape, source.dtype, source.tiled
+    shape = source.shape
+    dtype = source.dtype
+    tiled = source.tiled
 
     def add(name: str, **attributes: str) -> None:
-        steps.append((name, interleaved_like(source, shape, dtype, tiled, buffer), attributes))
+        result = interleaved_like(source, shape=shape, dtype=dtype, tiled=tiled, buffer=buffer)
+        steps.append((name, result, attributes))
 
     if dtype is not target.dtype:
         if not tiled:
@@ -73,7 +85,7 @@ def _reformat(source: TensorType, target: TensorType, buffer: Buffer) -> list[Co
         add("ttnn.to_layout")
     if shape != target.shape:
         shape = target.shape
-        add("ttnn.reshape", shape=f"[{', '.join(f'{size} : i32' for size in shape)}]")
+        add("ttnn.reshape", shape=ints(shape))
     if tiled != target.tiled:
         tiled = True
         add("ttnn.to_layout")
@@ -81,25 +93,16 @@ def _reformat(source: TensorType, target: TensorType, buffer: Buffer) -> list[Co
 
 
 def restates_types(ops: Iterable[Op]) -> bool:
-    """Older releases want a conversion to repeat in an attribute what its result type says. Newer ones forbid it."""
+    """Whether these conversions repeat their result types in attributes. Older releases want that; newer forbid it."""
     return any(op.name in _RESTATED and _RESTATED[op.name] in op.attributes for op in ops)
 
 
 def restated_attributes(op_name: str | None, type: TensorType) -> dict[str, str]:
-    """Those that this conversion carries in such a release; with no op, all that any op may."""
-    texts = {
-        "dtype": f"#ttcore.supportedDataTypes<{type.dtype}>",
-        "layout": f"#ttnn.layout<{'tile' if type.tiled else 'row_major'}>",
-        "memory_config": memory_config_text(type),
-    }
-    return {name: text for name, text in texts.items() if op_name is None or name == _RESTATED.get(op_name)}
+    """The attributes that repeat this conversion's result type in such a release. With no op, all that any op has."""
+    texts = {"dtype": data_type(type.dtype), "layout": page_layout(type.tiled), "memory_config": memory_config(type)}
+    if op_name is None:
+        return texts
+    return {name: text for name, text in texts.items() if name == _RESTATED.get(op_name)}
 
 
-def memory_config_text(type: TensorType) -> str:
-    parts = [f"#ttnn.buffer_type<{type.buffer}>"]
-    if not type.on_host:
-        parts.append(f"<{type.layout.memory_layout if type.layout else MemoryLayout.INTERLEAVED}>")
-    if shard := type.shard:
-        cores = ", ".join(f"#ttnn.core_range<({x0},{y0}), ({x1},{y1})>" for x0, y0, x1, y1 in shard.cores)
-        parts.append(f"#ttnn.shard_spec<<[{cores}]>, <{'x'.join(map(str, shard.shape))}>, <{shard.orientation}>>")
-    return f"#ttnn.memory_config<{', '.join(parts)}>"
+memory_config_text = memory_config

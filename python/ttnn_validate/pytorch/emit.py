@@ -2,48 +2,49 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Sequence
 
-from ..ir.attributes import make_attributes
+from ..dialect.attributes import argument_type
+from ..ir.builder import ProgramBuilder
 from ..ir.locations import named_location
 from ..ir.syntax import quote
-from ..ir.type_builder import DEVICE_TYPE
 from ..model.location import Location
-from ..model.program import Argument, Function, Op, Program, Value
-from ..model.schedule import DEALLOCATE, RETURN
+from ..model.program import Program, Value
 from .tensors import Operation, Tensor, TorchData
-
-_MESH = (("mesh_offset", "#ttnn<mesh_offset 0x0>"), ("mesh_shape", "#ttnn<mesh_shape 1x1>"))
 
 
 class Emitter:
+    """Adds each expression to the function once, and makes arguments of the data that comes from PyTorch."""
+
     def __init__(self) -> None:
         self.sources: list[TorchData] = []
-        """For each argument."""
-        self._ids = itertools.count()
-        self._arguments: dict[Hashable, Argument] = {}
+        """What each argument holds."""
+        self._builder = ProgramBuilder("forward", function_attributes={"tt.function_type": quote("forward_device")})
+        self._device = self._builder.device()
+        self._arguments: dict[Hashable, Value] = {}
         self._results: dict[Operation, tuple[Value, ...]] = {}
-        self._device = Value(next(self._ids), DEVICE_TYPE)
-        self._ops = [Op(0, "ttnn.get_device", (), (self._device,), make_attributes(dict(_MESH)))]
 
     def is_new(self, tensor: Tensor) -> bool:
+        """Whether it is the result of an op that has not been emitted."""
         return isinstance(tensor.origin, Operation) and tensor.origin not in self._results
 
     def emit(self, tensor: Tensor, location: Location) -> Value:
-        """Whatever it needs that is not there yet comes at `location`, and its own op last."""
+        """Adds the ops that the tensor still needs, all at `location`. Its own op comes last."""
         # No recursion: an LSTM is one aten op, and thousands of TTNN ops deep.
         pending = [tensor.origin] if self.is_new(tensor) else []
         while pending:
             operation = pending[-1]
             assert isinstance(operation, Operation)
-            if missing := next(filter(self.is_new, operation.operands), None):
+            missing = next(filter(self.is_new, operation.operands), None)
+            if missing:
                 pending.append(missing.origin)
             else:
                 self._add(operation, location)
                 pending.pop()
         return self._value(tensor, location)
+
+    def program(self, outputs: Sequence[Value]) -> Program:
+        return self._builder.finish(*outputs, free_temporaries=True)
 
     def _value(self, tensor: Tensor, user: Location) -> Value:
         if isinstance(tensor.origin, Operation):
@@ -52,36 +53,30 @@ class Emitter:
 
     def _add(self, operation: Operation, location: Location) -> None:
         operands = [self._value(operand, location) for operand in operation.operands]
-        operands += [self._device] * operation.takes_device
-        results = self._results[operation] = tuple(Value(next(self._ids), form.type) for form in operation.results)
-        attributes = make_attributes(dict(sorted(operation.attributes.items())))
-        self._ops.append(Op(0, f"ttnn.{operation.name}", tuple(operands), results, attributes, location))
-
-    def program(self, outputs: Sequence[Value]) -> Program:
-        ops = [*self._with_deallocations(outputs), Op(0, RETURN, tuple(outputs), ())]
-        numbered = tuple(replace(op, id=position) for position, op in enumerate(ops))
-        kind = make_attributes({"tt.function_type": '"forward_device"'})
-        return Program((Function("forward", tuple(self._arguments.values()), numbered, attributes=kind),))
+        if operation.takes_device:
+            operands.append(self._device)
+        self._results[operation] = self._builder.add(
+            f"ttnn.{operation.name}",
+            operands,
+            [form.type for form in operation.results],
+            attributes=dict(sorted(operation.attributes.items())),
+            at=location,
+        )
 
     def _argument(self, tensor: Tensor, user: Location) -> Value:
-        """One for each form in which a source is used. Its source line is that of its first use."""
+        """The argument that holds this data in this form. Its source line is that of its first use."""
         source = tensor.origin
         assert isinstance(source, TorchData)
         key = id(source.value), source.variable, source.steps, tensor.type
         if key not in self._arguments:
-            kind = "input" if not source.constant else "parameter" if source.variable else "constant"
-            texts = {"ttcore.argument_type": f"#ttcore.argument_type<{kind}>", "ttir.name": quote(source.name)}
-            value = Value(next(self._ids), tensor.type)
-            self._arguments[key] = Argument(value, make_attributes(texts), named_location(source.name, user.source))
+            attributes = {"ttcore.argument_type": argument_type(_kind(source)), "ttir.name": quote(source.name)}
+            location = named_location(source.name, user.source)
+            self._arguments[key] = self._builder.argument(tensor.type, at=location, attributes=attributes)
             self.sources.append(source)
-        return self._arguments[key].value
+        return self._arguments[key]
 
-    def _with_deallocations(self, outputs: Sequence[Value]) -> Iterator[Op]:
-        last_use = {value: op for op in self._ops for value in (*op.results, *op.operands)}
-        kept = {self._device, *outputs, *(argument.value for argument in self._arguments.values())}
-        gently = make_attributes({"force": "false"})
-        for op in self._ops:
-            yield op
-            for value in dict.fromkeys((*op.operands, *op.results)):
-                if last_use[value] is op and value not in kept:
-                    yield Op(0, DEALLOCATE, (value,), (), gently)
+
+def _kind(source: TorchData) -> str:
+    if not source.constant:
+        return "input"
+    return "parameter" if source.variable else "constant"

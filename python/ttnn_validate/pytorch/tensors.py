@@ -9,9 +9,9 @@ from typing import Any
 
 import torch
 
+from ..dialect import attributes
 from ..ir.type_builder import tensor_type
 from ..model.types import Buffer, DType, TensorType
-from . import attributes
 
 FLOAT, INTEGER = DType.BF16, DType.I32
 LARGEST_FLOAT = float(torch.finfo(torch.bfloat16).max)

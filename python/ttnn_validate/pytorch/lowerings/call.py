@@ -8,8 +8,8 @@ from typing import Any
 
 import torch
 
+from ...dialect import attributes
 from ...model.types import DType
-from .. import attributes
 from ..options import WEIGHT_FORMATS, ModelOptions
 from ..tensors import FLOAT, Shape, Tensor, device_dtype
 
@@ -47,4 +47,6 @@ class AtenCall:
 
     @property
     def product_config(self) -> str:
-        return attributes.compute_config(self.options.math_fidelity, self.options.fp32_accumulation, packer_l1_acc=True)
+        return attributes.compute_config(
+            self.options.math_fidelity, fp32_accumulation=self.options.fp32_accumulation, packer_l1_acc=True
+        )

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from types import MappingProxyType
 from typing import Any
 
+from ...dialect import attributes
 from ...model.types import DType
-from .. import attributes
 from ..tensors import FLOAT, INTEGER, Form, NoLowering, Operation, Shape, Tensor, op
 from .call import AtenCall
 
@@ -59,7 +59,7 @@ def convolution(
         **{
             name: attributes.array(pair(values)) for name, values in {**window, "kernel_size": weight.shape[2:]}.items()
         },
-        "conv2d_config": f"#ttnn.conv2d_config<weights_dtype = {weights}, config_tensors_in_dram = true>",
+        "conv2d_config": attributes.conv2d_config(weights_dtype=weights, config_tensors_in_dram=True),
         "compute_config": call.product_config,
     }
     # The op prepares its weights itself, on the host.

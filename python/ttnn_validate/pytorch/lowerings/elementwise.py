@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import torch
 
+from ...dialect import attributes
 from ...model.types import DType
-from .. import attributes
 from ..tensors import FLOAT, INTEGER, NoLowering, Number, Shape, Tensor, full, op, saturated
 from .call import AtenCall
 

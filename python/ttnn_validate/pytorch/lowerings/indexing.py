@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import torch
 
+from ...dialect import attributes
 from ...model.types import DType
-from .. import attributes
 from ..tensors import INTEGER, NoLowering, Tensor, constant, full, op
 from .call import AtenCall
 from .elementwise import Operand, elementwise, where
@@ -44,7 +44,7 @@ def scattered(x: Tensor, dim: int, indices: Tensor, source: Tensor, reduce: str 
     if reduce not in _REDUCTIONS:
         raise NoLowering(f"TT-NN's scatter cannot reduce with '{reduce}'")
     operands = (part.with_rank(1).to(tiled=False) for part in (x, indices, source.to(x.dtype)))
-    kind = f"#ttcore.reduce_type<{_REDUCTIONS[reduce]}>"
+    kind = attributes.reduce_type(_REDUCTIONS[reduce])
     result = op("scatter", *operands, dim=attributes.integer(dim % max(x.rank, 1)), scatter_reduce_type=kind)
     return result.to().reshape(x.shape)
 

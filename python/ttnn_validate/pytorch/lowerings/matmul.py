@@ -5,8 +5,8 @@ from __future__ import annotations
 from types import MappingProxyType
 from typing import Any
 
+from ...dialect import attributes
 from ...model.types import DType
-from .. import attributes
 from ..tensors import FLOAT, Number, Tensor, op
 from .call import AtenCall
 from .elementwise import Operand, elementwise, scaled

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from .. import attributes
+from ...dialect import attributes
 from ..tensors import INTEGER, NoLowering, Number, Tensor, full, op, saturated
 from .call import AtenCall
 from .elementwise import Operand, elementwise, scaled

@@ -6,7 +6,7 @@ import math
 from types import MappingProxyType
 from typing import Any
 
-from .. import attributes
+from ...dialect import attributes
 from ..tensors import LARGEST_FLOAT, Tensor, full, op
 from .call import AtenCall
 from .elementwise import elementwise

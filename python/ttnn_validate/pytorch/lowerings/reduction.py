@@ -8,8 +8,8 @@ from functools import partial
 from types import MappingProxyType
 from typing import Any
 
+from ...dialect import attributes
 from ...model.types import TILE, DType
-from .. import attributes
 from ..tensors import FLOAT, INTEGER, Form, Operation, Tensor, op
 from .call import AtenCall
 from .elementwise import as_mask, elementwise

@@ -14,6 +14,7 @@ from ...binary.translate import translate
 from ...binary.ttmlir import is_ttnn, read_ttnn
 from ...ir.accounting import require_all_reached
 from ...ir.module import Module, parse_module
+from ...ir.printer import print_program
 from ...model.errors import BinaryError, InputError, UsageError
 from ...model.program import GoldenTensor, Program
 from ...model.schedule import Schedule
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Graph:
+    """One TTNN module in each form that a validation needs."""
+
     binary: bytes
     program: Program
     schedule: Schedule
@@ -44,6 +47,11 @@ class Graph:
         return Graph.of_module(parse_module(text, ttnn_only=True), goldens)
 
     @staticmethod
+    def of_program(program: Program) -> Graph:
+        """A program that was built in memory. It is printed and read back, which verifies it and gives ops lines."""
+        return Graph.of_text(print_program(program), program.goldens)
+
+    @staticmethod
     def of_binary(data: bytes) -> Graph:
         """A `.ttnv`, or tt-mlir's `.ttnn`."""
         if is_ttnv(data):
@@ -57,11 +65,12 @@ class Graph:
             raise BinaryError(f"in the MLIR that it embeds{where}: {error}") from None
 
     def only(self, functions: Sequence[str]) -> Graph:
-        """With these functions alone scheduled. With no names, as it is."""
+        """The graph with only these functions scheduled. With no names, the graph as it is."""
         chosen = named_functions(self.program, functions)
         if chosen is None:
             return self
-        if missing := set(functions) - {function.name for function in chosen}:
+        missing = set(functions) - {function.name for function in chosen}
+        if missing:
             raise UsageError(f"the module defines no function @{min(missing)}")
         return replace(self, schedule=make_schedule(self.program, chosen))
 
@@ -84,7 +93,7 @@ def is_binary(data: bytes) -> bool:
 
 
 def load_graph(data: bytes) -> Graph:
-    """For outputs that describe one module."""
+    """The one graph that a file holds. Raises `UsageError` if it holds several."""
     with enough_memory():
         if is_binary(data):
             return Graph.of_binary(data)
