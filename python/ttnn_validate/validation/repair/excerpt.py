@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from ...ir.attributes import make_attributes
-from ...ir.locations import named_location
+from ...ir.builder import ProgramBuilder
 from ...ir.type_builder import tensor_type
-from ...model.program import Argument, Function, Op, Program, Value
-from ...model.schedule import ARGUMENT, DEALLOCATE, HOST_CALL, RETURN, Step
+from ...model.program import Program, Value
+from ...model.schedule import ARGUMENT, HOST_CALL, RETURN, Step
 from ...model.scheduler import STRUCTURAL_OPS
 from ...model.types import Buffer, DType, TensorType
 from ..evaluation import Evaluation
+
+_BYTES_PER_BF16 = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,55 +37,65 @@ Part = int | Held | Filler
 
 
 def excerpt(evaluation: Evaluation, parts: Sequence[Part], last: Step) -> Program:
-    builder, steps = _Builder(evaluation), evaluation.graph.schedule.steps
+    """A function of these parts and then `last`, whose results it returns."""
+    copier = _Copier(evaluation)
     for part in parts:
         if isinstance(part, Filler):
-            builder.add_filler(part)
+            copier.add_filler(part)
         elif isinstance(part, Held):
-            builder.value(part.slot)
+            copier.value(part.slot)
         else:
-            builder.add_step(steps[part])
-    builder.add_step(last)
-    returned = tuple(map(builder.value, last.operands if last.op.name == RETURN else last.results))
-    ending = Op(-1, RETURN, returned, (), location=last.op.location)
-    function = Function("main", tuple(builder.arguments), (*builder.ops, ending))
-    return Program((function,), evaluation.graph.program.attributes)
+            copier.add_step(evaluation.graph.schedule.steps[part])
+    copier.add_step(last)
+    returned_slots = last.operands if last.op.name == RETURN else last.results
+    returned = [copier.value(slot) for slot in returned_slots]
+    return copier.builder.finish(*returned, at=last.op.location)
 
 
-class _Builder:
+class _Copier:
+    """Copies steps of a schedule into a new program."""
+
     def __init__(self, evaluation: Evaluation) -> None:
-        self._schedule, self._grid = evaluation.graph.schedule, evaluation.outcome.grid
-        self.arguments: list[Argument] = []
-        self.ops: list[Op] = []
-        self._defined: set[int] = set()
+        self.builder = ProgramBuilder(module_attributes=evaluation.graph.program.attributes)
+        self._schedule = evaluation.graph.schedule
+        self._grid = evaluation.outcome.grid
+        self._values: dict[int, Value] = {}
 
     def value(self, slot: int) -> Value:
-        value, producer = Value(slot, self._schedule.types[slot]), self._schedule.producer(slot)
-        if slot not in self._defined and not isinstance(value.type, TensorType) and _is_plain(producer):
-            self.add_step(producer)
-        elif slot not in self._defined:
-            self._defined.add(slot)
-            self.arguments.append(Argument(value, location=producer.op.location))
-        return value
+        """The slot in the new program. A tensor that no copied step makes becomes an argument."""
+        if slot not in self._values:
+            type = self._schedule.types[slot]
+            producer = self._schedule.producer(slot)
+            if isinstance(type, TensorType) or not _can_copy(producer):
+                self._values[slot] = self.builder.argument(type, at=producer.op.location)
+            else:
+                self.add_step(producer)
+        return self._values[slot]
 
     def add_step(self, step: Step) -> None:
-        if not _is_plain(step):
+        if not _can_copy(step):
             for slot in step.results:
                 self.value(slot)
-        elif self._defined.isdisjoint(step.results):
-            operands = tuple(map(self.value, step.operands))
-            self._defined.update(step.results)
-            self.ops.append(replace(step.op, operands=operands, results=tuple(map(self.value, step.results))))
+            return
+        if any(slot in self._values for slot in step.results):
+            return
+        op = step.op
+        operands = [self.value(slot) for slot in step.operands]
+        types = [self._schedule.types[slot] for slot in step.results]
+        results = self.builder.add(op.name, operands, types, attributes=op.attributes, at=op.location)
+        self._values.update(zip(step.results, results, strict=True))
 
     def add_filler(self, filler: Filler) -> None:
         rows, columns = self._grid
         # One row, and so one page, for each core.
-        type = tensor_type((rows * columns, filler.size // 2), DType.BF16, False, Buffer.L1, self._grid)
-        value, location = Value(-1 - filler.address, type), named_location("gap" if filler.freed else "program cache")
-        self.arguments.append(Argument(value, location=location))
+        shape = (rows * columns, filler.size // _BYTES_PER_BF16)
+        type = tensor_type(shape, DType.BF16, tiled=False, buffer=Buffer.L1, grid=self._grid)
+        name = "gap" if filler.freed else "program cache"
+        value = self.builder.argument(type, at=name)
         if filler.freed:
-            self.ops.append(Op(-1, DEALLOCATE, (value,), (), make_attributes({"force": "false"}), location))
+            self.builder.deallocate(value, at=name)
 
 
-def _is_plain(step: Step) -> bool:
+def _can_copy(step: Step) -> bool:
+    """Whether the step is an op that means the same outside its own function."""
     return step.op.name not in (ARGUMENT, HOST_CALL, RETURN) and step.op.name not in STRUCTURAL_OPS
