@@ -3,9 +3,12 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from support.analysis import OperandCount, register
 from support.faults import fault
 from support.hostile import NAME, hostile_clash
 from support.places import CORPUS, EXAMPLES, needs_corpus, run
+from ttnn_validate import validate
+from ttnn_validate.reports.html.page import html_report
 
 CLASH = EXAMPLES / "cb_clash.mlir"
 ROWS = "#ops-rows > div"
@@ -135,3 +138,28 @@ def test_the_document_stays_small_for_a_large_model(show, model):
     expect(page.locator("#op-title")).to_contain_text("func.return")
     assert page.evaluate("charts.data[0].x.length") > 1500
     assert page.evaluate("document.querySelectorAll('*').length") < 1500
+
+
+def test_ops_are_listed_without_the_memory_run(show):
+    page = show(CLASH, "--no-memory")
+    expect(page.locator("#op-title")).to_contain_text("mlp.up_proj")
+    expect(page.locator("#chart-card")).to_be_hidden()
+    expect(page.locator("#ops-head button")).to_have_text(["Step", "Line", "Op", "Location", "Finding"])
+    page.locator(ROWS, has_text="ttnn.multiply").click()
+    expect(page.locator("pre.ir")).to_contain_text("ttnn.multiply")
+
+
+def test_accuracy_is_charted_without_the_memory_run(show):
+    page = show(EXAMPLES / "mlp.mlir", "--no-memory", "--enable-golden")
+    page.locator(ROWS, has_text="ttnn.matmul").first.click()
+    expect(page.locator(".figures")).to_contain_text("PCC")
+    assert {trace["yaxis"] for trace in page.evaluate("charts.data.map(({ yaxis }) => ({ yaxis }))")} == {"y", "y2"}
+
+
+def test_a_new_analysis_adds_its_columns_as_text(page, tmp_path, monkeypatch):
+    register(monkeypatch, OperandCount)
+    (tmp_path / "report.html").write_text(html_report([validate(CLASH, cache=False)]))
+    page.goto((tmp_path / "report.html").as_uri())
+    expect(page.locator("#ops-head")).to_contain_text("Operands")
+    expect(page.locator(ROWS, has_text="gated")).to_contain_text("2<b>ttnn.multiply</b>")
+    assert page.errors == []

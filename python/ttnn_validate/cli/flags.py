@@ -1,85 +1,72 @@
-"""The flags that several commands share. Each is stored under the name of its field in `Options`."""
+"""The flags that the commands share. They are made from the fields of `Options`."""
 
 from __future__ import annotations
 
 import argparse
-import importlib
-import os
-import sys
-from collections.abc import Sequence
-from dataclasses import fields
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any, NoReturn
 
-from ..device.boards import BOARDS
-from ..device.environment import DeviceKind
-from ..device.target import DEFAULT_L1_SMALL_SIZE, FABRIC_CONFIGS
+from ..model.debugging import start_debug_log
 from ..model.errors import UsageError
+from ..model.option import ON_OR_OFF, Form, Group, Offered, Option, offered_options
 from ..validation.options import Options
 
 
 class Parser(argparse.ArgumentParser):
-    """Flags are never abbreviated, so that a new one cannot change what an old command line means."""
+    """The parser of one command. It never takes an abbreviation, whose meaning a new flag could change."""
 
-    def __init__(self, prog: str, description: str, **settings: Any) -> None:
+    def __init__(self, prog: str, description: str, *, offered: Offered = Offered.NOWHERE, **settings: Any) -> None:
         super().__init__(prog, description=description, allow_abbrev=False, **settings)
+        self._declared = offered_options(Options, offered) if offered else []
+        self._groups: dict[Group, Any] = {Group.GENERAL: self}
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see --help)")
 
+    def group(self, group: Group) -> Any:
+        """The part of the help under that heading. A command may add flags of its own to it."""
+        if group not in self._groups:
+            self._groups[group] = self.add_argument_group(group.value)
+        return self._groups[group]
 
-def add_device_flags(parser: Parser) -> None:
-    add = parser.add_argument_group("device").add_argument
-    add("--board", metavar="NAME", help=f"{', '.join(BOARDS)} (default: what the module was compiled for, else n150)")
-    add("--cluster-desc", metavar="FILE", help="mock the cluster that this descriptor gives")
-    add("--device", choices=list(map(str, DeviceKind)), help="what runs the ops (default: mock)")
-    add("--l1-small-size", type=int, metavar="BYTES", help=f"per core (default: {DEFAULT_L1_SMALL_SIZE})")
-    add("--trace-region-size", type=int, metavar="BYTES", help="DRAM set aside for traces (default: 0)")
-    add("--fabric-config", type=str.lower, metavar="NAME", help=f"{', '.join(FABRIC_CONFIGS)} (default: by the mesh)")
-    add("--retain-inputs", action="store_true", help="never free a function's arguments, as tt-xla does")
-    add("--memory", action="store_true", help="measure every op; show the peaks and the tightest ops")
-    add("--check-memory-leak", action="store_true", help="make it an error to leave a tensor allocated")
-    add("--op-timeout", type=float, metavar="SECONDS", help="call an op hung after this long (default: 120)")
+    def add_option_flags(self) -> None:
+        """A flag for each field of `Options` that this command offers. One that is not given is None."""
+        for option in self._declared:
+            flag = option.flag or f"--{option.hyphenated}"
+            self.group(option.group).add_argument(flag, dest=option.name, help=option.help, **_settings(option))
 
+    def add_debug_flag(self) -> None:
+        self.add_argument("--debug", action=_StartDebugLog, nargs=0, help="log to standard error, and keep TT-NN's log")
 
-def make_options(args: argparse.Namespace, **overrides: Any) -> Options:
-    given = {field.name: getattr(args, field.name, None) for field in fields(Options)}
-    return Options(**{name: value for name, value in {**given, **overrides}.items() if value is not None})
-
-
-def input_files(options: Options) -> list[Any]:
-    """What the options name besides the graphs, and no output may replace."""
-    files: list[Any] = [options.cluster_desc, options.inputs, options.golden, options.reference]
-    for arrays in (options.inputs, options.golden):
-        if isinstance(arrays, str | os.PathLike) and os.path.isdir(arrays):
-            files += Path(arrays).glob("*.npy")
-    return files
+    def options(self, args: argparse.Namespace, **overrides: Any) -> Options:
+        """What the parsed flags ask for."""
+        given = {}
+        for option in self._declared:
+            value = getattr(args, option.name)
+            if value is not None:
+                given[option.name] = tuple(value) if option.repeats else value
+        return Options(**{**given, **overrides})
 
 
-def handler_files(names: Sequence[str]) -> list[str | None]:
-    """The files behind handlers that were loaded: each named module, its packages, and the handler's classes."""
-    modules: set[str] = set()
-    for name in names:
-        module, _, attribute = name.partition(":")
-        parts = module.split(".")
-        modules.update(".".join(parts[:length]) for length in range(1, len(parts) + 1))
-        found = getattr(sys.modules[module], attribute)
-        handler_class = found if isinstance(found, type) else type(found)
-        modules.update(base.__module__ for base in handler_class.__mro__)
-    return [getattr(sys.modules.get(module), "__file__", None) for module in modules]
+class _StartDebugLog(argparse.Action):
+    """Takes effect as soon as it is parsed."""
+
+    def __call__(self, *_: Any, **__: Any) -> None:
+        start_debug_log()
 
 
-def load_handler(name: str) -> Any:
-    """`MODULE:NAME` is a subclass of `Handler`, or an instance of one. The working folder is searched too."""
-    from ..handlers import Handler
+def _settings(option: Option) -> dict[str, Any]:
+    if option.form is ON_OR_OFF:
+        return {"action": "store_const", "const": not option.default}
+    action = "append" if option.repeats else "store"
+    return {"action": action, "type": _reader(option.form), "metavar": option.form.placeholder}
 
-    module, _, attribute = name.partition(":")
-    sys.path.append(os.getcwd())
-    try:
-        found = getattr(importlib.import_module(module), attribute)
-        handler = found() if isinstance(found, type) else found
-    except Exception as error:
-        raise UsageError(f"cannot load the handler '{name}', which should be MODULE:NAME: {error}") from None
-    if not isinstance(handler, Handler) or not hasattr(handler, "kind"):
-        raise UsageError(f"'{name}' is not a Handler with a kind")
-    return handler
+
+def _reader(form: Form) -> Callable[[str], object]:
+    def read(text: str) -> object:
+        try:
+            return form.read(text)
+        except ValueError:
+            raise argparse.ArgumentTypeError(f"expected {form.placeholder}, not '{text}'") from None
+
+    return read

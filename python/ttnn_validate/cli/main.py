@@ -12,7 +12,6 @@ from types import MappingProxyType
 
 from .signals import unwind_on_signals
 
-_INVALID = 2
 _PROGRAMS = MappingProxyType({"opt": "ttmlir-opt", "translate": "ttmlir-translate", "run": "ttrt", "read": "ttrt"})
 _MODULES = MappingProxyType(
     {
@@ -40,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fill_closed_streams() -> None:
-    """Or the next file that is opened would take a closed stream's number, here and in the worker."""
+    """Opens the null device for each closed stream, whose number the next file to be opened would take."""
     if sys.stdin is None:
         os.set_inheritable(os.open(os.devnull, os.O_RDONLY), True)
     for name in ("stdout", "stderr"):
@@ -52,9 +51,13 @@ def _run(arguments: list[str]) -> int:
     from ..model.bugs import Bug, BugLog
     from ..model.debugging import start_debug_log_if_asked
     from ..model.errors import ValidationError
+    from ..model.report import Verdict
     from ..reports.terminal import Terminal
+    from .status import EXIT_STATUS
 
-    command = arguments.pop(0) if arguments and arguments[0] in _PROGRAMS else "check"
+    command = "check"
+    if arguments and arguments[0] in _PROGRAMS:
+        command = arguments.pop(0)
     start_debug_log_if_asked()
     try:
         return int(importlib.import_module(_MODULES[command], __package__).main(arguments))
@@ -75,9 +78,9 @@ def _run(arguments: list[str]) -> int:
         log.raise_if_asked()
         cause = str(bug)
     Terminal(sys.stderr).message(_PROGRAMS.get(command, "ttnn-validate"), "error", cause)
-    return _INVALID
+    return EXIT_STATUS[Verdict.INVALID]
 
 
 def _drop_standard_output() -> None:
-    """Python flushes it once more as it exits."""
+    """Sends it to the null device, since Python flushes it once more as it exits."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -11,10 +11,11 @@ _QUIET_SECONDS = 0.7
 
 
 class ProgressBar:
-    """It appears once the work has taken a while, and leaves nothing on the screen."""
+    """A bar that appears once the work has taken a while, and leaves nothing on the screen."""
 
     def __init__(self, label: str) -> None:
-        self._label, self._start = label, time.monotonic()
+        self._label = label
+        self._start = time.monotonic()
         self._wanted = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         self._bar: Any = None
 
@@ -35,6 +36,6 @@ class ProgressBar:
 
     def clear(self) -> None:
         """Call it before writing to the terminal. The next update brings the bar back."""
-        bar, self._bar = self._bar, None
-        if bar is not None:
-            bar.stop()
+        if self._bar is not None:
+            self._bar.stop()
+            self._bar = None

@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING
 
 from ..model.errors import ValidationError
 from ..model.program import Value
-from ..model.report import Report
+from ..model.report import Report, Verdict
 from ..model.text import printable
 from ..model.types import TensorType
 from ..model.wording import counted, described
 from ..reports.terminal import Terminal
 from ..validation.inputs.sources import find_sources
 from .flags import Parser
+from .status import EXIT_STATUS
 
 if TYPE_CHECKING:
     from ..validation.inputs.graph import Graph
+    from ..validation.inputs.programs import Listed
 
 _SECTIONS = ("all", "version", "programs", "inputs", "outputs", "mlir")
 
@@ -33,30 +35,39 @@ def main(argv: Sequence[str]) -> int:
     for source in find_sources(args.binaries):
         try:
             data = source.read()
-            _show(source.name, data, load_graph(data), args.section)
+            _show(source.name, data, graph=load_graph(data), section=args.section)
         except ValidationError as error:
             Terminal(sys.stderr).report(Report.invalid(source.name, error))
-            status = 2
+            status = EXIT_STATUS[Verdict.INVALID]
     return status
 
 
-def _show(name: str, data: bytes, graph: Graph, section: str) -> None:
+def _show(name: str, data: bytes, *, graph: Graph, section: str) -> None:
     from ..validation.inputs.programs import list_programs
 
     terminal = Terminal(sys.stdout)
     if section != "mlir":
         terminal.line(f"{name}: {_format(data)}, with {counted(len(graph.program.goldens), 'golden')}")
-    for listed in list_programs(data, graph) if section not in ("version", "mlir") else ():
-        function, access = listed.function, "private" if listed.private else "public"
-        terminal.line(f"program {listed.index}: @{function.name} ({access}, {counted(len(function.ops) - 1, 'op')})")
-        for position, argument in enumerate(function.arguments if section in ("all", "inputs") else ()):
-            terminal.line(f"  input {position}: {_type(argument.value)} {argument.name or ''}".rstrip())
-        for position, value in enumerate(function.results if section in ("all", "outputs") else ()):
-            terminal.line(f"  output {position}: {_type(value)}")
+    if section not in ("version", "mlir"):
+        for program in list_programs(data, graph):
+            _show_program(terminal, program, section)
     if section in ("all", "mlir"):
+        lines = graph.program.source.rstrip("\n").split("\n")
+        text = "".join(f"{printable(line.expandtabs())}\n" for line in lines)
         sys.stdout.flush()
-        lines = (printable(line.expandtabs()) for line in graph.program.source.rstrip("\n").split("\n"))
-        sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode())
+        sys.stdout.buffer.write(text.encode())
+
+
+def _show_program(terminal: Terminal, program: Listed, section: str) -> None:
+    function = program.function
+    access = "private" if program.private else "public"
+    terminal.line(f"program {program.index}: @{function.name} ({access}, {counted(len(function.ops) - 1, 'op')})")
+    if section in ("all", "inputs"):
+        for position, argument in enumerate(function.arguments):
+            terminal.line(f"  input {position}: {_type(argument.value)} {argument.name or ''}".rstrip())
+    if section in ("all", "outputs"):
+        for position, value in enumerate(function.results):
+            terminal.line(f"  output {position}: {_type(value)}")
 
 
 def _format(data: bytes) -> str:

@@ -6,44 +6,60 @@ import sys
 from collections.abc import Sequence
 
 from ..model.errors import InputError, UsageError
-from ..model.report import Report
+from ..model.option import Offered
+from ..model.report import Report, Verdict
 from ..reports.outputs import STANDARD_OUTPUT, Outputs
 from ..reports.terminal import Terminal
 from ..validation.inputs.sources import STANDARD_INPUT, Source
-from .flags import Parser, input_files, make_options
-from .golden_options import add_embedding_flags
+from ..validation.options import Options, input_files
+from .flags import Parser
+from .status import EXIT_STATUS
+
+_DESCRIPTION = (
+    "Translate a TTNN module to the .ttnv flatbuffer that `ttrt run` takes. With --enable-golden, inputs and goldens "
+    "are embedded in it."
+)
 
 
 def main(argv: Sequence[str]) -> int:
-    parser = Parser("ttmlir-translate", "Translate a TTNN module to the .ttnv flatbuffer that `ttrt run` takes.")
+    parser = Parser("ttmlir-translate", _DESCRIPTION, offered=Offered.TRANSLATE)
     parser.add_argument("file", nargs="?", default=STANDARD_INPUT, help="default: standard input")
     parser.add_argument("--ttnn-to-flatbuffer", "-ttnn-to-flatbuffer", action="store_true", required=True)
     parser.add_argument("-o", dest="output", default=STANDARD_OUTPUT, metavar="FILE", help="default: standard output")
-    add_embedding_flags(parser)
+    parser.add_option_flags()
     args = parser.parse_args(argv)
-    options = make_options(args)
+    options = parser.options(args)
     if args.output == STANDARD_OUTPUT and sys.stdout.isatty():
         raise UsageError("a flatbuffer is not for a terminal; give -o FILE")
     outputs = Outputs([args.file, *input_files(options)])
     outputs.claim(args.output)
-    from ..validation.inputs.graph import is_binary, load_graph
-
+    errors = Terminal(sys.stderr)
     try:
-        data = Source(args.file).read()
-        notes = () if is_binary(data) else _notes_on_form(data)
-        graph = load_graph(data)
-        binary = graph.binary
-        if options.compares_goldens:
-            from ..validation.analyses.accuracy.embedding import binary_with_goldens
-
-            binary = binary_with_goldens(graph, options)
+        binary, notes = _translate(Source(args.file).read(), options)
     except InputError as error:
-        Terminal(sys.stderr).report(Report.invalid(args.file, error))
-        return 2
-    for note in (*notes, *(graph.module.notes if graph.module else ())):
-        Terminal(sys.stderr).message(args.file, "note", note)
+        errors.report(Report.invalid(args.file, error))
+        return EXIT_STATUS[Verdict.INVALID]
+    for note in notes:
+        errors.message(args.file, "note", note)
     outputs.write(args.output, binary)
     return 0
+
+
+def _translate(data: bytes, options: Options) -> tuple[bytes, list[str]]:
+    """The binary, and what was assumed in reading the input."""
+    from ..validation.inputs.graph import is_binary, load_graph
+
+    notes: list[str] = []
+    if not is_binary(data):
+        notes += _notes_on_form(data)
+    graph = load_graph(data)
+    if graph.module:
+        notes += graph.module.notes
+    if not options.compares_goldens:
+        return graph.binary, notes
+    from ..validation.analyses.accuracy.embedding import binary_with_goldens
+
+    return binary_with_goldens(graph, options), notes
 
 
 def _notes_on_form(data: bytes) -> tuple[str, ...]:

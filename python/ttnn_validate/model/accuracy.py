@@ -10,6 +10,8 @@ from .types import Spelled
 
 @dataclass(frozen=True, slots=True)
 class Tolerance:
+    """How far a tensor may be from its golden, and pass."""
+
     pcc: float = 0.99
     rel_rms: float = 0.1
     atol: float = 1e-8
@@ -91,6 +93,8 @@ class OpAccuracy:
 
 
 class Cause(Spelled):
+    """Why a value does not match its golden."""
+
     LOWERING = "lowering"
     """Even in exact arithmetic the graph does not compute its golden."""
     PRECISION = "precision"
@@ -118,6 +122,8 @@ class Blame:
 
 @dataclass(frozen=True, slots=True)
 class Accuracy:
+    """The result of the accuracy analysis."""
+
     values: str
     """Where the numbers came from: `emulated` or `device`."""
     outputs: tuple[OutputScore, ...] = ()

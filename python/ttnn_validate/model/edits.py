@@ -23,6 +23,8 @@ class Rewrite:
 
 @dataclass(frozen=True, slots=True)
 class Remove:
+    """Take the op with this id out."""
+
     op_id: int
 
 

@@ -8,6 +8,8 @@ from .types import Buffer, DType, Layout, Spelled
 
 
 class Kind(Spelled):
+    """The kinds of failure. Each has a handler."""
+
     L1_OOM = "l1_oom"
     L1_FRAGMENTATION = "l1_fragmentation"
     L1_SMALL_OOM = "l1_small_oom"
@@ -35,6 +37,8 @@ class Kind(Spelled):
 
 
 class Severity(Spelled):
+    """Whether a finding fails its graph."""
+
     ERROR = "error"
     WARNING = "warning"
 
@@ -78,6 +82,8 @@ class TensorSpec:
 
 @dataclass(frozen=True)
 class Failure:
+    """One thing that went wrong at one step."""
+
     step: int
     message: str
     kind: Kind | None = None
@@ -93,6 +99,11 @@ class Failure:
     """The device operation inside the op that failed, from the graph capture."""
     pools: tuple[Pool, ...] = ()
     actual: TensorSpec | None = None
+
+    @staticmethod
+    def unchecked(step: int, message: str) -> Failure:
+        """For a step of which nothing is known, good or bad."""
+        return Failure(step, message, kind=Kind.UNCHECKED, severity=Severity.WARNING)
 
     def pool(self, buffer: Buffer) -> Pool | None:
         return next((pool for pool in self.pools if pool.buffer is buffer), None)

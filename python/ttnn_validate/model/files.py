@@ -30,7 +30,8 @@ def write_atomically(path: Path, data: bytes) -> None:
 def cache_folder() -> Path:
     """It may not exist yet. Raises OSError if the user has no home."""
     root = os.environ.get("XDG_CACHE_HOME", "")
-    root = root if os.path.isabs(root) else os.path.expanduser("~/.cache")
+    if not os.path.isabs(root):
+        root = os.path.expanduser("~/.cache")
     if not os.path.isabs(root):
         raise FileNotFoundError("neither XDG_CACHE_HOME nor HOME is set")
     return Path(root, "ttnn-validate")

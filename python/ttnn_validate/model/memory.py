@@ -23,6 +23,8 @@ class Region:
 
 
 class AllocationRole(Spelled):
+    """What an allocation is for."""
+
     TENSOR = "tensor"
     """A value of the graph."""
     INTERMEDIATE = "intermediate"
@@ -33,6 +35,8 @@ class AllocationRole(Spelled):
 
 @dataclass(frozen=True, slots=True)
 class Allocation:
+    """One block of device memory, over its whole life."""
+
     buffer: Buffer
     address: int
     size: int
@@ -49,11 +53,15 @@ class Allocation:
     @property
     def gone_from(self) -> int | None:
         """The first step that it does not outlast."""
-        return None if self.freed is None else self.freed + self.scoped
+        if self.freed is None:
+            return None
+        return self.freed + 1 if self.scoped else self.freed
 
 
 @dataclass(frozen=True, slots=True)
 class Usage:
+    """How much of one kind of memory is taken at one op."""
+
     allocated: int
     """Once the op is done."""
     peak: int
@@ -62,6 +70,8 @@ class Usage:
 
 @dataclass(frozen=True, slots=True)
 class OpMemory:
+    """The memory at one step."""
+
     step: int
     place: Place
     dram: Usage
@@ -99,6 +109,8 @@ class OpMemory:
 
 @dataclass(frozen=True, slots=True)
 class Peak:
+    """The most that one kind of memory holds, and the step at which it does."""
+
     buffer: Buffer
     size: int
     step: int
@@ -106,6 +118,8 @@ class Peak:
 
 @dataclass(frozen=True, slots=True)
 class MemoryProfile:
+    """The result of the memory analysis."""
+
     regions: tuple[Region, ...]
     peaks: tuple[Peak, ...]
     ops: tuple[OpMemory, ...]
@@ -122,9 +136,12 @@ class MemoryProfile:
         return sorted(ranked, key=lambda op: op.headroom or 0)
 
     def listed_blocks(self) -> int:
-        """How many `live` gives in all."""
-        ends = (len(self.ops) if each.gone_from is None else each.gone_from for each in self.allocations)
-        return sum(ends) - sum(each.made for each in self.allocations)
+        """How many allocations `live` gives, over all steps."""
+        total = 0
+        for allocation in self.allocations:
+            end = len(self.ops) if allocation.gone_from is None else allocation.gone_from
+            total += end - allocation.made
+        return total
 
     def live(self) -> Iterator[list[Allocation]]:
         """For each step, what is allocated once it is done."""

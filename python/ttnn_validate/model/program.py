@@ -12,6 +12,8 @@ from .types import DType, TensorType, Type
 
 @dataclass(frozen=True, slots=True)
 class Value:
+    """An argument of a function, or a result of an op."""
+
     id: int
     """Unique within a program."""
     type: Type
@@ -25,6 +27,8 @@ class Value:
 
 @dataclass(frozen=True, slots=True)
 class Op:
+    """One operation as it stands in the text. It runs as a step each time that its function is called."""
+
     id: int
     """Its position among all ops of the program's functions. Negative for an op that is not in the text."""
     name: str
@@ -36,11 +40,13 @@ class Op:
 
     @property
     def place(self) -> Place:
-        return Place(self.name, self.location.name, self.location.text, self.line)
+        return Place(op=self.name, loc=self.location.name, location=self.location.text, line=self.line)
 
 
 @dataclass(frozen=True, slots=True)
 class Argument:
+    """An argument of a function, with what the signature says of it."""
+
     value: Value
     attributes: Attributes = NO_ATTRIBUTES
     location: Location = UNKNOWN_LOCATION
@@ -54,6 +60,8 @@ class Argument:
 
 @dataclass(frozen=True, slots=True)
 class Function:
+    """A `func.func`."""
+
     name: str
     arguments: tuple[Argument, ...]
     ops: tuple[Op, ...]
@@ -85,6 +93,8 @@ class GoldenTensor:
 
 @dataclass(frozen=True, slots=True)
 class Program:
+    """A whole module, with the functions of its nested modules."""
+
     functions: tuple[Function, ...]
     attributes: Attributes = NO_ATTRIBUTES
     """Those of its modules, and its `ttcore.device` under that name."""

@@ -12,16 +12,19 @@ from .errors import InputError, ValidationError
 from .failure import Kind, Severity
 from .location import Place, SourceLine
 from .memory import MemoryProfile
+from .steps import StepRow, StepTable
 from .types import Spelled
 
 
 class Verdict(Spelled):
+    """The answer for a whole graph."""
+
     PASS = "pass"
     FAIL = "fail"
     INCOMPLETE = "incomplete"
     """Nothing failed, but something was not checked."""
     INVALID = "invalid"
-    """The input could not be read."""
+    """There is no answer: the input could not be read, or the machine or this tool failed."""
 
     @staticmethod
     def worst(verdicts: Iterable[Verdict]) -> Verdict:
@@ -31,6 +34,8 @@ class Verdict(Spelled):
 
 @dataclass(frozen=True, slots=True)
 class Fix:
+    """A change that may mend an error."""
+
     summary: str
     verified: bool = False
     """With it applied, a new run no longer had this error, and had no new one."""
@@ -41,6 +46,8 @@ class Fix:
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """One error or warning, explained, with every op that has it."""
+
     severity: Severity
     kind: Kind
     op: str
@@ -69,7 +76,7 @@ class Finding:
 
     @property
     def place(self) -> Place:
-        return Place(self.op, self.loc, self.location, self.line)
+        return Place(op=self.op, loc=self.loc, location=self.location, line=self.line)
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +91,8 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class Repair:
+    """The module with every verified fix applied, and how it fares."""
+
     text: str
     """The module with `changes` applied."""
     verdict: Verdict
@@ -95,11 +104,19 @@ class Repair:
 
 @dataclass(frozen=True, slots=True)
 class InputProblem:
+    """Why a file has no verdict."""
+
     message: str
     line: int | None = None
     column: int | None = None
     dialect: str | None = None
     """Set if the input is a sound module from an earlier stage of the compiler."""
+
+    @staticmethod
+    def of(error: ValidationError) -> InputProblem:
+        if isinstance(error, InputError):
+            return InputProblem(str(error), error.line, error.column)
+        return InputProblem(str(error))
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +131,8 @@ class Reproducer:
 
 @dataclass(frozen=True, slots=True)
 class Report:
+    """All that one validation found. It is plain data, which the cache and a Dask cluster pass on."""
+
     file: str
     verdict: Verdict
     findings: tuple[Finding, ...] = ()
@@ -133,11 +152,14 @@ class Report:
     """Why the verdict is `invalid`."""
     internal_errors: tuple[Bug, ...] = ()
     """Exceptions in this tool's own code. None of them counts against the graph."""
+    steps: tuple[StepRow, ...] = ()
+    """Every step, in order, if an analysis ran or `list_steps` is set. The JSON leaves it out."""
+    tables: tuple[StepTable, ...] = ()
+    """The results of the analyses that have no field of their own."""
 
     @staticmethod
     def invalid(file: str, error: ValidationError) -> Report:
-        position = (error.line, error.column) if isinstance(error, InputError) else (None, None)
-        return Report(file, Verdict.INVALID, error=InputProblem(str(error), *position))
+        return Report(file, Verdict.INVALID, error=InputProblem.of(error))
 
     @property
     def failures(self) -> Mapping[Place, Kind]:

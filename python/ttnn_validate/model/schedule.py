@@ -42,6 +42,8 @@ class Stale:
 
 @dataclass(frozen=True, slots=True)
 class Step:
+    """One run of one op. Its operands and results are slots."""
+
     index: int
     op: Op
     function: str
@@ -65,8 +67,11 @@ class Entry:
 
 @dataclass(frozen=True)
 class Schedule:
+    """Every step of a program in execution order, and what is known of each slot."""
+
     steps: tuple[Step, ...]
     types: tuple[Type, ...]
+    """By slot."""
     producers: tuple[int, ...]
     """For each slot, the step that makes it."""
     retained: dict[int, int]

@@ -32,6 +32,8 @@ _DIAGNOSTIC = re.compile(rf"^{_STANDARD_INPUT}:(\d+):(\d+): (error|warning|remar
 
 @dataclass(frozen=True)
 class Compiler:
+    """The program `ttmlir-opt`."""
+
     path: str
 
     @staticmethod
@@ -52,10 +54,13 @@ class Compiler:
 
     def compile(self, name: str, text: str, arguments: Sequence[str], collect: bool) -> PassResult:
         """The result in full, with locations. The compiler's diagnostics are collected, or else shown as they are."""
-        done = self._run([*(flag for flag in arguments if not _PRINTING.match(flag)), _WITH_LOCATIONS], text)
+        flags = [flag for flag in arguments if not _PRINTING.match(flag)]
+        done = self._run([*flags, _WITH_LOCATIONS], text)
         log = done.stderr.decode(errors="replace")
-        found = _DIAGNOSTIC.findall(log) if collect else []
-        diagnostics = [Diagnostic(severity, message, int(line)) for line, _, severity, message in found]
+        diagnostics = []
+        if collect:
+            for line, _, severity, message in _DIAGNOSTIC.findall(log):
+                diagnostics.append(Diagnostic(severity, message, int(line)))
         if not diagnostics:
             sys.stderr.write(log.replace(f"{_STANDARD_INPUT}:", f"{name}:"))
         if done.returncode and not any(diagnostic.severity == ERROR for diagnostic in diagnostics):
@@ -73,15 +78,17 @@ class Compiler:
         return done.stdout
 
     def _run(self, arguments: Sequence[str], text: str) -> subprocess.CompletedProcess[bytes]:
-        command, data = [self.path, *arguments], text.encode()
+        command = [self.path, *arguments]
+        data = text.encode()
         try:
             return subprocess.run(command, input=data, capture_output=True, env=self._environment(), check=False)
         except OSError as error:
             raise UsageError(f"cannot run {self.path}: {error.strerror}") from None
 
     def _failure(self, done: subprocess.CompletedProcess[bytes]) -> str:
-        how = f"was killed by signal {-done.returncode}" if done.returncode < 0 else f"exited with {done.returncode}"
-        return f"{self.path} {how}"
+        if done.returncode < 0:
+            return f"{self.path} was killed by signal {-done.returncode}"
+        return f"{self.path} exited with {done.returncode}"
 
     def _environment(self) -> dict[str, str]:
         callers = filter(None, (os.environ.get(_CALLERS), os.path.realpath(self.path)))
@@ -89,5 +96,5 @@ class Compiler:
 
 
 def _is_our_launcher(path: str) -> bool:
-    """Of this checkout or any other."""
+    """Whether it is `tools/ttmlir-opt`, of this checkout or any other."""
     return Path(path).resolve().with_name("make-venv").exists()

@@ -19,6 +19,8 @@ _NOTE_LABELS = (NOTE, "help")
 
 @dataclass(frozen=True, slots=True)
 class _Expectation:
+    """One comment such as `// expected-error @below {{text}}`."""
+
     severity: str
     text: str
     pattern: re.Pattern[str]
@@ -36,20 +38,24 @@ def unmet_expectations(text: str, diagnostics: Sequence[Diagnostic], only_expect
     by_line: dict[int | None, list[_Expectation]] = {}
     for expectation in expectations:
         by_line.setdefault(expectation.line, []).append(expectation)
-    whole, met, complaints = _module_line(text), set[_Expectation](), []
+    module_line = _module_line(text)
+    met: set[_Expectation] = set()
+    complaints = []
     for diagnostic in diagnostics:
-        nearby = by_line.get(diagnostic.line, []) + ([] if diagnostic.line else by_line.get(whole, []))
+        nearby = list(by_line.get(diagnostic.line, []))
+        if not diagnostic.line:
+            nearby += by_line.get(module_line, [])
         matching = [expectation for expectation in nearby if _matches(expectation, diagnostic)]
         met.update(matching)
         expected = any(expectation.severity == diagnostic.severity for expectation in matching)
         if not (expected or only_expected or diagnostic.severity == REMARK):
             message = f"unexpected {diagnostic.severity}: {diagnostic.message}"
-            complaints.append(Diagnostic(ERROR, message, diagnostic.line or whole, details=diagnostic.details))
-    return complaints + [
-        Diagnostic(ERROR, f'expected {missed.severity} "{missed.text}" was not produced', missed.written_at)
-        for missed in expectations
-        if missed not in met
-    ]
+            complaints.append(Diagnostic(ERROR, message, diagnostic.line or module_line, details=diagnostic.details))
+    for expectation in expectations:
+        if expectation not in met:
+            message = f'expected {expectation.severity} "{expectation.text}" was not produced'
+            complaints.append(Diagnostic(ERROR, message, expectation.written_at))
+    return complaints
 
 
 def _matches(expectation: _Expectation, diagnostic: Diagnostic) -> bool:
@@ -64,26 +70,49 @@ def _matches(expectation: _Expectation, diagnostic: Diagnostic) -> bool:
 
 def _expectations(text: str) -> Iterator[_Expectation]:
     lines = text.split("\n")
-    marked = {
-        n: found for n, line in enumerate(lines, 1) if "expected-" in line and (found := _DESIGNATOR.search(line))
-    }
-    plain = [0, *(number for number in range(1, len(lines) + 1) if number not in marked), len(lines) + 1]
+    marked = {}
+    for number, line in enumerate(lines, 1):
+        if "expected-" in line and (designator := _DESIGNATOR.search(line)):
+            marked[number] = designator
+    # With a line before the first and one after the last, so that every comment has one above and one below.
+    unmarked = [number for number in range(len(lines) + 2) if number not in marked]
     for number, designator in marked.items():
         found = _EXPECTATION.fullmatch(designator.string, designator.end())
         if not found:
             raise InputError("malformed expectation; write it as expected-error @below {{text}}", number)
         severity, is_regex, where, wanted = found.groups()
-        after = bisect(plain, number)
-        named = {None: number, "above": plain[after - 1], "below": plain[after], "unknown": None}
-        line = named[where] if where in named else number + int(where)
-        yield _Expectation(severity, wanted, _pattern(wanted, bool(is_regex), number), number, line)
+        yield _Expectation(
+            severity=severity,
+            text=wanted,
+            pattern=_pattern(wanted, bool(is_regex), number),
+            written_at=number,
+            line=_line_meant(where, number, unmarked),
+        )
+
+
+def _line_meant(where: str | None, written_at: int, unmarked: Sequence[int]) -> int | None:
+    """`where` is what follows the `@`. "Above" and "below" pass over other expectations."""
+    if where is None:
+        return written_at
+    if where == "unknown":
+        return None
+    if where == "above":
+        return unmarked[bisect(unmarked, written_at) - 1]
+    if where == "below":
+        return unmarked[bisect(unmarked, written_at)]
+    return written_at + int(where)
 
 
 def _pattern(text: str, is_regex: bool, line: int) -> re.Pattern[str]:
     """With `-re`, what stands in further double braces is a regular expression."""
-    parts = re.split(r"\{\{(.*?)\}\}(?!\})", text) if is_regex else [text]
+    if not is_regex:
+        return re.compile(re.escape(text))
+    pattern = ""
+    # Plain text and regular expressions take turns.
+    for position, part in enumerate(re.split(r"\{\{(.*?)\}\}(?!\})", text)):
+        pattern += f"(?:{part})" if position % 2 else re.escape(part)
     try:
-        return re.compile("".join(f"(?:{part})" if index % 2 else re.escape(part) for index, part in enumerate(parts)))
+        return re.compile(pattern)
     except re.error as error:
         raise InputError(f"invalid regular expression: {error.msg}", line) from None
 

@@ -35,7 +35,8 @@ def parse_pipeline(text: str, depth: int = 0) -> tuple[Element, ...]:
 
 def _element(text: str, depth: int) -> Element:
     start = min((text.index(opener) for opener in "{(" if opener in text), default=len(text))
-    name, group = text[:start].strip(), text[start:]
+    name = text[:start].strip()
+    group = text[start:]
     if len(name.split()) != 1 or (group and not _is_one_group(group)):
         raise UsageError(f"'{text}' is not a pass; write NAME or NAME{{OPTIONS}}, with commas between passes")
     if group.startswith("("):

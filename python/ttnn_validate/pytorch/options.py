@@ -7,6 +7,7 @@ from types import MappingProxyType
 
 from ..host.chip.compute import FIDELITIES
 from ..model.errors import UsageError
+from ..model.option import NAME, option, switch
 from ..model.types import DType
 from ..validation.options import Options, PathLike
 
@@ -15,13 +16,13 @@ WEIGHT_FORMATS = MappingProxyType({"bf16": DType.BF16, "bfp8": DType.BFP8, "bfp4
 
 @dataclass(frozen=True, kw_only=True)
 class ModelOptions(Options):
-    """`inputs`, `golden` and `reference` come from the model, and cannot be set."""
+    """How to lower and check a PyTorch model. `inputs`, `golden` and `reference` come from it, and cannot be set."""
 
-    weight_format: str = "bf16"
-    """Of the weights of matrix products and convolutions."""
-    math_fidelity: str = "hifi4"
-    """Of the same ops."""
-    fp32_accumulation: bool = True
+    weight_format: str = option(
+        "bf16", NAME, "the format of the weights of matrix products and convolutions", choices=tuple(WEIGHT_FORMATS)
+    )
+    math_fidelity: str = option("hifi4", NAME, "the fidelity of the same ops", choices=FIDELITIES)
+    fp32_accumulation: bool = switch("whether they accumulate in float32", default=True)
     mlir: PathLike | None = None
     """Write the TTNN IR here."""
     accuracy_script: PathLike | None = None
@@ -29,9 +30,6 @@ class ModelOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name, choices in (("weight_format", tuple(WEIGHT_FORMATS)), ("math_fidelity", FIDELITIES)):
-            if (value := getattr(self, name)) not in choices:
-                raise UsageError(f"there is no {name.replace('_', ' ')} '{value}'; choose from {', '.join(choices)}")
         for name in ("inputs", "golden", "reference"):
             if getattr(self, name) is not None:
                 raise UsageError(f"the option '{name}' cannot be set for a model, which gives its own")

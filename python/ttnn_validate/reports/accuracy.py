@@ -2,37 +2,51 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 from ..model.accuracy import Accuracy, Score
+from ..model.location import UNKNOWN_LOCATION
 from ..model.text import shortened
 from ..model.wording import counted, listed
+from .writer import Writer
 
-if TYPE_CHECKING:
-    from .terminal import Terminal
+_LISTED_OUTPUTS = 8
+_LISTED_OPS = 3
+_NAME_WIDTH = 48
 
-_LISTED_OUTPUTS, _LISTED_OPS, _NAME_WIDTH = 8, 3, 48
 
-
-def print_accuracy(terminal: Terminal, file: str, accuracy: Accuracy) -> None:
+def print_accuracy(writer: Writer, file: str, accuracy: Accuracy) -> None:
     values = "emulated values" if accuracy.values == "emulated" else "the device's values"
-    terminal.message(file, "accuracy", f"{values} against {listed(accuracy.goldens or ['no golden'])}")
-    terminal.line(f"  inputs: {accuracy.inputs}", "; made-up inputs can hide a fault" * bool(accuracy.random_inputs))
-    several = len({output.function for output in accuracy.outputs}) > 1
-    worst = sorted(accuracy.outputs, key=lambda output: (output.passed, -output.rel_rms))[:_LISTED_OUTPUTS]
-    rows = [
-        (f"@{output.function} " * several + output.name, *_figures(output))
-        for output in accuracy.outputs
-        if output in worst
-    ]
-    lossy = sorted((row for row in accuracy.ops if row.alone.rel_rms), key=lambda row: -row.alone.rel_rms)
-    for row in lossy[:_LISTED_OPS] if len(accuracy.ops) > 1 else ():
-        name = "" if row.place.loc == "unknown" else f' "{shortened(row.place.loc, _NAME_WIDTH)}"'
-        rows.append((f"line {row.place.line}, {row.place.op}{name}, alone", *_figures(row.alone)))
+    writer.message(file, "accuracy", f"{values} against {listed(accuracy.goldens or ['no golden'])}")
+    caution = "; made-up inputs can hide a fault" if accuracy.random_inputs else ""
+    writer.line(f"  inputs: {accuracy.inputs}{caution}")
+    rows = [*_worst_outputs(accuracy), *_lossiest_ops(accuracy)]
     if rows:
-        terminal.table(("value", "PCC", "rel. RMS", "max. error", ""), rows)
+        writer.table(("value", "PCC", "rel. RMS", "max. error", ""), rows)
     if len(accuracy.outputs) > _LISTED_OUTPUTS:
-        terminal.line(f"  ... and {counted(len(accuracy.outputs) - _LISTED_OUTPUTS, 'better output')}")
+        writer.line(f"  ... and {counted(len(accuracy.outputs) - _LISTED_OUTPUTS, 'better output')}")
+
+
+def _worst_outputs(accuracy: Accuracy) -> Iterator[tuple[str, ...]]:
+    """In their own order."""
+    has_several_functions = len({output.function for output in accuracy.outputs}) > 1
+    worst = sorted(accuracy.outputs, key=lambda output: (output.passed, -output.rel_rms))[:_LISTED_OUTPUTS]
+    for output in accuracy.outputs:
+        if output in worst:
+            name = f"@{output.function} {output.name}" if has_several_functions else output.name
+            yield name, *_figures(output)
+
+
+def _lossiest_ops(accuracy: Accuracy) -> Iterator[tuple[str, ...]]:
+    if len(accuracy.ops) == 1:
+        # Its row would repeat the output's.
+        return
+    lossy = [row for row in accuracy.ops if row.alone.rel_rms]
+    lossy.sort(key=lambda row: -row.alone.rel_rms)
+    for row in lossy[:_LISTED_OPS]:
+        place = row.place
+        name = "" if place.loc == UNKNOWN_LOCATION.name else f' "{shortened(place.loc, _NAME_WIDTH)}"'
+        yield f"line {place.line}, {place.op}{name}, alone", *_figures(row.alone)
 
 
 def _figures(score: Score) -> tuple[str, ...]:

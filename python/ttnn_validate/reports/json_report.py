@@ -21,14 +21,22 @@ def json_report(reports: Sequence[Report], skipped: Sequence[Report] = ()) -> st
         "results": [json_result(report) for report in reports],
         "skipped": [{"file": report.file, "dialect": report.error.dialect} for report in skipped if report.error],
     }
+    # Rows for every op would be several times as long if they were indented.
+    indent = None if any(report.memory for report in reports) else 2
     # A path may hold bytes that are not text, which only the standard library escapes.
-    return json.dumps(document, indent=None if any(report.memory for report in reports) else 2) + "\n"
+    return json.dumps(document, indent=indent) + "\n"
 
 
 def json_result(report: Report) -> dict[str, Any]:
-    result: dict[str, Any] = msgspec.to_builtins(replace(report, file=""))
+    result: dict[str, Any] = msgspec.to_builtins(replace(report, file="", steps=()))
     result["file"] = report.file
+    del result["steps"]
+    # Like memory and accuracy, each analysis has the key of its name.
+    for table in result.pop("tables"):
+        result[table.pop("name")] = table
     # Whole modules go to files of their own.
-    for holder in (result["repair"] or {}, *result["reproducers"]):
-        holder.pop("text", None)
+    if result["repair"]:
+        del result["repair"]["text"]
+    for reproducer in result["reproducers"]:
+        del reproducer["text"]
     return result

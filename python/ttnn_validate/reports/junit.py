@@ -53,8 +53,8 @@ def _add_finding(suite: Element, file: str, finding: Finding) -> None:
         outcome = SubElement(case, "skipped", message=_text(headline(finding)))
     else:
         outcome = SubElement(case, "system-out")
-    position = f"{finding.source or f'{file}:{finding.line}'}: {finding.severity}: {headline(finding)}"
-    outcome.text = _text(position, finding.ir, *finding_lines(finding))
+    position = finding.source or f"{file}:{finding.line}"
+    outcome.text = _text(f"{position}: {finding.severity}: {headline(finding)}", finding.ir, *finding_lines(finding))
 
 
 def _suite(root: Element, report: Report) -> Element:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ..model.location import UNKNOWN_LOCATION
-from ..model.memory import MemoryProfile, OpMemory, Region
+from ..model.memory import MemoryProfile, OpMemory, Peak, Region
 from ..model.report import Report
 from ..model.text import shortened
 from ..model.types import Buffer
 from ..model.wording import counted, size
-from .terminal import Terminal
+from .writer import Writer
 
 _TIGHTEST = 5
 _LONGEST_NAME = 60
@@ -35,29 +35,33 @@ def headroom(op: OpMemory) -> str:
     return f"{size(-op.headroom)} short" if op.is_short else size(op.headroom)
 
 
-def print_memory(terminal: Terminal, report: Report) -> None:
+def peak_text(profile: MemoryProfile, peak: Peak) -> str:
+    figure = amount(profile.region(peak.buffer), peak.size)
+    return _bounded(profile.ops[peak.step], figure) if peak.buffer is Buffer.L1 else figure
+
+
+def print_memory(writer: Writer, report: Report) -> None:
     profile = report.memory
     if profile is None:
         return
-    terminal.message(report.file, "memory", "peaks (L1 per core, with scratch buffers; DRAM per chip)")
-    rows = []
-    for peak in profile.peaks:
-        region = profile.region(peak.buffer)
-        op = profile.ops[peak.step]
-        figures = [amount(region, peak.size), amount(region, region.capacity), f"{share(region, peak.size):.0%}"]
-        if peak.buffer is Buffer.L1:
-            figures[0] = _bounded(op, figures[0])
-        rows.append((peak.buffer.name, *figures, _where(op) if peak.size else ""))
-    terminal.table(("memory", "peak", "capacity", "used", "at"), rows)
+    writer.message(report.file, "memory", "peaks (L1 per core, with scratch buffers; DRAM per chip)")
+    writer.table(("memory", "peak", "capacity", "used", "at"), [_peak_row(profile, peak) for peak in profile.peaks])
     if tightest := _tightest(profile):
-        terminal.message(report.file, "memory", "the ops with the least L1 to spare")
-        rows = [
-            (headroom(op), scratch(op), _bounded(op, size(op.l1.peak)), op.device_op or "", _where(op))
-            for op in tightest
-        ]
-        terminal.table(("headroom", "scratch", "peak", "program", "at"), rows)
+        writer.message(report.file, "memory", "the ops with the least L1 to spare")
+        writer.table(("headroom", "scratch", "peak", "program", "at"), [_op_row(op) for op in tightest])
     if unmeasured := sum(op.scratch is None for op in profile.ops):
-        terminal.message(report.file, "note", f"the scratch buffers of {counted(unmeasured, 'op')} were not measured")
+        writer.message(report.file, "note", f"the scratch buffers of {counted(unmeasured, 'op')} were not measured")
+
+
+def _peak_row(profile: MemoryProfile, peak: Peak) -> tuple[str, ...]:
+    region = profile.region(peak.buffer)
+    capacity = amount(region, region.capacity)
+    where = _where(profile.ops[peak.step]) if peak.size else ""
+    return peak.buffer.name, peak_text(profile, peak), capacity, f"{share(region, peak.size):.0%}", where
+
+
+def _op_row(op: OpMemory) -> tuple[str, ...]:
+    return headroom(op), scratch(op), _bounded(op, size(op.l1.peak)), op.device_op or "", _where(op)
 
 
 def _bounded(op: OpMemory, figure: str) -> str:

@@ -16,26 +16,36 @@ PathLike = str | os.PathLike[str]
 
 
 class Outputs:
+    """The files that one command writes."""
+
     def __init__(self, inputs: Iterable[PathLike | None] = ()) -> None:
         """An input of `-` stands for the file behind standard input, if there is one."""
-        self._inputs = {_identity(_STANDARD_INPUT if path == "-" else path) for path in inputs if path is not None}
+        self._inputs: set[object] = set()
+        for path in inputs:
+            if path is not None:
+                self._inputs.add(_identity(_STANDARD_INPUT if path == "-" else path))
         self._claimed: set[object] = set()
 
     def claim(self, *paths: PathLike | None) -> None:
         """Refuse now, before the work is done, what could not be written after it."""
-        for path in (path for path in paths if path is not None):
-            identity = path if path == STANDARD_OUTPUT else _identity(path)
-            if identity in self._claimed and os.fspath(path) != os.devnull:
-                raise UsageError(f"{path}: two outputs would go there")
-            self._claimed.add(identity)
-            if path != STANDARD_OUTPUT:
-                self._check(path)
-                if os.path.isdir(path) or not os.fspath(path):
-                    raise UsageError(f"{path}: cannot write it: it is a folder")
-                _require_folder(Path(path).parent, path, exists=os.path.exists(path))
+        for path in paths:
+            if path is not None:
+                self._claim(path)
 
-    def claim_folders(self, *folders: PathLike | None) -> None:
-        for folder in (folder for folder in folders if folder is not None):
+    def _claim(self, path: PathLike) -> None:
+        identity = path if path == STANDARD_OUTPUT else _identity(path)
+        if identity in self._claimed and os.fspath(path) != os.devnull:
+            raise UsageError(f"{path}: two outputs would go there")
+        self._claimed.add(identity)
+        if path == STANDARD_OUTPUT:
+            return
+        self._refuse_input(path)
+        if os.path.isdir(path) or not os.fspath(path):
+            raise UsageError(f"{path}: cannot write it: it is a folder")
+        _require_folder(Path(path).parent, path, exists=os.path.exists(path))
+
+    def claim_folders(self, *folders: PathLike) -> None:
+        for folder in folders:
             _require_folder(Path(folder), folder, exists=False)
 
     def claim_removal(self, folder: Path) -> None:
@@ -51,14 +61,14 @@ class Outputs:
             sys.stdout.buffer.write(data)
             sys.stdout.buffer.flush()
             return
-        self._check(path)
+        self._refuse_input(path)
         try:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
             write_atomically(Path(path), data)
         except OSError as error:
             raise UsageError(f"{path}: cannot write it: {error.strerror}") from None
 
-    def _check(self, path: PathLike) -> None:
+    def _refuse_input(self, path: PathLike) -> None:
         if _identity(path) in self._inputs and os.path.isfile(path):
             raise UsageError(f"{path}: this is an input, and will not be written over; choose another name")
 

@@ -45,7 +45,7 @@ def _results(report: Report) -> Iterator[Json]:
     if problem := report.error:
         place = _location(report.file, problem.line, problem.column)
         yield {"ruleId": _INVALID, "level": "error", "message": _message(problem.message), "locations": [place]}
-    seen = Counter[tuple[str, str, str]]()
+    seen: Counter[tuple[str, str, str]] = Counter()
     for finding in report.findings:
         # Without the line, which changes whenever the model is compiled anew.
         identity = (str(finding.kind), finding.op, finding.loc)
@@ -74,7 +74,9 @@ def _related(file: str, finding: Finding) -> Iterator[Json]:
 
 
 def _location(file: str, line: int | None = None, column: int | None = None) -> Json:
-    region = {"startLine": max(line or 1, 1), **({"startColumn": column} if column else {})}
+    region = {"startLine": max(line or 1, 1)}
+    if column:
+        region["startColumn"] = column
     return {"physicalLocation": {"artifactLocation": {"uri": _uri(file)}, "region": region}}
 
 

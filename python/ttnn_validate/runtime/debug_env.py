@@ -12,6 +12,8 @@ from ..device.environment import DeviceKind
 
 @dataclass(frozen=True, slots=True)
 class DebugEnv:
+    """What the runtime runs on. With neither switch set, that is a card."""
+
     use_graph_capture: bool = False
     """Run on a mock device, under TT-NN's graph capture."""
     use_simulator: bool = False
@@ -26,7 +28,7 @@ class DebugEnv:
 
     @staticmethod
     def for_device(kind: DeviceKind) -> DebugEnv:
-        return DebugEnv(kind is DeviceKind.MOCK, kind is DeviceKind.SIMULATOR)
+        return DebugEnv(use_graph_capture=kind is DeviceKind.MOCK, use_simulator=kind is DeviceKind.SIMULATOR)
 
     @contextmanager
     def applied(self) -> Iterator[None]:

@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from types import TracebackType
 
 from ..binary.reader import read_ttnv
+from ..device.environment import DeviceKind
 from ..device.target import DeviceOptions, DeviceSetup, Target, choose_target
 from ..model.bugs import InternalError
 from ..model.errors import DeviceError
-from ..model.failure import Failure, Kind, Severity
+from ..model.failure import Failure, Kind
 from ..model.scheduler import make_schedule, named_functions
 from .debug_env import DebugEnv
 from .machine import excusing_the_host
@@ -27,6 +28,8 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class Run:
+    """What a binary ran on, and how that went."""
+
     target: Target
     outcome: Outcome
 
@@ -48,10 +51,11 @@ class Runtime:
         """A worker for the current `DebugEnv`. Call it early, and TT-NN is imported by the time it is needed."""
         if self._aborted:
             raise DeviceError("the run was interrupted")
-        kind, worker = DebugEnv.get().device_kind, self._worker
-        if worker and (worker.kind is not kind or not worker.alive or (setup and worker.setup not in (None, setup))):
+        kind = DebugEnv.get().device_kind
+        if self._worker and not _can_serve(self._worker, kind, setup):
             self.close()
-        self._worker = self._worker or Worker(kind)
+        if self._worker is None:
+            self._worker = Worker(kind)
         return self._worker
 
     def submit(
@@ -62,11 +66,14 @@ class Runtime:
         on_step: Callable[[int], None] | None = None,
         step_count: int | None = None,
     ) -> Outcome:
-        """An outcome with no failure is one in which every step ran. Give `step_count` to spare reading the binary."""
+        """Runs a binary. After a crash or a hang it starts over, without the op that caused it.
+
+        An outcome with no failure is one in which every step ran. Give `step_count` to spare reading the binary.
+        """
         if step_count is None:
             program = read_ttnv(binary)
             step_count = len(make_schedule(program, named_functions(program, options.functions)).steps)
-        request = Request(binary, DebugEnv.get(), target.setup, options)
+        request = Request(binary=binary, env=DebugEnv.get(), setup=target.setup, options=options)
         while len(request.fatal) < MAX_DEATHS:
             result = self._undisturbed_attempt(request, on_step)
             if isinstance(result, Outcome):
@@ -76,11 +83,11 @@ class Runtime:
             fatal = Failure(result.step, result.cause, Kind.HANG if result.hung else Kind.CRASH)
             request = replace(request, fatal=(*request.fatal, fatal))
         rest = f"after {MAX_DEATHS} crashes the run was given up, and no other op counts as checked"
-        given_up = Failure(request.fatal[-1].step, rest, Kind.UNCHECKED, Severity.WARNING)
+        given_up = Failure.unchecked(request.fatal[-1].step, rest)
         return Outcome((*map(excusing_the_host, request.fatal), given_up))
 
     def _undisturbed_attempt(self, request: Request, on_step: Callable[[int], None] | None) -> Outcome | Death:
-        """A worker that is killed from outside says nothing about the op that it was on."""
+        """Tries again while the worker is killed from outside, which says nothing about the op that it was on."""
         for _ in range(MAX_OUTSIDE_KILLS):
             result = self._attempt(request, on_step)
             if isinstance(result, Outcome) or not result.from_outside:
@@ -89,7 +96,7 @@ class Runtime:
         raise DeviceError(f"{cause} from outside, {MAX_OUTSIDE_KILLS} times; this machine may be short of memory")
 
     def _attempt(self, request: Request, on_step: Callable[[int], None] | None) -> Outcome | Death:
-        """Only a new worker's word is taken for a death, since an earlier program may have harmed a used one."""
+        """One run. If a used worker dies, a new one is asked, since an earlier program may have done the harm."""
         worker = self.start(request.setup)
         used = worker.setup is not None
         try:
@@ -104,7 +111,9 @@ class Runtime:
         if isinstance(result, Outcome) and result.device_error:
             raise DeviceError(result.device_error)
         hung = isinstance(result, Death) and result.hung
-        return self._attempt(request, on_step) if used and not hung else result
+        if used and not hung:
+            return self._attempt(request, on_step)
+        return result
 
     def abort(self) -> None:
         self._aborted = True
@@ -112,9 +121,16 @@ class Runtime:
             worker.kill()
 
     def close(self) -> None:
-        worker, self._worker = self._worker, None
+        worker = self._worker
+        self._worker = None
         if worker:
             worker.close()
+
+
+def _can_serve(worker: Worker, kind: DeviceKind, setup: DeviceSetup | None) -> bool:
+    """A worker opens one device in its life."""
+    has_opened_another = setup is not None and worker.setup not in (None, setup)
+    return worker.kind is kind and worker.alive and not has_opened_another
 
 
 def _proven(outcome: Outcome, step_count: int) -> Outcome:

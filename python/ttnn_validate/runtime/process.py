@@ -11,7 +11,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,6 +34,8 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class Death:
+    """How a worker ended, or hung, before it could answer."""
+
     step: int
     hung: bool
     cause: str
@@ -41,7 +43,7 @@ class Death:
 
 
 class Worker:
-    """It starts importing TT-NN at once, while the caller is still parsing."""
+    """One worker process. It starts importing TT-NN at once, while the caller is still parsing."""
 
     def __init__(self, kind: DeviceKind) -> None:
         self.kind = kind
@@ -95,44 +97,47 @@ class Worker:
     def run(self, request: Request, on_step: Callable[[int], None] | None = None) -> Outcome | Death:
         """Raises `DeviceError` if the machine, and not the graph, may be why something failed."""
         result = self._exchange(request, on_step)
-        if isinstance(result, Death):
-            messages = [] if result.from_outside else [result.cause]
-        else:
-            messages = [failure.message for failure in result.failures if failure.kind is None]
-            messages += [bug.message for bug in result.bugs]
-            messages += [result.device_error] if result.device_error else []
-        require_sound_machine(dict.fromkeys(messages), self._scratch, is_mock=self.kind is DeviceKind.MOCK)
+        messages = dict.fromkeys(_foreign_messages(result))
+        require_sound_machine(messages, self._scratch, is_mock=self.kind is DeviceKind.MOCK)
         return result
 
     def _exchange(self, request: Request, on_step: Callable[[int], None] | None) -> Outcome | Death:
+        """Sends the request, and watches the worker's position until it answers, dies or hangs."""
         assert self._process.stdin
         self.setup = request.setup
         with contextlib.suppress(BrokenPipeError):
             send(self._process.stdin, request)
-        last, since = None, time.monotonic()
+        last_position = None
+        last_moved = time.monotonic()
         while not select.select([self._replies], [], [], _POLL_SECONDS)[0]:
             position = POSITION.unpack_from(self._position)
-            limit = _START_SECONDS if position[0] == NO_STEP else request.options.op_timeout
-            if position != last:
-                last, since = position, time.monotonic()
-                if on_step and position[0] != NO_STEP:
-                    on_step(position[0])
-            elif time.monotonic() - since > limit:
-                return Death(position[0], True, f"TT-NN did not return within {limit:g} seconds")
+            step = position[0]
+            limit = _START_SECONDS if step == NO_STEP else request.options.op_timeout
+            if position != last_position:
+                last_position = position
+                last_moved = time.monotonic()
+                if on_step and step != NO_STEP:
+                    on_step(step)
+            elif time.monotonic() - last_moved > limit:
+                return Death(step, hung=True, cause=f"TT-NN did not return within {limit:g} seconds")
         return receive(self._replies, Outcome) or self._death()
 
+    def _current_step(self) -> int:
+        return int(POSITION.unpack_from(self._position)[0])
+
     def _death(self) -> Death:
-        status, step = self._process.wait(), POSITION.unpack_from(self._position)[0]
+        status = self._process.wait()
+        step = self._current_step()
         killer = next((known for known in signal.Signals if status in (128 + known, -known)), None)
         if killer:
             cause = f"TT-NN was killed by {killer.name} ({signal.strsignal(killer)})"
         else:
             cause = f"TT-NN ended the process with status {status}"
         if killer and killer not in OWN_SIGNALS:
-            return Death(step, False, cause, from_outside=True)
+            return Death(step, hung=False, cause=cause, from_outside=True)
         if step == NO_STEP or killer in (None, signal.SIGABRT):
             cause += self._last_words()
-        return Death(step, False, cause)
+        return Death(step, hung=False, cause=cause)
 
     def _last_words(self) -> str:
         try:
@@ -142,7 +147,7 @@ class Worker:
         return f": {lines[-1].strip()[:500]}" if lines else ""
 
     def kill(self) -> None:
-        """Safe from any thread. Whoever is waiting for the worker sees it die."""
+        """Stops the worker, from any thread. Whoever is waiting for the worker sees it die."""
         # Closing the lifeline is not enough: a child that this process forked holds it too.
         with contextlib.suppress(OSError, ValueError):
             self._lifeline.write(b"\0")
@@ -154,7 +159,7 @@ class Worker:
         assert self._process.stdin
         with self._resources:
             try:
-                idle = POSITION.unpack_from(self._position)[0] == NO_STEP
+                idle = self._current_step() == NO_STEP
                 if self.kind is not DeviceKind.MOCK and idle:
                     # A real device must be closed in order.
                     with contextlib.suppress(subprocess.TimeoutExpired, BrokenPipeError):
@@ -165,3 +170,18 @@ class Worker:
                 self._process.wait()
                 with contextlib.suppress(BrokenPipeError):
                     self._process.stdin.close()
+
+
+def _foreign_messages(result: Outcome | Death) -> Iterator[str]:
+    """What TT-NN or Python said in a run, as opposed to what the executor found by itself."""
+    if isinstance(result, Death):
+        if not result.from_outside:
+            yield result.cause
+        return
+    for failure in result.failures:
+        if failure.kind is None:
+            yield failure.message
+    for bug in result.bugs:
+        yield bug.message
+    if result.device_error:
+        yield result.device_error

@@ -15,6 +15,7 @@ from ..model.failure import Failure
 from ..model.memory import MemoryProfile
 from .debug_env import DebugEnv
 from .tensor_io import Elements, TensorIO
+from .worker_options import WorkerOptions
 
 Message = TypeVar("Message")
 
@@ -24,14 +25,16 @@ NO_STEP = -1
 _LENGTH = struct.Struct("<Q")
 
 
-@dataclass(frozen=True, slots=True)
-class RunOptions:
-    retain_inputs: bool = False
-    op_timeout: float = 120.0
-    """Seconds."""
-    loops: int = 1
-    functions: tuple[str, ...] = ()
-    """By default, every entry function."""
+@dataclass(frozen=True)
+class RunOptions(WorkerOptions):
+    """What to do in one run of a binary."""
+
+    # These four are named again so that they can be given by position. Further worker options are keywords.
+    retain_inputs: bool = WorkerOptions.retain_inputs
+    op_timeout: float = WorkerOptions.op_timeout
+    loops: int = WorkerOptions.loops
+    functions: tuple[str, ...] = WorkerOptions.functions
+
     keep_programs: bool = False
     """Reuse the programs that the last run built, where that cannot change the outcome."""
     check_leaks: bool = False
@@ -45,6 +48,8 @@ class RunOptions:
 
 @dataclass(frozen=True, slots=True)
 class Request:
+    """What the parent sends: a binary to run, on what and how."""
+
     binary: bytes
     env: DebugEnv
     setup: DeviceSetup
@@ -55,6 +60,8 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
+    """What the worker answers: all that happened in one run."""
+
     failures: tuple[Failure, ...] = ()
     grid: Grid = (0, 0)
     memory: MemoryProfile | None = None
@@ -77,6 +84,10 @@ def send(stream: IO[bytes], message: Request | Outcome) -> None:
 def receive(stream: IO[bytes], type: type[Message]) -> Message | None:
     """None if the other side is gone."""
     header = stream.read(_LENGTH.size)
-    length = _LENGTH.unpack(header)[0] if len(header) == _LENGTH.size else 0
+    if len(header) < _LENGTH.size:
+        return None
+    (length,) = _LENGTH.unpack(header)
     payload = stream.read(length)
-    return msgspec.msgpack.decode(payload, type=type) if length and len(payload) == length else None
+    if not length or len(payload) < length:
+        return None
+    return msgspec.msgpack.decode(payload, type=type)

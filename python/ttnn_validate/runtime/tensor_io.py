@@ -8,6 +8,8 @@ from typing import Any
 
 @dataclass(frozen=True, slots=True)
 class Elements:
+    """An array as bytes, in row-major order."""
+
     dtype: str
     shape: tuple[int, ...]
     data: bytes
@@ -25,7 +27,7 @@ class Elements:
 
 @dataclass(frozen=True, slots=True)
 class TensorIO:
-    """Both are by step."""
+    """Real tensor data for one run: what to feed in, and what to read back. Both are by step."""
 
     results: dict[int, tuple[Elements, ...]]
     """What arguments, and calls of functions on the CPU, are to give."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
@@ -17,14 +17,23 @@ if TYPE_CHECKING:
 
 
 def validate_all(
-    sources: Sequence[Source], options: Options, jobs: int, progress: Progress | None = None
+    sources: Sequence[Source], options: Options, *, jobs: int, progress: Progress | None = None
 ) -> Generator[Report, None, None]:
-    """In the order of `sources`. Close the iterator to stop at once. `progress` is for a single job only."""
-    if min(jobs, len(sources)) <= 1:
-        with Engine() as engine:
-            yield from (engine.validate_source(source, options, progress) for source in sources)
+    """A report for each source, in their order. Close the iterator to stop at once.
+
+    `progress` is for a single job only.
+    """
+    engine_count = min(jobs, len(sources))
+    if engine_count > 1:
+        yield from _validate_in_parallel(sources, options, engine_count)
         return
-    engines = [Engine() for _ in range(min(jobs, len(sources)))]
+    with Engine() as engine:
+        for source in sources:
+            yield engine.validate_source(source, options, progress)
+
+
+def _validate_in_parallel(sources: Sequence[Source], options: Options, engine_count: int) -> Iterator[Report]:
+    engines = [Engine() for _ in range(engine_count)]
     idle: SimpleQueue[Engine] = SimpleQueue()
     for engine in engines:
         idle.put(engine)

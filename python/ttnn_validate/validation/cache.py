@@ -18,7 +18,7 @@ import msgspec
 from ..device.environment import DeviceKind
 from ..model.files import cache_folder, write_atomically
 from ..model.report import Report
-from .options import Options
+from .options import Options, named_paths
 
 MAX_BYTES = 256 << 20
 _SHARDS = 16
@@ -65,12 +65,17 @@ class ReportCache:
 
 
 def _is_cacheable(options: Options) -> bool:
-    """A real device, the user's code and the user's data can all change unseen."""
-    return options.cache and options.device == DeviceKind.MOCK and not (options.handlers or options.compares_goldens)
+    """Whether the key covers all that the report depends on. A real device and the user's files can change unseen."""
+    # The descriptor is the one file whose contents are part of the key.
+    reads_files = bool(named_paths(options).keys() - {"cluster_desc"})
+    if reads_files or options.handlers or options.compares_goldens:
+        return False
+    return options.cache and options.device == DeviceKind.MOCK
 
 
 def _key(data: bytes, options: Options) -> str:
-    settings = repr((replace(options, cluster_desc=None), options.device_options(), *map(os.environ.get, _VARIABLES)))
+    variables = [os.environ.get(name) for name in _VARIABLES]
+    settings = repr((replace(options, cluster_desc=None), options.device_options(), variables))
     digest = hashlib.sha256(_installation() + hashlib.sha256(data).digest())
     digest.update(settings.encode(errors="backslashreplace"))
     return digest.hexdigest()
@@ -82,7 +87,7 @@ def _checksum(key: str, payload: bytes) -> bytes:
 
 @cache
 def _installation() -> bytes:
-    """Changes with any line of this package, and with any reinstallation or rebuild of what it runs on."""
+    """A digest that changes with any line of this package, and with any reinstallation of what it runs on."""
     digest = hashlib.sha256(sys.version.encode())
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(path.read_bytes())
@@ -97,7 +102,9 @@ def _library_files() -> Iterator[Path]:
     for name in _LIBRARIES:
         top, *inner = name.split(".")
         spec = importlib.util.find_spec(top)
-        for folder in (spec.submodule_search_locations or ()) if spec else ():
+        if spec is None:
+            continue
+        for folder in spec.submodule_search_locations or ():
             package = Path(folder, *inner)
             yield from sorted(package.parent.glob(f"{top}-*-info"))
             for pattern in ("__init__.py", "ir.py", "*.so", "build/lib*/*.so"):
@@ -109,8 +116,10 @@ def _prune(folder: Path, limit: int) -> None:
     entries = []
     for entry in os.scandir(folder):
         with contextlib.suppress(OSError):
-            entries.append((entry.stat().st_mtime_ns, max(entry.stat().st_size, _BLOCK), entry.path))
+            status = entry.stat()
+            entries.append((status.st_mtime_ns, max(status.st_size, _BLOCK), entry.path))
+    total = 0
     for _, size, path in sorted(entries, reverse=True):
-        limit -= size
-        if limit < 0:
+        total += size
+        if total > limit:
             Path(path).unlink(missing_ok=True)

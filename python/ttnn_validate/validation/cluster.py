@@ -19,25 +19,26 @@ from ..model.errors import DeviceError, InputError, UsageError
 from ..model.report import Report
 from .engine import Engine
 from .inputs.sources import Source, read_bytes
-from .options import Options
+from .options import Options, named_paths
 
 Attachments = Mapping[str, Mapping[str, bytes]]
 """For each option that names a file or a folder, the contents, by a path that starts with that file or folder."""
 
-_FILE_OPTIONS = ("cluster_desc", "inputs", "golden", "reference")
-_CONNECT_SECONDS, _WAIT_SECONDS = 10, 120
+_CONNECT_SECONDS = 10
+_WAIT_SECONDS = 120
 _IN_FLIGHT_PER_THREAD = 4
 
 
 def validate_on_cluster(address: str, sources: Sequence[Source], options: Options) -> Generator[Report, None, None]:
-    """In the order of `sources`. When a worker dies, Dask gives its graphs to another."""
-    attachments = {name: _contents(path) for name in _FILE_OPTIONS if (path := getattr(options, name)) is not None}
+    """A report for each source, in their order. When a worker dies, Dask gives its graphs to another."""
+    attachments = {name: _contents(path) for name, path in named_paths(options).items()}
     with _connect(address) as client:
         threads = sum(client.nthreads().values())
         pending: deque[tuple[Source, Any]] = deque()
         for source in sources:
             try:
-                pending.append((source, client.submit(_validate, source.read(), options, attachments, pure=False)))
+                future = client.submit(_validate, source.read(), options=options, attachments=attachments, pure=False)
+                pending.append((source, future))
             except InputError as error:
                 pending.append((source, error))
             if len(pending) > _IN_FLIGHT_PER_THREAD * threads:
@@ -88,8 +89,11 @@ def _result(client: Any, source: Source, future: Any) -> Report:
 
 def _contents(path: str | os.PathLike[str]) -> dict[str, bytes]:
     root = Path(path).resolve()
-    files = sorted(file for file in root.iterdir() if file.is_file()) if root.is_dir() else []
-    return {f"{root.name}/{file.name}": read_bytes(file) for file in files} or {root.name: read_bytes(path)}
+    if root.is_dir():
+        files = sorted(file for file in root.iterdir() if file.is_file())
+        if files:
+            return {f"{root.name}/{file.name}": read_bytes(file) for file in files}
+    return {root.name: read_bytes(path)}
 
 
 def _validate(data: bytes, options: Options, attachments: Attachments) -> bytes:
@@ -98,10 +102,12 @@ def _validate(data: bytes, options: Options, attachments: Attachments) -> bytes:
         paths: dict[str, Any] = {}
         for option, files in attachments.items():
             for name, content in files.items():
-                Path(folder, option, name).parent.mkdir(parents=True, exist_ok=True)
-                Path(folder, option, name).write_bytes(content)
+                copy = Path(folder, option, name)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                copy.write_bytes(content)
                 paths[option] = Path(folder, option, Path(name).parts[0])
-        return msgspec.msgpack.encode(_warm_engine().validate_source(Source("", data), replace(options, **paths)))
+        report = _warm_engine().validate_source(Source("", data), replace(options, **paths))
+        return msgspec.msgpack.encode(report)
 
 
 def _warm_engine() -> Engine:
@@ -109,7 +115,8 @@ def _warm_engine() -> Engine:
     from distributed import get_worker
 
     engines: dict[int, Engine] = vars(get_worker()).setdefault("ttnn_validate_engines", {})
-    if threading.get_ident() not in engines:
-        engines[threading.get_ident()] = Engine()
-        atexit.register(engines[threading.get_ident()].close)
-    return engines[threading.get_ident()]
+    thread = threading.get_ident()
+    if thread not in engines:
+        engines[thread] = Engine()
+        atexit.register(engines[thread].close)
+    return engines[thread]

@@ -6,6 +6,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from types import TracebackType
 from typing import TYPE_CHECKING
 
@@ -27,7 +28,7 @@ _log = logging.getLogger(__name__)
 
 
 class Engine:
-    """For one thread at a time."""
+    """Owns a worker, and takes each graph through the cache and the pipeline. For one thread at a time."""
 
     def __init__(self) -> None:
         self._runtime: Runtime | None = None
@@ -44,18 +45,19 @@ class Engine:
             self._runtime.close()
 
     def validate_source(self, source: Source, options: Options, progress: Progress | None = None) -> Report:
-        return _guarded(source.name, lambda bugs: self._validate_source(source, options, bugs, progress))
+        return _guarded(source.name, partial(self._validate_source, source, options, progress))
 
     def validate_module(self, name: str, module: Module, options: Options) -> Report:
         """For the pass, which has parsed it already."""
-        return _guarded(name, lambda bugs: self._validate_module(name, module, options, bugs))
+        return _guarded(name, partial(self._validate_module, name, module, options))
 
-    def _validate_source(self, source: Source, options: Options, bugs: BugLog, progress: Progress | None) -> Report:
+    def _validate_source(self, source: Source, options: Options, progress: Progress | None, bugs: BugLog) -> Report:
         from .cache import ReportCache
 
         data = source.read()
         cache = ReportCache(data, options)
-        if (cached := cache.load()) is not None:
+        cached = cache.load()
+        if cached is not None:
             _log.debug("the report for %r is from the cache; with --no-cache it is run", source.name)
             return replace(cached, file=source.name)
         with self._evaluator(options, bugs, progress) as evaluator:
@@ -85,10 +87,10 @@ class Engine:
             self._runtime.start()
             from .evaluation import Evaluator
 
-            yield Evaluator(self._runtime, options, bugs, progress)
+            yield Evaluator(self._runtime, options, bugs, progress=progress)
 
     def abort(self) -> None:
-        """From any thread."""
+        """Stops the worker, and refuses further graphs. Any thread may call it."""
         self._aborted = True
         if self._runtime:
             self._runtime.abort()
@@ -113,5 +115,7 @@ def _guarded(name: str, validate: Callable[[BugLog], Report]) -> Report:
         log.add(bug)
         report = Report.invalid(name, InternalError(bug))
     log.raise_if_asked()
-    notes = () if report.error else tuple(dict.fromkeys(map(str, log.bugs)))
-    return replace(report, notes=report.notes + notes, internal_errors=tuple(log.bugs))
+    notes = report.notes
+    if not report.error:
+        notes += tuple(dict.fromkeys(map(str, log.bugs)))
+    return replace(report, notes=notes, internal_errors=tuple(log.bugs))

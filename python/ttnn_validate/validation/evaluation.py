@@ -5,17 +5,19 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 
-from ..device.environment import DeviceKind
-from ..device.target import Target, choose_target
+from ..device.target import Target
 from ..model.accuracy import Accuracy
 from ..model.bugs import BugLog
-from ..model.failure import Failure, Kind, Severity
+from ..model.failure import Failure, Kind
 from ..runtime.dispatch import Runtime
 from ..runtime.machine import lacks_host_memory
 from ..runtime.protocol import Outcome, RunOptions
+from .analyses.base import Analysis, AnalysisResult, Section, Subject
+from .analyses.registry import wanted_analyses
 from .inputs.graph import Graph
-from .options import Options
+from .options import Options, run_options, target_for
 
 Progress = Callable[[int, int], None]
 """Told, about ten times a second, how many steps of how many are done."""
@@ -23,20 +25,36 @@ Progress = Callable[[int, int], None]
 _log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Evaluation:
+    """What one run of a graph and its analyses found, before any of it is explained."""
+
     graph: Graph
     target: Target
     outcome: Outcome
     failures: tuple[Failure, ...]
     """In execution order."""
     notes: tuple[str, ...] = ()
-    accuracy: Accuracy | None = None
+    sections: tuple[Section, ...] = ()
     bugs: BugLog = field(default_factory=BugLog)
     """That of the whole validation."""
 
+    @property
+    def accuracy(self) -> Accuracy | None:
+        return next((section for section in self.sections if isinstance(section, Accuracy)), None)
+
+    def extended(self, result: AnalysisResult) -> Evaluation:
+        """With what one more analysis found."""
+        failures = self.failures
+        if result.failures:
+            failures = tuple(sorted(failures + result.failures, key=lambda failure: failure.step))
+        sections = self.sections if result.section is None else (*self.sections, result.section)
+        return replace(self, failures=failures, notes=self.notes + result.notes, sections=sections)
+
 
 class Evaluator:
+    """Evaluates the graphs of one validation: the user's, and the edited copies that trials make of it."""
+
     def __init__(self, runtime: Runtime, options: Options, bugs: BugLog, progress: Progress | None = None) -> None:
         self.runtime = runtime
         self.options = options
@@ -47,38 +65,52 @@ class Evaluator:
 
     def evaluate(self, graph: Graph, trial: bool = False) -> Evaluation:
         """A `trial` is run for its failures alone."""
-        options, progress = self.options, self._progress
-        graph = graph.only(options.functions)
-        target = choose_target(graph.program, DeviceKind(options.device), options.device_options())
-        run = RunOptions(options.retain_inputs, options.op_timeout, options.loops, options.functions, trial)
-        run = replace(run, check_leaks=options.check_memory_leak)
-        total = len(graph.schedule.steps)
-        goldens = None
-        if options.compares_goldens:
-            from .analyses.accuracy.analysis import GoldenRun
+        graph = graph.only(self.options.functions)
+        target = target_for(graph.program, self.options)
+        submit = partial(self._submit, graph, target)
+        subject = Subject(graph=graph, target=target, options=self.options, run_again=submit)
+        analyses = [kind(subject) for kind in wanted_analyses(self.options) if kind.judges or not trial]
 
-            goldens = GoldenRun(graph, target, options)
-            run = goldens.with_real_values(run)
-        on_step = (lambda step: progress(step, total)) if progress else None
-        outcome = self.runtime.submit(graph.binary, target, run, on_step, step_count=total)
+        run = run_options(self.options, keep_programs=trial)
+        for analysis in analyses:
+            run = analysis.prepare_run(run)
+        outcome = submit(run)
+        if any(map(_depends_on_the_machine, outcome.failures)):
+            self.repeatable = False
+
+        evaluation = Evaluation(
+            graph=graph,
+            target=target,
+            outcome=outcome,
+            failures=outcome.failures,
+            notes=tuple(_limits(graph, target, outcome)),
+            bugs=self.bugs,
+        )
+        for analysis in analyses:
+            evaluation = evaluation.extended(self._result_of(analysis, outcome))
+        return evaluation
+
+    def _submit(self, graph: Graph, target: Target, run: RunOptions) -> Outcome:
+        total = len(graph.schedule.steps)
+
+        def on_step(step: int) -> None:
+            if self._progress:
+                self._progress(step, total)
+
+        outcome = self.runtime.submit(graph.binary, target, run, on_step=on_step, step_count=total)
         _log.debug("ran %d steps on %s, with %d failures", total, target.board, len(outcome.failures))
         for bug in outcome.bugs:
             self.bugs.add(bug)
-        if any(map(_depends_on_the_machine, outcome.failures)):
-            self.repeatable = False
-        notes = tuple(_limits(graph, target, outcome))
-        evaluation = Evaluation(graph, target, outcome, outcome.failures, bugs=self.bugs, notes=notes)
-        if options.memory and not trial:
-            from .analyses.memory import with_memory
+        return outcome
 
-            evaluation = with_memory(evaluation, self.runtime, options, progress)
-        if goldens is None:
-            return evaluation
-        with self.bugs.catching("the comparison with goldens"):
-            return goldens.added_to(evaluation)
-        message = "its values were not compared, because of a bug in ttnn-validate"
-        not_compared = Failure(total - 1, message, Kind.UNCHECKED, Severity.WARNING)
-        return replace(evaluation, failures=(*evaluation.failures, not_compared))
+    def _result_of(self, analysis: Analysis, outcome: Outcome) -> AnalysisResult:
+        if not analysis.judges:
+            return analysis.analyse(outcome)
+        with self.bugs.catching(analysis.title):
+            return analysis.analyse(outcome)
+        last_step = len(analysis.subject.graph.schedule.steps) - 1
+        message = f"{analysis.title} was not finished, because of a bug in ttnn-validate"
+        return AnalysisResult(None, failures=(Failure.unchecked(last_step, message),))
 
 
 def _depends_on_the_machine(failure: Failure) -> bool:
@@ -90,5 +122,6 @@ def _limits(graph: Graph, target: Target, outcome: Outcome) -> Iterator[str]:
     if graph.schedule.traced:
         yield "traced functions were run inline, so the size of the trace buffer is not checked"
     if target.compiled_grid and all(outcome.grid) and outcome.grid != target.compiled_grid:
-        compiled, opened = ("x".join(map(str, grid)) for grid in (target.compiled_grid, outcome.grid))
+        compiled = "x".join(map(str, target.compiled_grid))
+        opened = "x".join(map(str, outcome.grid))
         yield f"the module was compiled for a grid of {compiled} cores, and {target.board} has {opened}"

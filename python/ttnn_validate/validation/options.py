@@ -1,103 +1,196 @@
-"""Everything that a user can ask of a validation."""
+"""Everything that a user can ask of a validation. Each option is declared once: here, or in `WorkerOptions`."""
 
 from __future__ import annotations
 
-import math
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..device.boards import BOARDS
 from ..device.environment import DeviceKind
-from ..device.target import DEFAULT_L1_SMALL_SIZE, FABRIC_CONFIGS, DeviceOptions
+from ..device.target import DEFAULT_L1_SMALL_SIZE, FABRIC_CONFIGS, DeviceOptions, Target, choose_target
+from ..model.accuracy import Tolerance
 from ..model.errors import UsageError
+from ..model.option import (
+    BYTES,
+    COUNT,
+    FILE,
+    NAME,
+    NAME_IN_ANY_CASE,
+    NUMBER,
+    Form,
+    Group,
+    Offered,
+    declared_options,
+    option,
+    switch,
+)
+from ..runtime.worker_options import WorkerOptions
 from .inputs.sources import read_bytes
+from .user_handlers import handler_files, load_handler
 
 if TYPE_CHECKING:
     from ..handlers import Handler
+    from ..model.program import Program
+    from ..runtime.protocol import RunOptions
 
 PathLike = str | os.PathLike[str]
+
 _LARGEST_REGION = (1 << 32) - 1
+_HANDLER = Form("MODULE:NAME", load_handler)
+_TOLERANCE = Tolerance()
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
-    """Each field is the command's flag of the same name. Values that make no sense raise `UsageError`."""
+class Options(WorkerOptions):
+    """What to check, on what, and how strictly.
 
-    board: str | None = None
-    """By default, what the module's system description says, or else N150."""
-    cluster_desc: PathLike | None = None
-    device: str = "mock"
-    l1_small_size: int = DEFAULT_L1_SMALL_SIZE
-    trace_region_size: int = 0
-    fabric_config: str | None = None
-    retain_inputs: bool = False
-    op_timeout: float = 120.0
-    functions: tuple[str, ...] = ()
-    """By default, every public function."""
-    loops: int = 1
+    Each field is the command's flag of the same name. Values that make no sense raise `UsageError`.
+    """
 
-    strict: bool = False
-    fix: bool = False
-    """Fill in `Report.repair`."""
-    fix_budget: int | None = None
-    """How many trial runs fixes may take. By default 200 with `fix`, and otherwise a few."""
-    repro: bool = False
-    """Fill in `Report.reproducers`."""
-    handlers: tuple[Handler, ...] = ()
-    cache: bool = True
-    memory: bool = False
-    """Fill in `Report.memory`."""
-    check_memory_leak: bool = False
+    strict: bool = switch("make warnings errors, and so fail on whatever was not checked")
+    cache: bool = switch(
+        "neither read nor store cached reports", default=True, flag="--no-cache", offered=Offered.CHECK | Offered.RUN
+    )
+    list_steps: bool = switch("fill in `Report.steps`, even if no analysis does", offered=Offered.NOWHERE)
 
-    enable_golden: bool = False
-    inputs: Any = None
-    """A path, or arrays: a sequence by position, or a mapping by name."""
-    golden: Any = None
-    reference: PathLike | None = None
-    pcc: float = 0.99
-    rel_rms: float = 0.1
-    atol: float = 1e-8
-    rtol: float = 1e-5
-    seed: int = 0
-    init: str = "randn"
+    # The command's --fix and --repro name outputs, and turn these on.
+    fix: bool = switch(
+        "repair the module, if verified fixes can make it validate", group=Group.REPAIR, offered=Offered.PASS
+    )
+    repro: bool = switch("fill in `Report.reproducers`", group=Group.REPAIR, offered=Offered.NOWHERE)
+    fix_budget: int | None = option(
+        None, COUNT, "trial runs for fixes (default: 200 when repairing, else up to 8)", group=Group.REPAIR, least=0
+    )
+    handlers: tuple[Handler, ...] = option(
+        (), _HANDLER, "use your own handlers", group=Group.REPAIR, flag="--handler", repeats=True
+    )
+
+    memory: bool = switch("measure every op, and show the peaks", group=Group.MEMORY)
+    check_memory_leak: bool = switch("make it an error to leave a tensor allocated", group=Group.MEMORY)
+
+    enable_golden: bool = switch(
+        "take the values into account; the next three imply it", group=Group.ACCURACY, offered=Offered.EVERYWHERE
+    )
+    inputs: Any = option(
+        None,
+        FILE,
+        "the arguments, as argN, input_N or by name (default: made up)",
+        group=Group.ACCURACY,
+        offered=Offered.EVERYWHERE,
+    )
+    """In Python, also arrays: a sequence by position, or a mapping by name. So is `golden`."""
+    golden: Any = option(
+        None,
+        FILE,
+        "expected values, as resultN, output_N or by an op's location",
+        group=Group.ACCURACY,
+        offered=Offered.EVERYWHERE,
+    )
+    reference: PathLike | None = option(
+        None,
+        FILE,
+        "the TTIR before lowering, which says what is to be computed",
+        group=Group.ACCURACY,
+        offered=Offered.EVERYWHERE,
+    )
+    seed: int = option(0, COUNT, "for random inputs", group=Group.ACCURACY, offered=Offered.EVERYWHERE, least=0)
+    init: str = option(
+        "randn",
+        NAME,
+        "how to make up inputs: randn, arange, ones or zeros",
+        group=Group.ACCURACY,
+        offered=Offered.EVERYWHERE,
+    )
+    pcc: float = option(
+        _TOLERANCE.pcc, NUMBER, "the least correlation that passes", group=Group.ACCURACY, least=-1, most=1
+    )
+    rel_rms: float = option(
+        _TOLERANCE.rel_rms, NUMBER, "the greatest relative RMS error that passes", group=Group.ACCURACY, least=0
+    )
+    atol: float = option(
+        _TOLERANCE.atol, NUMBER, "a tensor within this and rtol of its golden passes", group=Group.ACCURACY, least=0
+    )
+    rtol: float = option(
+        _TOLERANCE.rtol, NUMBER, "the share of a golden's size that is added to atol", group=Group.ACCURACY, least=0
+    )
+
+    board: str | None = option(
+        None,
+        NAME,
+        "the board to mock (default: what the module was compiled for, else n150)",
+        group=Group.DEVICE,
+        choices=tuple(BOARDS),
+        ignores_case=True,
+    )
+    cluster_desc: PathLike | None = option(None, FILE, "mock the cluster of this descriptor", group=Group.DEVICE)
+    device: str = option("mock", NAME, "what runs the ops", group=Group.DEVICE, choices=tuple(map(str, DeviceKind)))
+    l1_small_size: int = option(
+        DEFAULT_L1_SMALL_SIZE, BYTES, "L1_SMALL per core", group=Group.DEVICE, least=0, most=_LARGEST_REGION
+    )
+    trace_region_size: int = option(
+        0, BYTES, "DRAM set aside for traces", group=Group.DEVICE, least=0, most=_LARGEST_REGION
+    )
+    fabric_config: str | None = option(
+        None,
+        NAME_IN_ANY_CASE,
+        "the fabric between chips (default: by the mesh)",
+        group=Group.DEVICE,
+        choices=FABRIC_CONFIGS,
+    )
 
     def __post_init__(self) -> None:
-        _require_choice("board", self.board and self.board.lower(), tuple(BOARDS))
-        _require_choice("device", self.device, tuple(DeviceKind))
-        _require_choice("fabric config", self.fabric_config, FABRIC_CONFIGS)
+        for declared in declared_options(self):
+            declared.check(getattr(self, declared.name))
         if self.board and self.cluster_desc:
             raise UsageError("give a board or a cluster descriptor, not both")
         if (self.board or self.cluster_desc) and self.device != DeviceKind.MOCK:
             raise UsageError(f"a board or a cluster descriptor describes a mock, not the {self.device} device")
-        for name, least, most in (
-            ("l1_small_size", 0, _LARGEST_REGION),
-            ("trace_region_size", 0, _LARGEST_REGION),
-            ("op_timeout", 0.001, math.inf),
-            ("loops", 1, _LARGEST_REGION),
-            ("fix_budget", 0, math.inf),
-            ("pcc", -1, 1),
-            ("rel_rms", 0, math.inf),
-            ("atol", 0, math.inf),
-            ("rtol", 0, math.inf),
-            ("seed", 0, math.inf),
-        ):
-            value = getattr(self, name)
-            if value is not None and not (least <= value <= most and value < math.inf):
-                allowed = f"at least {least}" if most == math.inf else f"from {least} to {most}"
-                raise UsageError(f"{name.replace('_', '-')} must be {allowed}, not {value}")
 
     @property
     def compares_goldens(self) -> bool:
         return self.enable_golden or any(given is not None for given in (self.inputs, self.golden, self.reference))
 
     def device_options(self) -> DeviceOptions:
-        descriptor = None if self.cluster_desc is None else read_bytes(self.cluster_desc).decode(errors="replace")
-        if descriptor is not None and not descriptor.strip():
-            raise UsageError(f"{self.cluster_desc}: the cluster descriptor is empty")
-        return DeviceOptions(self.board, descriptor, self.l1_small_size, self.trace_region_size, self.fabric_config)
+        descriptor = None
+        if self.cluster_desc is not None:
+            descriptor = read_bytes(self.cluster_desc).decode(errors="replace")
+            if not descriptor.strip():
+                raise UsageError(f"{self.cluster_desc}: the cluster descriptor is empty")
+        return DeviceOptions(
+            board=self.board,
+            cluster_descriptor=descriptor,
+            l1_small_size=self.l1_small_size,
+            trace_region_size=self.trace_region_size,
+            fabric_config=self.fabric_config,
+        )
 
 
-def _require_choice(what: str, value: str | None, choices: tuple[str, ...]) -> None:
-    if value is not None and value not in choices:
-        raise UsageError(f"there is no {what} '{value}'; choose from {', '.join(choices)}")
+def target_for(program: Program, options: Options) -> Target:
+    """The device on which the program is to run."""
+    return choose_target(program, DeviceKind(options.device), options.device_options())
+
+
+def run_options(options: Options, **changes: Any) -> RunOptions:
+    """What the worker is told. `changes` are further fields of `RunOptions`."""
+    from ..runtime.protocol import RunOptions
+
+    shared = {member.name: getattr(options, member.name) for member in fields(WorkerOptions)}
+    return RunOptions(**{**shared, "check_leaks": options.check_memory_leak, **changes})
+
+
+def named_paths(options: Options) -> dict[str, PathLike]:
+    """The files and folders that the options name, by the option."""
+    values = {each.name: getattr(options, each.name) for each in declared_options(options) if each.form is FILE}
+    return {name: value for name, value in values.items() if isinstance(value, str | os.PathLike)}
+
+
+def input_files(options: Options) -> list[PathLike]:
+    """Every file that is read because of the options, and that no output may replace."""
+    files: list[PathLike] = [*handler_files(options.handlers)]
+    for path in named_paths(options).values():
+        files.append(path)
+        if os.path.isdir(path):
+            files.extend(Path(path).glob("*.npy"))
+    return files

@@ -1,6 +1,7 @@
 """Values from a device. The mock stands in: tensors on the host keep their elements, and those on it read as zeros."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -15,7 +16,8 @@ from ttnn_validate.model.types import DType
 from ttnn_validate.runtime.debug_env import DebugEnv
 from ttnn_validate.runtime.dispatch import Runtime
 from ttnn_validate.runtime.protocol import RunOptions
-from ttnn_validate.validation.analyses.accuracy.analysis import GoldenRun
+from ttnn_validate.validation.analyses.accuracy.analysis import AccuracyAnalysis
+from ttnn_validate.validation.analyses.base import Subject
 from ttnn_validate.validation.evaluation import Evaluation
 from ttnn_validate.validation.inputs.graph import Graph
 
@@ -25,10 +27,13 @@ def on_device():
     def evaluate(text, **options):
         graph, chosen = Graph.of_text(text), Options(enable_golden=True, **options)
         mock = choose_target(graph.program, DeviceKind.MOCK, chosen.device_options())
-        goldens = GoldenRun(graph, replace(mock, setup=replace(mock.setup, kind=DeviceKind.SILICON)), chosen)
+        card = replace(mock, setup=replace(mock.setup, kind=DeviceKind.SILICON))
+        submit = partial(runtime.submit, graph.binary, mock)
+        analysis = AccuracyAnalysis(Subject(graph=graph, target=card, options=chosen, run_again=submit))
         with DebugEnv.for_device(DeviceKind.MOCK).applied():
-            outcome = runtime.submit(graph.binary, mock, goldens.with_real_values(RunOptions()))
-        return goldens.added_to(Evaluation(graph, mock, outcome, outcome.failures))
+            outcome = submit(analysis.prepare_run(RunOptions()))
+        evaluation = Evaluation(graph=graph, target=mock, outcome=outcome, failures=outcome.failures)
+        return evaluation.extended(analysis.analyse(outcome))
 
     with Runtime() as runtime:
         yield evaluate

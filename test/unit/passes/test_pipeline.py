@@ -1,5 +1,4 @@
 import re
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -8,6 +7,7 @@ from ttnn_validate import Options
 from ttnn_validate.cli.opt.flags import parse_command
 from ttnn_validate.model.errors import UsageError
 from ttnn_validate.passes.graph_capture import ValidateGraphCapture
+from ttnn_validate.passes.options import pass_options, plugin_definitions
 from ttnn_validate.passes.syntax import parse_pipeline
 
 PASS = "ttnn-validate-graph-capture"
@@ -27,7 +27,7 @@ ROOT = Path(__file__).parents[3]
 )
 def test_every_spelling_gives_the_same_pass(argv):
     pipeline = parse_command(argv).pipeline
-    assert pipeline.passes == [ValidateGraphCapture(board="n300", strict=True)]
+    assert pipeline.passes == [ValidateGraphCapture(Options(board="n300", strict=True))]
     assert pipeline.foreign == []
 
 
@@ -39,11 +39,11 @@ def test_it_is_off_by_default(argv):
 def test_values_are_read_by_type():
     flag = f"--{PASS}=l1-small-size=0x8000 op-timeout=1.5 functions={{a,'b c'}} golden=\"my {{file.npz\" fix=0"
     expected = Options(l1_small_size=32768, op_timeout=1.5, functions=("a", "b c"), golden="my {file.npz")
-    assert parse_command([flag]).pipeline.passes[0].options() == expected
+    assert parse_command([flag]).pipeline.passes[0].options == expected
 
 
 def test_defaults_are_those_of_the_command():
-    assert ValidateGraphCapture().options() == Options()
+    assert parse_command([f"--{PASS}"]).pipeline.passes[0].options == Options()
 
 
 @pytest.mark.parametrize(
@@ -93,9 +93,10 @@ def test_a_pipeline_prints_as_it_was_written():
     assert [str(element) for element in parse_pipeline(text)] == [text]
 
 
-def test_the_plugin_and_the_docs_have_the_same_options():
-    meanings = {option.name.replace("_", "-"): option.metadata["meaning"] for option in fields(ValidateGraphCapture)}
-    declared = (ROOT / "include/ttnn-validate/Options.def").read_text()
-    assert dict(re.findall(r'^PASS_OPTION\(.*?"(.*?)", "(.*)"\)', declared, re.MULTILINE)) == meanings
+def test_the_plugin_has_the_options_of_the_pass():
+    assert (ROOT / "include/ttnn-validate/Options.def").read_text() == plugin_definitions(), "run tools/plugin-options"
+
+
+def test_the_manual_names_every_option_of_the_pass():
     manual = (ROOT / "docs/compiler.md").read_text()
-    assert [name for name in meanings if f"`{name}`" not in manual] == []
+    assert [option.name for option in pass_options() if f"`{option.hyphenated}`" not in manual] == []

@@ -16,7 +16,9 @@ def print_version() -> int:
 
 
 def print_ops() -> int:
-    terminal, ops = Terminal(sys.stdout), coverage()
-    terminal.table(("op", "covered", "remark"), [(op.op, "yes" if op.covered else "no", op.reason or "") for op in ops])
+    terminal = Terminal(sys.stdout)
+    ops = coverage()
+    rows = [(op.op, "yes" if op.covered else "no", op.reason or "") for op in ops]
+    terminal.table(("op", "covered", "remark"), rows)
     terminal.line(f"{sum(op.covered for op in ops)} of {len(ops)} ops are covered")
     return 0

@@ -5,9 +5,8 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from types import MappingProxyType
 
 from ...device.environment import DeviceKind
 from ...model.errors import InputError, UsageError
@@ -16,48 +15,45 @@ from ...reports.memory import print_memory
 from ...reports.outputs import STANDARD_OUTPUT, Outputs
 from ...reports.terminal import Terminal
 from ...validation.inputs.sources import STANDARD_INPUT, Source, find_sources
-from ...validation.options import Options
-from ..flags import handler_files, input_files, load_handler, make_options
+from ...validation.options import Options, input_files
 from ..progress import ProgressBar
-from .flags import make_parser
-from .outputs import claim_outputs, write_outputs
+from ..status import EXIT_STATUS
+from .flags import make_options, make_parser
+from .outputs import Finished, claim_outputs, write_outputs
 
-EXIT_STATUS = MappingProxyType({Verdict.PASS: 0, Verdict.FAIL: 1, Verdict.INVALID: 2, Verdict.INCOMPLETE: 3})
 _DEFAULT_JOBS = 4
 
 
 def main(argv: Sequence[str]) -> int:
-    args = make_parser().parse_intermixed_args(argv)
+    parser = make_parser()
+    args = parser.parse_intermixed_args(argv)
     if args.version or args.list_ops:
         from .about import print_ops, print_version
 
         return print_version() if args.version else print_ops()
     if not args.files:
         raise UsageError("give a graph to check: a file, a folder, or - for standard input (see --help)")
-    options = make_options(
-        args,
-        fix=args.fix is not None,
-        repro=args.repro is not None,
-        memory=args.memory or args.html is not None,
-        functions=tuple(args.functions),
-        handlers=tuple(map(load_handler, args.handlers)),
-    )
+    options = make_options(parser, args)
+    # A descriptor that cannot be read is refused once, and not for each graph.
     options.device_options()
     if not options.compares_goldens:
         # Importing NumPy would start threads that spin, while the worker needs the cores.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sources = [_held(source) for source in find_sources(args.files)]
-    outputs = Outputs([*(source.name for source in sources), *input_files(options), *handler_files(args.handlers)])
+
+    sources = [_readable_again(source) for source in find_sources(args.files)]
+    outputs = Outputs([*(source.name for source in sources), *input_files(options)])
     claimed = claim_outputs(args, outputs, sources)
     terminal = Terminal(sys.stderr if STANDARD_OUTPUT in claimed else sys.stdout)
-    checked, skipped = _check(args, sources, options, terminal)
-    write_outputs(args, options, outputs, terminal, checked, skipped)
+
+    checked, skipped = _check_all(args, sources=sources, options=options, terminal=terminal)
+    finished = Finished(checked=checked, skipped=skipped, options=options, outputs=outputs, terminal=terminal)
+    write_outputs(args, finished)
     if len(checked) > 1:
-        terminal.batch([report for _, report in checked])
-    return EXIT_STATUS[Verdict.worst(report.verdict for _, report in checked)]
+        terminal.batch(finished.reports)
+    return EXIT_STATUS[Verdict.worst(report.verdict for report in finished.reports)]
 
 
-def _held(source: Source) -> Source:
+def _readable_again(source: Source) -> Source:
     """A pipe can be read only once, and some outputs read the graph again."""
     if source.in_folder:
         return source
@@ -71,37 +67,53 @@ def _held(source: Source) -> Source:
         raise InputError(f"{source.name}: {error}") from None
 
 
-def _check(
-    args: argparse.Namespace, sources: Sequence[Source], options: Options, terminal: Terminal
+def _check_all(
+    args: argparse.Namespace, *, sources: Sequence[Source], options: Options, terminal: Terminal
 ) -> tuple[list[tuple[Source, Report]], list[Report]]:
-    checked, skipped, errors = [], [], Terminal(sys.stderr)
+    """Shows each report as it comes. Returns the graphs that were checked, and the files that were skipped."""
+    checked = []
+    skipped = []
     bar = ProgressBar("graphs" if len(sources) > 1 else "steps")
     try:
-        with closing(_reports(args, sources, options, bar)) as reports:
+        with closing(_reports(args, sources=sources, options=options, bar=bar)) as reports:
             for done, (report, source) in enumerate(zip(reports, sources, strict=True), 1):
                 bar.clear()
                 if source.in_folder and report.error and report.error.dialect:
                     terminal.message(report.file, "note", f"skipped: this is {report.error.dialect}, not yet TTNN")
                     skipped.append(report)
                 else:
-                    (errors if report.error else terminal).report(report)
-                    if args.memory:
-                        print_memory(terminal, report)
+                    _show(report, terminal, with_memory=bool(args.memory))
                     checked.append((source, report))
                 if done < len(sources):
                     bar.update(done, len(sources))
     finally:
         bar.clear()
-    for folder in filter(os.path.isdir, dict.fromkeys(args.files)):
-        if not any(os.path.join(source.name, "").startswith(os.path.join(folder, "")) for source, _ in checked):
-            cause = next((report.error.message for report in skipped if report.error), "")
-            checked.append((Source(folder), Report.invalid(folder, InputError(f"it holds no TTNN graph; {cause}"))))
-            errors.report(checked[-1][1])
+    for folder in _folders_without_graphs(args.files, checked):
+        cause = next((report.error.message for report in skipped if report.error), "")
+        report = Report.invalid(folder, InputError(f"it holds no TTNN graph; {cause}"))
+        _show(report, terminal, with_memory=False)
+        checked.append((Source(folder), report))
     return checked, skipped
 
 
+def _show(report: Report, terminal: Terminal, with_memory: bool) -> None:
+    if report.error:
+        Terminal(sys.stderr).report(report)
+    else:
+        terminal.report(report)
+    if with_memory:
+        print_memory(terminal, report)
+
+
+def _folders_without_graphs(paths: Sequence[str], checked: Sequence[tuple[Source, Report]]) -> Iterator[str]:
+    for folder in filter(os.path.isdir, dict.fromkeys(paths)):
+        prefix = os.path.join(folder, "")
+        if not any(os.path.join(source.name, "").startswith(prefix) for source, _ in checked):
+            yield folder
+
+
 def _reports(
-    args: argparse.Namespace, sources: Sequence[Source], options: Options, bar: ProgressBar
+    args: argparse.Namespace, *, sources: Sequence[Source], options: Options, bar: ProgressBar
 ) -> Generator[Report, None, None]:
     if args.scheduler:
         from ...validation.cluster import validate_on_cluster
@@ -109,9 +121,14 @@ def _reports(
         return validate_on_cluster(args.scheduler, sources, options)
     from ...validation.batch import validate_all
 
-    if args.jobs is not None and args.jobs < 1:
-        raise UsageError(f"jobs must be at least 1, not {args.jobs}")
-    jobs = args.jobs or min(_DEFAULT_JOBS, len(os.sched_getaffinity(0)))
-    # A card is opened by one process at a time.
-    jobs = 1 if options.device == DeviceKind.SILICON else jobs
-    return validate_all(sources, options, jobs, bar.update if len(sources) == 1 else None)
+    progress = bar.update if len(sources) == 1 else None
+    return validate_all(sources, options, jobs=_job_count(args.jobs, options), progress=progress)
+
+
+def _job_count(given: int | None, options: Options) -> int:
+    if given is not None and given < 1:
+        raise UsageError(f"jobs must be at least 1, not {given}")
+    if options.device == DeviceKind.SILICON:
+        # A card is opened by one process at a time.
+        return 1
+    return given or min(_DEFAULT_JOBS, len(os.sched_getaffinity(0)))

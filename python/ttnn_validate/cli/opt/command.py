@@ -10,8 +10,8 @@ from ...model.report import Report, Verdict
 from ...reports.outputs import STANDARD_OUTPUT, Outputs
 from ...reports.terminal import Terminal
 from ...validation.inputs.sources import STANDARD_INPUT, Source
-from ..check.command import EXIT_STATUS
-from ..flags import input_files
+from ...validation.options import input_files
+from ..status import EXIT_STATUS
 from .flags import help_text, parse_command
 
 _PLUGIN = "--plugin-protocol="
@@ -27,15 +27,16 @@ def main(argv: Sequence[str]) -> int:
     from ...passes.compiler import Compiler
     from .driver import Driver
 
-    pipeline, compiler = command.pipeline, Compiler.find()
+    pipeline = command.pipeline
+    compiler = Compiler.find()
     if pipeline.foreign and not compiler:
         raise UsageError(
             f"'{pipeline.foreign[0]}' is not known here, and PATH has no ttmlir-opt of tt-mlir's (see --help)"
         )
     if compiler and pipeline.foreign and not pipeline.passes:
         compiler.take_over(command.for_compiler())
-    options = [pass_.options() for pass_ in pipeline.passes]
-    outputs = Outputs([command.file, *(path for given in options for path in input_files(given))])
+    named_files = [path for pass_ in pipeline.passes for path in input_files(pass_.options)]
+    outputs = Outputs([command.file, *named_files])
     outputs.claim(command.output)
     try:
         verdict, result = Driver(command, compiler).on_file(Source(command.file).read())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ...ir.locations import parse_location
@@ -16,14 +17,18 @@ from ...passes.expectations import unmet_expectations
 from ...passes.manager import run_passes
 from ...reports.terminal import Terminal
 from ...validation.engine import Engine
-from ...validation.inputs.document import read_document
+from ...validation.inputs.document import Document, read_document
 from ...validation.inputs.sources import STANDARD_INPUT
 from .flags import ONLY_EXPECTED, Command
 
 
 class Driver:
+    """Carries out one command line."""
+
     def __init__(self, command: Command, compiler: Compiler | None) -> None:
-        self._command, self._pipeline, self._compiler = command, command.pipeline, compiler
+        self._command = command
+        self._pipeline = command.pipeline
+        self._compiler = compiler
         self._name = "<stdin>" if command.file == STANDARD_INPUT else command.file
         self._terminal = Terminal(sys.stderr)
 
@@ -32,30 +37,33 @@ class Driver:
         document = read_document(data)
         if not self._command.split:
             document = document.unsplit()
+        verdicts = [self._judge_form(document)]
+        printed: list[str | bytes] = []
+        with Engine() as engine:
+            for text in document.modules():
+                result, by_compiler = self._on_module(text, engine)
+                verdicts.append(self._judge(text, result))
+                if result.failed:
+                    printed.append("")
+                elif by_compiler is None:
+                    printed.append(result.text)
+                else:
+                    printed.append(by_compiler)
+        return Verdict.worst(verdicts), _joined(data, document, printed)
+
+    def _judge_form(self, document: Document) -> Verdict:
+        """Shows what was assumed in reading the file, and what of it cannot be checked."""
         for note in document.notes:
             self._terminal.message(self._name, "note", note)
         for gap in document.gaps:
             self._terminal.message(f"{self._name}:{gap.line}", WARNING, f"not checked: {gap.cause}")
-        modules = document.modules()
-        verdicts = []
-        if document.gaps:
-            strict = any(pass_.strict for pass_ in self._pipeline.passes)
-            verdicts.append(Verdict.FAIL if strict else Verdict.INCOMPLETE)
-        results = []
-        with Engine() as engine:
-            for text in modules:
-                outcome, printed = self._on_module(text, engine)
-                verdicts.append(self._judge(text, outcome))
-                results.append("" if outcome.failed else outcome.text if printed is None else printed)
-        verdict, texts = Verdict.worst(verdicts), [result for result in results if isinstance(result, str)]
-        if not any(results):
-            return verdict, b""
-        if len(texts) < len(results):
-            return verdict, b"// -----\n".join(r if isinstance(r, bytes) else r.lstrip("\n").encode() for r in results)
-        return verdict, data if texts == modules and not document.is_extract else document.with_modules(texts).encode()
+        if not document.gaps:
+            return Verdict.PASS
+        is_strict = any(pass_.options.strict for pass_ in self._pipeline.passes)
+        return Verdict.FAIL if is_strict else Verdict.INCOMPLETE
 
     def _on_module(self, text: str, engine: Engine) -> tuple[PassResult, bytes | None]:
-        """Also the compiler's print of the result, if the compiler ran."""
+        """The result, and the compiler's print of it if the compiler ran."""
         pipeline = self._pipeline
         stage = _earlier_stage(text) if pipeline.lowering else None
         if self._compiler and (stage or pipeline.foreign):
@@ -66,31 +74,39 @@ class Driver:
         if pipeline.lowering and pipeline.lowering.options:
             ignored = f"the module is TTNN already, so these options have no effect: {pipeline.lowering.options}"
             self._terminal.message(self._name, WARNING, ignored)
-        return run_passes(self._name, text, pipeline.passes, engine), None
+        return run_passes(self._name, text, passes=pipeline.passes, engine=engine), None
 
     def _through_compiler(self, compiler: Compiler, text: str, engine: Engine) -> tuple[PassResult, bytes | None]:
-        arguments, passes = self._pipeline.arguments, self._pipeline.passes
+        arguments = self._pipeline.arguments
         compiled = compiler.compile(self._name, text, arguments, collect=bool(self._command.verify))
         if compiled.failed:
             return compiled, None
-        outcome = run_passes(self._name, compiled.text, passes, engine) if passes else replace(compiled, diagnostics=())
-        moved = tuple(self._in_input(diagnostic) for diagnostic in outcome.diagnostics)
-        printed = None if outcome.failed else compiler.print(outcome.text, arguments)
-        return replace(outcome, diagnostics=compiled.diagnostics + moved), printed
+        if not self._pipeline.passes:
+            return compiled, compiler.print(compiled.text, arguments)
+        result = run_passes(self._name, compiled.text, passes=self._pipeline.passes, engine=engine)
+        ours = tuple(self._in_input(diagnostic) for diagnostic in result.diagnostics)
+        printed = None if result.failed else compiler.print(result.text, arguments)
+        return replace(result, diagnostics=compiled.diagnostics + ours), printed
 
     def _in_input(self, diagnostic: Diagnostic) -> Diagnostic:
-        """Its line counts in the compiler's result. Only its location can lead back to the user's file."""
+        """Moves a diagnostic from the compiler's result to the user's file, to which only its location leads back."""
         source = parse_location(diagnostic.location).source
         line = source.line if source and source.file == self._name else None
-        where = (("note", f"this is line {diagnostic.line} of the compiler's result"),) if diagnostic.line else ()
-        return replace(diagnostic, line=line, column=None, details=diagnostic.details + where)
+        details = diagnostic.details
+        if diagnostic.line:
+            details += (("note", f"this is line {diagnostic.line} of the compiler's result"),)
+        return replace(diagnostic, line=line, column=None, details=details)
 
-    def _judge(self, text: str, outcome: PassResult) -> Verdict:
+    def _judge(self, text: str, result: PassResult) -> Verdict:
         """Shows the diagnostics, or how they differ from those expected."""
-        diagnostics, verdict = list(outcome.diagnostics), outcome.verdict
-        if self._command.verify:
-            diagnostics = unmet_expectations(text, diagnostics, self._command.verify == ONLY_EXPECTED)
-            verdict = Verdict.FAIL if diagnostics else Verdict.PASS
+        if not self._command.verify:
+            self._show(text, result.diagnostics)
+            return result.verdict
+        complaints = unmet_expectations(text, result.diagnostics, only_expected=self._command.verify == ONLY_EXPECTED)
+        self._show(text, complaints)
+        return Verdict.FAIL if complaints else Verdict.PASS
+
+    def _show(self, text: str, diagnostics: Sequence[Diagnostic]) -> None:
         lines = text.split("\n") if diagnostics else []
         for diagnostic in diagnostics:
             line = diagnostic.line or 0
@@ -98,8 +114,20 @@ class Driver:
             where = str(parse_location(diagnostic.location).source or position)
             excerpt = lines[line - 1].strip() if 0 < line <= len(lines) else ""
             self._terminal.message(where, diagnostic.severity, diagnostic.message)
-            self._terminal.under(self._name, line, excerpt, diagnostic.details)
-        return verdict
+            self._terminal.under(self._name, line, ir=excerpt, lines=diagnostic.details)
+
+
+def _joined(data: bytes, document: Document, printed: Sequence[str | bytes]) -> bytes:
+    """The output for a whole file. Each module is text, bytes if the compiler printed it, or empty if it failed."""
+    if not any(printed):
+        return b""
+    texts = [module for module in printed if isinstance(module, str)]
+    if len(texts) < len(printed):
+        parts = [module if isinstance(module, bytes) else module.lstrip("\n").encode() for module in printed]
+        return b"// -----\n".join(parts)
+    if texts == document.modules() and not document.is_extract:
+        return data
+    return document.with_modules(texts).encode()
 
 
 def _earlier_stage(text: str) -> str | None:

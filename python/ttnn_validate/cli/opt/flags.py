@@ -7,7 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ...model.errors import UsageError
-from ...passes.graph_capture import ValidateGraphCapture, read_bool
+from ...model.option import read_bool
+from ...passes.graph_capture import ValidateGraphCapture
+from ...passes.options import pass_options, spelled_form
 from ...passes.pipeline import LOWERINGS, OPTION_PREFIX, Pipeline
 from ...reports.outputs import STANDARD_OUTPUT
 from ...validation.inputs.sources import STANDARD_INPUT
@@ -44,6 +46,8 @@ Exit status: 2 if the input or the usage is invalid, else 1 if the module fails,
 
 @dataclass
 class Command:
+    """One parsed command line."""
+
     file: str = STANDARD_INPUT
     output: str = STANDARD_OUTPUT
     split: bool = False
@@ -54,26 +58,42 @@ class Command:
 
     def for_compiler(self) -> list[str]:
         """The whole command, less validation."""
-        flags = ["--split-input-file"] if self.split else []
-        flags += ["--verify-diagnostics" + f"={self.verify}" * (self.verify == ONLY_EXPECTED)] if self.verify else []
-        return [*self.pipeline.arguments, *flags, "-o", self.output, "--", self.file]
+        flags = list(self.pipeline.arguments)
+        if self.split:
+            flags.append("--split-input-file")
+        if self.verify == ONLY_EXPECTED:
+            flags.append(f"--verify-diagnostics={ONLY_EXPECTED}")
+        elif self.verify:
+            flags.append("--verify-diagnostics")
+        return [*flags, "-o", self.output, "--", self.file]
+
+
+@dataclass(frozen=True, slots=True)
+class _Word:
+    """An argument that is no flag."""
+
+    text: str
+    flags_before: int
+    """How many of the compiler's arguments came before it."""
 
 
 def help_text() -> str:
-    options = "\n".join(f"  {form:<26}{meaning}" for form, meaning in ValidateGraphCapture.describe_options())
-    return _HELP.replace("OPTIONS", options)
+    lines = [f"  {spelled_form(option):<30}{option.help}" for option in pass_options()]
+    return _HELP.replace("OPTIONS", "\n".join(lines))
 
 
 def parse_command(argv: Sequence[str]) -> Command:
-    command, words = Command(), list[tuple[int, str]]()
+    command = Command()
+    words: list[_Word] = []
     arguments = iter(argv)
     for argument in arguments:
+        flags_before = len(command.pipeline.arguments)
         if argument == "--":
-            words += [(len(command.pipeline.arguments), word) for word in arguments]
+            words += [_Word(text, flags_before) for text in arguments]
         elif argument.startswith("-") and argument != STANDARD_INPUT:
             _read_flag(command, argument, arguments)
         else:
-            words.append((len(command.pipeline.arguments), argument))
+            words.append(_Word(argument, flags_before))
     _read_words(command, words)
     return command
 
@@ -91,13 +111,19 @@ def _read_flag(command: Command, flag: str, rest: Iterator[str]) -> None:
     elif name == "split-input-file":
         command.split = _switch(name, value)
     elif name == "verify-diagnostics":
-        command.verify = value if value in ("all", ONLY_EXPECTED) else "all" if _switch(name, value) else None
+        command.verify = _verification(name, value)
     elif name in ("h", "help"):
         command.help = True
     elif name in _HARMLESS:
         command.pipeline.arguments.append(flag)
     else:
         command.pipeline.add_flag(flag)
+
+
+def _verification(name: str, value: str) -> str | None:
+    if value in ("all", ONLY_EXPECTED):
+        return value
+    return "all" if _switch(name, value) else None
 
 
 def _switch(name: str, value: str) -> bool:
@@ -107,17 +133,18 @@ def _switch(name: str, value: str) -> bool:
         raise UsageError(f"--{name} does not take '{value}' (see --help)") from None
 
 
-def _read_words(command: Command, words: list[tuple[int, str]]) -> None:
-    """One is the input. Another can only be the value of a flag of the compiler's, and is joined to that flag."""
-    arguments, files, joined = command.pipeline.arguments, [], set()
-    for flags_before, word in words:
-        flag = arguments[flags_before - 1] if flags_before else ""
-        may_be_value = flag in command.pipeline.foreign and "=" not in flag and flags_before not in joined
-        if may_be_value and len(words) > 1 and not (word == STANDARD_INPUT or os.path.exists(word)):
-            arguments[flags_before - 1] = f"{flag}={word}"
-            joined.add(flags_before)
+def _read_words(command: Command, words: list[_Word]) -> None:
+    """One word is the input. Another can only be the value of a flag of the compiler's, and is joined to that flag."""
+    arguments = command.pipeline.arguments
+    files = []
+    for word in words:
+        flag = arguments[word.flags_before - 1] if word.flags_before else ""
+        lacks_value = flag in command.pipeline.foreign and "=" not in flag
+        is_input = word.text == STANDARD_INPUT or os.path.exists(word.text)
+        if lacks_value and len(words) > 1 and not is_input:
+            arguments[word.flags_before - 1] = f"{flag}={word.text}"
         else:
-            files.append(word)
+            files.append(word.text)
     if len(files) > 1:
         raise UsageError(f"this takes one input, not {', '.join(files)}; write a flag's value as --FLAG=VALUE")
     command.file = files[0] if files else STANDARD_INPUT

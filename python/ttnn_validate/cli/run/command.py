@@ -10,55 +10,60 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ...device.environment import DeviceKind
-from ...model.errors import UsageError, ValidationError
+from ...model.errors import ValidationError
 from ...model.report import Report, Verdict
 from ...reports.memory import print_memory
 from ...reports.outputs import Outputs
 from ...reports.terminal import Terminal
-from ...reports.ttrt.results import ProgramRun, artifact_files, exit_status, result_entry, result_file
-from ...runtime.debug_env import DebugEnv
+from ...reports.ttrt.results import ProgramRun, RunSettings, artifact_files, exit_status, result_entry, result_file
 from ...validation.engine import Engine
 from ...validation.inputs.sources import Source, find_sources
-from ...validation.options import Options
-from ..flags import input_files, make_options
+from ...validation.options import Options, input_files
 from .flags import ALL_PROGRAMS, parse_run_flags
 
 
 def main(argv: Sequence[str]) -> int:
-    args = parse_run_flags(argv)
-    if args.use_graph_capture and args.device not in (None, DeviceKind.MOCK):
-        raise UsageError(f"--use-graph-capture runs on a mock device, not on the {args.device} device")
-    if (args.board or args.cluster_desc) and not (args.use_graph_capture or args.device):
-        raise UsageError("a board or a cluster descriptor describes a mock; add --use-graph-capture")
-    mock = args.use_graph_capture or args.device == DeviceKind.MOCK
-    env = DebugEnv.get(use_graph_capture=mock, use_simulator=args.device == DeviceKind.SIMULATOR)
-    options = make_options(args, device=str(env.device_kind))
+    args, options = parse_run_flags(argv)
     sources = list(find_sources(args.binaries))
-    outputs = Outputs([*(source.name for source in sources), *input_files(options)])
-    outputs.claim(args.result_file, args.log_file or None)
-    outputs.claim_folders(args.artifact_dir if args.save_artifacts else None)
-    for source in sources if args.clean_artifacts else ():
-        for old in _old_artifacts(args, source):
-            outputs.claim_removal(old)
-    entries, log = [], io.StringIO()
+    outputs = _claim_outputs(args, sources, options)
+    settings = RunSettings(
+        log_file=args.log_file, artifacts=args.artifact_dir, program_index=args.program_index, loops=options.loops
+    )
+    entries = []
+    log = io.StringIO()
     with Engine() as engine:
         for source in sources:
-            runs = list(_run_programs(engine, source, options, args.program_index))
+            runs = list(_run_programs(engine, source, options=options, wanted=args.program_index))
             for run in runs:
                 Terminal(sys.stderr if run.report.error else sys.stdout).report(run.report)
                 print_memory(Terminal(sys.stdout), run.report)
                 Terminal(log).report(run.report)
-            _save_artifacts(args, outputs, source, runs)
-            entries.append(result_entry(source, runs, args.log_file, args.artifact_dir, args.program_index, options))
+            if args.clean_artifacts:
+                for old in _old_artifacts(args, source):
+                    shutil.rmtree(old, ignore_errors=True)
+            if args.save_artifacts:
+                _save_artifacts(outputs, _artifact_folder(args, source), runs)
+            entries.append(result_entry(source.name, runs, settings, in_folder=source.in_folder))
     outputs.write(args.result_file, result_file(entries))
     if args.log_file:
         outputs.write(args.log_file, log.getvalue())
     return exit_status(entries)
 
 
-def _run_programs(engine: Engine, source: Source, options: Options, wanted: str) -> Iterator[ProgramRun]:
-    """Like ttrt, each on its own, but with the constants that earlier ones have cached."""
+def _claim_outputs(args: argparse.Namespace, sources: Sequence[Source], options: Options) -> Outputs:
+    outputs = Outputs([*(source.name for source in sources), *input_files(options)])
+    outputs.claim(args.result_file, args.log_file or None)
+    if args.save_artifacts:
+        outputs.claim_folders(args.artifact_dir)
+    if args.clean_artifacts:
+        for source in sources:
+            for old in _old_artifacts(args, source):
+                outputs.claim_removal(old)
+    return outputs
+
+
+def _run_programs(engine: Engine, source: Source, *, options: Options, wanted: str) -> Iterator[ProgramRun]:
+    """Runs each program on its own, as ttrt does, and then beside the constants that earlier ones have cached."""
     from ...validation.inputs.programs import choose_programs, has_cached_constants
 
     try:
@@ -93,11 +98,7 @@ def _old_artifacts(args: argparse.Namespace, source: Source) -> list[Path]:
     return list(_artifact_folder(args, source).glob("program_[0-9]*"))
 
 
-def _save_artifacts(args: argparse.Namespace, outputs: Outputs, source: Source, runs: Sequence[ProgramRun]) -> None:
-    folder = _artifact_folder(args, source)
-    if args.clean_artifacts:
-        for old in _old_artifacts(args, source):
-            shutil.rmtree(old, ignore_errors=True)
-    for run in runs if args.save_artifacts else ():
+def _save_artifacts(outputs: Outputs, folder: Path, runs: Sequence[ProgramRun]) -> None:
+    for run in runs:
         for name, content in artifact_files(run.report):
             outputs.write(folder / f"program_{run.index}" / name, content)

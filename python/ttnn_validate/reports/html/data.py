@@ -6,55 +6,70 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...model.accuracy import Accuracy
-from ...model.memory import MemoryProfile, OpMemory
+from ...model.memory import Allocation, MemoryProfile, OpMemory
 from ...model.report import Finding, Report
+from ...model.steps import StepRow, StepTable
 from ...model.text import printable
 
-
-def measured_steps(report: Report, finding: Finding) -> list[int]:
-    """In a file of several modules, only one is measured."""
-    ops = report.memory.ops if report.memory else ()
-    pairs = zip(finding.steps, finding.places, strict=True)
-    return [step for step, place in pairs if step < len(ops) and ops[step].place == place]
+Json = dict[str, Any]
 
 
-def page_data(report: Report, profile: MemoryProfile) -> dict[str, Any]:
-    findings = [
-        {"kind": f.kind, "severity": f.severity, "title": printable(f.title), "steps": measured_steps(report, f)}
-        for f in report.findings
-    ]
-    allocations = [
-        {
-            "buffer": each.buffer,
-            "address": each.address,
-            "size": each.size,
-            "role": each.role,
-            "made": each.made,
-            "freed": each.freed,
-            "scoped": each.scoped,
-            "tensor": each.tensor,
-        }
-        for each in profile.allocations
-    ]
+def listed_steps(report: Report, finding: Finding) -> list[int]:
+    """Those of a finding's steps that the page lists. Of a file of several modules, it lists only one."""
+    steps = []
+    for step, place in zip(finding.steps, finding.places, strict=True):
+        if 0 <= step < len(report.steps) and report.steps[step].place == place:
+            steps.append(step)
+    return steps
+
+
+def page_data(report: Report) -> Json:
+    """The steps, and for each analysis that ran, rows that are keyed by step."""
     return {
-        "regions": {r.buffer: {"banks": r.banks, "base": r.base, "capacity": r.capacity} for r in profile.regions},
-        "ops": _table([_op(op) for op in profile.ops]),
-        "allocations": _table(allocations),
-        "findings": findings,
-        "tightest": next((op.step for op in profile.tightest()), 0),
-        "accuracy": report.accuracy and _accuracy(report.accuracy),
+        "steps": _table([_step(row) for row in report.steps]),
+        "findings": [_finding(report, finding) for finding in report.findings],
+        "memory": _memory(report.memory) if report.memory else None,
+        "accuracy": _accuracy(report.accuracy) if report.accuracy else None,
+        "tables": [_step_table(table) for table in report.tables],
     }
 
 
-def _op(op: OpMemory) -> dict[str, Any]:
+def _step(row: StepRow) -> Json:
     return {
-        "op": printable(op.place.op),
-        "loc": printable(op.place.loc),
-        "location": printable(op.place.location),
-        "line": op.place.line,
-        "function": printable(op.function),
-        "source": printable(str(op.source or "")),
-        "ir": printable(op.ir),
+        "op": printable(row.place.op),
+        "loc": printable(row.place.loc),
+        "location": printable(row.place.location),
+        "line": row.place.line,
+        "function": printable(row.function),
+        "source": printable(str(row.source or "")),
+        "ir": printable(row.ir),
+    }
+
+
+def _finding(report: Report, finding: Finding) -> Json:
+    return {
+        "kind": finding.kind,
+        "severity": finding.severity,
+        "title": printable(finding.title),
+        "steps": listed_steps(report, finding),
+    }
+
+
+def _memory(profile: MemoryProfile) -> Json:
+    regions = {}
+    for region in profile.regions:
+        regions[region.buffer] = {"banks": region.banks, "base": region.base, "capacity": region.capacity}
+    return {
+        "regions": regions,
+        "ops": _table([_op_memory(op) for op in profile.ops]),
+        "allocations": _table([_allocation(allocation) for allocation in profile.allocations]),
+        "tightest": next((op.step for op in profile.tightest()), 0),
+    }
+
+
+def _op_memory(op: OpMemory) -> Json:
+    return {
+        "step": op.step,
         "dram": op.dram.allocated,
         "dramPeak": op.dram.peak,
         "l1": op.l1.allocated,
@@ -71,22 +86,42 @@ def _op(op: OpMemory) -> dict[str, Any]:
     }
 
 
-def _accuracy(accuracy: Accuracy) -> dict[str, Any]:
-    """Of an op's several results, the worst."""
-    worst_last = sorted(accuracy.ops, key=lambda op: -op.accumulated.pcc)
-    rows = {
-        op.step: {
+def _allocation(allocation: Allocation) -> Json:
+    return {
+        "buffer": allocation.buffer,
+        "address": allocation.address,
+        "size": allocation.size,
+        "role": allocation.role,
+        "made": allocation.made,
+        "freed": allocation.freed,
+        "scoped": allocation.scoped,
+        "tensor": allocation.tensor,
+    }
+
+
+def _accuracy(accuracy: Accuracy) -> Json:
+    """Of an op's several results, the page shows the worst."""
+    rows = {}
+    for op in sorted(accuracy.ops, key=lambda op: -op.accumulated.pcc):
+        rows[op.step] = {
             "step": op.step,
             "pcc": op.accumulated.pcc,
             "rms": op.accumulated.rel_rms,
             "ownPcc": op.alone.pcc,
             "ownRms": op.alone.rel_rms,
         }
-        for op in worst_last
-    }
     limits = {"pcc": accuracy.tolerance.pcc, "rms": accuracy.tolerance.rel_rms}
     return {"values": accuracy.values, "limits": limits, "ops": _table([rows[step] for step in sorted(rows)])}
 
 
-def _table(records: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    return {"keys": list(records[0]) if records else [], "rows": [list(record.values()) for record in records]}
+def _step_table(table: StepTable) -> Json:
+    by_step = {}
+    for row in table.rows:
+        by_step[row.step] = [printable(value) if isinstance(value, str) else value for value in row.values]
+    return {"columns": [printable(column) for column in table.columns], "byStep": by_step}
+
+
+def _table(records: Sequence[Json]) -> Json:
+    """Records with the same keys, which are then given only once."""
+    keys = list(records[0]) if records else []
+    return {"keys": keys, "rows": [list(record.values()) for record in records]}

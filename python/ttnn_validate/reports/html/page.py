@@ -1,4 +1,4 @@
-"""One page that works offline: the findings, then memory and accuracy for every op."""
+"""One page that works offline: the findings, then every op with what the analyses found for it."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from ...model.text import printable
 from .. import memory
 from ..diagnostics import details, headline, problem_position
 from ..terminal import tally
-from .data import measured_steps, page_data
+from .data import listed_steps, page_data
 
 _ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = ("common.js", "charts.js", "inspector.js", "table.js", "page.js")
@@ -34,8 +34,9 @@ def html_report(reports: Sequence[Report]) -> str:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     verdict = Verdict.worst(report.verdict for report in reports)
-    charted = any(report.memory for report in reports)
-    scripts = [_chart_library(), *(_ASSETS / name for name in _SCRIPTS)] if charted else [_ASSETS / _SCRIPTS[-1]]
+    scripts = [_ASSETS / name for name in _SCRIPTS]
+    if any(report.memory or report.accuracy for report in reports):
+        scripts.insert(0, _chart_library())
     return environment.get_template("page.html").render(
         reports=reports,
         verdict=verdict,
@@ -45,7 +46,7 @@ def html_report(reports: Sequence[Report]) -> str:
         basename=os.path.basename,
         details=details,
         headline=headline,
-        measured_steps=measured_steps,
+        listed_steps=listed_steps,
         memory=memory,
         page_data=page_data,
         problem_position=problem_position,
@@ -58,12 +59,13 @@ def _as_text(value: object) -> object:
 
 
 def _chart_library() -> Path:
-    """Found without importing its package, which takes longer than writing the page."""
+    """plotly.js. It is found without importing its package, which takes longer than writing the page."""
     spec = importlib.util.find_spec("plotly")
-    path = Path(spec.origin).parent / "package_data" / "plotly.min.js" if spec and spec.origin else None
-    if not path or not path.is_file():
-        raise UsageError("an HTML report needs the chart library of the package plotly; install it")
-    return path
+    if spec and spec.origin:
+        path = Path(spec.origin).parent / "package_data" / "plotly.min.js"
+        if path.is_file():
+            return path
+    raise UsageError("an HTML report needs the chart library of the package plotly; install it")
 
 
 def _inlined(script: Path) -> Markup:

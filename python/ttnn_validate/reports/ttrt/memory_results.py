@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from ...model.memory import MAX_LISTED_BLOCKS, Allocation, MemoryProfile, Region
@@ -13,13 +14,22 @@ _NO_BLOCK = (1 << 64) - 1
 """The allocator's mark for the ends of its list."""
 
 
+@dataclass(frozen=True, slots=True)
+class _Block:
+    """A stretch of a region, as the allocator lists it."""
+
+    offset: int
+    size: int
+    is_allocated: bool
+
+
 def memory_results(profile: MemoryProfile) -> str:
     """The memory after each op, numbered from 1. Past the limit on listed blocks, every block table is empty."""
-    tables = profile.listed_blocks() <= MAX_LISTED_BLOCKS
+    with_tables = profile.listed_blocks() <= MAX_LISTED_BLOCKS
     entries: list[str] = []
     for op, live in zip(profile.ops, profile.live(), strict=True):
         if op.place.op not in (ARGUMENT, RETURN):
-            views = {str(region.buffer): _view(region, live, tables) for region in profile.regions}
+            views = {str(region.buffer): _view(region, live, with_tables) for region in profile.regions}
             entry = json.dumps({"loc": op.place.location, "debug_str": op.ir, **views})
             entries.append(f'"{len(entries) + 1}": {entry}')
     return "{\n" + ",\n".join(entries) + "\n}\n"
@@ -27,36 +37,39 @@ def memory_results(profile: MemoryProfile) -> str:
 
 def _view(region: Region, live: Sequence[Allocation], with_table: bool) -> dict[str, Any]:
     blocks = list(_blocks(region, live))
-    free = [size for _, size, allocated in blocks if not allocated]
+    free = [block.size for block in blocks if not block.is_allocated]
     return {
         "num_banks": region.banks,
         "total_bytes_per_bank": region.capacity,
         "total_bytes_allocated_per_bank": region.capacity - sum(free),
         "total_bytes_free_per_bank": sum(free),
         "largest_contiguous_bytes_free_per_bank": max(free, default=0),
-        "block_table": [_row(number, len(blocks), *block) for number, block in enumerate(blocks if with_table else ())],
+        "block_table": _block_table(blocks) if with_table else [],
     }
 
 
-def _blocks(region: Region, live: Sequence[Allocation]) -> Iterator[tuple[int, int, bool]]:
-    """Offset, size and whether it is allocated, for the whole region."""
+def _blocks(region: Region, live: Sequence[Allocation]) -> Iterator[_Block]:
+    """They cover the whole region."""
     end = 0
     for address, size in sorted((each.address, each.size) for each in live if each.buffer is region.buffer):
         offset = address - region.base
         if offset > end:
-            yield end, offset - end, False
-        yield offset, size, True
+            yield _Block(end, offset - end, is_allocated=False)
+        yield _Block(offset, size, is_allocated=True)
         end = offset + size
     if end < region.capacity:
-        yield end, region.capacity - end, False
+        yield _Block(end, region.capacity - end, is_allocated=False)
 
 
-def _row(number: int, count: int, offset: int, size: int, allocated: bool) -> dict[str, str]:
-    return {
-        "blockID": str(number),
-        "address": str(offset),
-        "size": str(size),
-        "prevID": str(number - 1 if number else _NO_BLOCK),
-        "nextID": str(number + 1 if number + 1 < count else _NO_BLOCK),
-        "allocated": "yes" if allocated else "no",
-    }
+def _block_table(blocks: Sequence[_Block]) -> list[dict[str, str]]:
+    return [
+        {
+            "blockID": str(number),
+            "address": str(block.offset),
+            "size": str(block.size),
+            "prevID": str(number - 1 if number else _NO_BLOCK),
+            "nextID": str(number + 1 if number + 1 < len(blocks) else _NO_BLOCK),
+            "allocated": "yes" if block.is_allocated else "no",
+        }
+        for number, block in enumerate(blocks)
+    ]

@@ -9,8 +9,6 @@ from typing import Any
 
 from ...model.failure import Kind, Severity
 from ...model.report import Report, Verdict
-from ...validation.inputs.sources import Source
-from ...validation.options import Options
 from ..diagnostics import headline
 from ..json_report import json_report
 from .golden_results import golden_results
@@ -22,27 +20,45 @@ _DURATIONS = ("submit", "get_outputs", "submit_plus_get_outputs", "ttnn_api", "d
 
 @dataclass(frozen=True, slots=True)
 class ProgramRun:
+    """The report of one program of a binary."""
+
     index: int
     report: Report
 
 
-def result_entry(
-    source: Source, runs: Sequence[ProgramRun], log_file: str, artifacts: str, program_index: str, options: Options
-) -> dict[str, Any]:
+@dataclass(frozen=True, kw_only=True, slots=True)
+class RunSettings:
+    """The flags that each entry of the result file repeats."""
+
+    log_file: str
+    artifacts: str
+    program_index: str
+    loops: int
+
+
+def result_entry(file: str, runs: Sequence[ProgramRun], settings: RunSettings, *, in_folder: bool) -> dict[str, Any]:
+    """What the result file says of one binary."""
     problems = [problem for run in runs for problem in _problems(run.report)]
-    only_goldens = all(kind is Kind.GOLDEN_MISMATCH for kind, _ in problems)
-    skipped = source.in_folder and all(run.report.error and run.report.error.dialect for run in runs)
+    if in_folder and all(run.report.error and run.report.error.dialect for run in runs):
+        result = "skip"
+    elif not problems:
+        result = "pass"
+    elif all(kind is Kind.GOLDEN_MISMATCH for kind, _ in problems):
+        result = "test_error"
+    else:
+        result = "error"
     entry: dict[str, Any] = {
-        "file_path": source.name,
-        "result": "skip" if skipped else "pass" if not problems else "test_error" if only_goldens else "error",
+        "file_path": file,
+        "result": result,
         "exception": "\n".join(text for _, text in problems),
-        "log_file": log_file,
-        "artifacts": artifacts,
-        "program_index": program_index,
+        "log_file": settings.log_file,
+        "artifacts": settings.artifacts,
+        "program_index": settings.program_index,
     }
     if not problems:
         # Nothing is timed here, so each duration is null.
-        loops = {f"loop_{n}": {f"total_{name}_duration_ns": None for name in _DURATIONS} for n in range(options.loops)}
+        durations = {f"total_{name}_duration_ns": None for name in _DURATIONS}
+        loops = {f"loop_{number}": durations for number in range(settings.loops)}
         entry["program_results"] = {f"program_index_{run.index}": loops for run in runs}
     return entry
 
@@ -50,11 +66,11 @@ def result_entry(
 def _problems(report: Report) -> Iterator[tuple[Kind | None, str]]:
     """ttrt has no verdict for what was not checked, which must not pass, so that is an error here."""
     if report.error:
-        yield None, (f"line {report.error.line}: " if report.error.line else "") + report.error.message
+        position = f"line {report.error.line}: " if report.error.line else ""
+        yield None, position + report.error.message
     for finding in report.findings:
-        if finding.severity is Severity.ERROR or (
-            finding.kind is Kind.UNCHECKED and report.verdict is not Verdict.FAIL
-        ):
+        keeps_it_from_passing = finding.kind is Kind.UNCHECKED and report.verdict is not Verdict.FAIL
+        if finding.severity is Severity.ERROR or keeps_it_from_passing:
             yield finding.kind, f"line {finding.line}: {headline(finding)}: {finding.message}"
 
 

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from ...device.tensors import stored_dtype
 from ...model.failure import TensorSpec
-from ...model.types import Shard, TensorType
+from ...model.types import Layout, Shard, TensorType
 
 
 def differences(actual: TensorSpec, declared: TensorType) -> list[str]:
-    """Each as a phrase. A different shape comes first."""
+    """How the tensor differs from its type, as phrases. A different shape comes first."""
     assert declared.layout
-    got, wanted = actual.layout, declared.layout
+    got = actual.layout
+    wanted = declared.layout
     pairs = [
         ("shape", _shape(actual.shape), _shape(declared.shape)),
         ("data type", actual.dtype, stored_dtype(declared.dtype)),
-        ("layout", *("tile" if layout.tiled else "row-major" for layout in (got, wanted))),
+        ("layout", _paging(got), _paging(wanted)),
         ("buffer type", got.buffer, wanted.buffer),
     ]
     # TT-NN rewrites an N-dimensional shard as the equivalent two-dimensional one where it can.
@@ -30,13 +31,17 @@ def same_shape(actual: TensorSpec, declared: TensorType) -> bool:
     return _shape(actual.shape) == _shape(declared.shape)
 
 
+def _paging(layout: Layout) -> str:
+    return "tile" if layout.tiled else "row-major"
+
+
 def _shape(shape: tuple[int, ...]) -> str:
     # TT-NN gives a scalar either rank.
     return "x".join(map(str, shape)) or "1"
 
 
 def _grid(shard: Shard) -> str:
-    """The same for every way of cutting one set of cores into rectangles."""
+    """In words that are the same for every way of cutting one set of cores into rectangles."""
     if not shard.cores:
         return "of no cores"
     x0, y0, x1, y1 = zip(*shard.cores, strict=True)

@@ -11,6 +11,8 @@ from .values import Values
 
 
 class FailureLog:
+    """Collects failures, and notes of each whether it may only follow from an earlier one."""
+
     def __init__(self, values: Values) -> None:
         self.failures: list[Failure] = []
         self._values = values
@@ -20,7 +22,8 @@ class FailureLog:
         substitutes = self._values.substitutes
         follows = next((substitutes[slot] for slot in step.operands if slot in substitutes), None)
         severity = Severity.WARNING if kind is Kind.UNCHECKED else Severity.ERROR
-        self.failures.append(replace(Failure(step.index, message, kind, severity, follows=follows), **details))
+        failure = Failure(step.index, message, kind=kind, severity=severity, follows=follows)
+        self.failures.append(replace(failure, **details))
 
     def origin(self, step: Step) -> int:
         """The step at which the latest failure, which is this step's, began."""

@@ -18,6 +18,8 @@ from .values import Values
 
 
 class ResultCheck:
+    """Checks the results of one run."""
+
     def __init__(self, schedule: Schedule, planner: Planner, values: Values, log: FailureLog) -> None:
         self._schedule = schedule
         self._planner = planner
@@ -45,23 +47,23 @@ class ResultCheck:
                 self._conforming[declared] = identity
             buffer = actual.layout.buffer
         if not self._planner.is_virtual(declared) or buffer is not declared.buffer:
-            self._values.define(slot, handle, buffer, step.operands)
+            self._values.define(slot, handle, buffer, operands=step.operands)
         return True
 
     def _is_usable(self, step: Step, slot: int, actual: TensorSpec) -> bool:
         """Reports how a result differs from its type."""
         declared = self._schedule.tensor(slot)
         if same_shape(actual, declared):
-            self._report(step, slot, actual, Severity.WARNING)
+            self._report(step, slot, actual, severity=Severity.WARNING)
             return True
         real_shapes = {**self._values.reshaped_shapes(), slot: actual.shape}
         if math.prod(actual.shape) != declared.volume or other_shape_matters(self._schedule, slot, real_shapes):
-            self._report(step, slot, actual, Severity.ERROR)
+            self._report(step, slot, actual, severity=Severity.ERROR)
             return False
         origin = self._values.reshaped_origin(step.operands)
         self._values.reshaped[slot] = step.index if origin is None else origin
         if origin is None or differences(replace(actual, shape=declared.shape), declared):
-            self._report(step, slot, actual, Severity.WARNING)
+            self._report(step, slot, actual, severity=Severity.WARNING)
         else:
             # It only takes after its operand, which is reported.
             self._values.substitutes[slot] = origin

@@ -27,8 +27,11 @@ from .readback import Readback
 
 
 class Server:
+    """Runs one request after another on the device that the first one opened."""
+
     def __init__(self, position: mmap.mmap) -> None:
-        self._position, self._ticks = position, count(1)
+        self._position = position
+        self._ticks = count(1)
         self._session: Session | None = None
         self._programs_saw_l1 = False
 
@@ -72,11 +75,16 @@ class Server:
         if request.options.memory:
             from .memory.measure import measure
 
-            return measure(session, schedule, request, self._announce)
-        observers: list[Observer] = [LeakCheck()] if request.options.check_leaks else []
-        readback = Readback(schedule, request.options.exchange or TensorIO({}, {}))
-        observers += [readback] if request.options.exchange else []
-        executor = Executor(session, schedule, request, self._announce, observers, readback.overrides)
+            return measure(session, schedule, request, announce=self._announce)
+        observers: list[Observer] = []
+        if request.options.check_leaks:
+            observers.append(LeakCheck())
+        readback = Readback(schedule, request.options.exchange or TensorIO(results={}, wanted={}))
+        if request.options.exchange:
+            observers.append(readback)
+        executor = Executor(
+            session, schedule, request, announce=self._announce, observers=observers, overrides=readback.overrides
+        )
         executor.run(range(len(schedule.steps)))
         return Outcome(
             tuple(executor.failures),

@@ -14,6 +14,8 @@ _NOT_WARMED_UP = "its program is first built while the trace is captured"
 
 
 class TraceCheck:
+    """Watches the steps of one run that stand in a traced function."""
+
     def __init__(self, device: Any) -> None:
         self._device = device
         self._transfers: dict[Plan, Transfer | None] = {}
@@ -34,5 +36,5 @@ class TraceCheck:
             return Failure(step.index, f"it {transfer} while a trace is captured", Kind.TRACE_UNSAFE)
         if step.tracing is Tracing.COLD and self._device.num_program_cache_entries() > self._programs:
             # Only a warning, since a graph that ran earlier on the device may have left that program in the cache.
-            return Failure(step.index, _NOT_WARMED_UP, Kind.TRACE_UNSAFE, Severity.WARNING)
+            return Failure(step.index, _NOT_WARMED_UP, kind=Kind.TRACE_UNSAFE, severity=Severity.WARNING)
         return None

@@ -12,7 +12,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...device.environment import DeviceKind
-from ...device.target import choose_target
 from ...model.errors import DeviceError, UsageError
 from ...model.memory import MAX_LISTED_BLOCKS
 from ...model.report import Report
@@ -21,19 +20,21 @@ from ...model.text import printable
 from ...runtime.debug_env import DebugEnv
 from ...runtime.dispatch import Runtime
 from ..inputs.graph import Graph
-from ..options import Options
-from .memory import measuring, step_text
+from ..options import Options, target_for
+from ..step_rows import step_text
+from .memory import measuring
 
 _DATABASE = "db.sqlite"
 
 
 def visualizer_files(report: Report, graph: Graph, options: Options) -> Iterator[tuple[str, bytes]]:
     """The name and content of each file. The graph is run anew, twice: no report holds what this needs."""
-    graph, kind = graph.only(options.functions), DeviceKind(options.device)
-    target = choose_target(graph.program, kind, options.device_options())
+    graph = graph.only(options.functions)
+    target = target_for(graph.program, options)
     with tempfile.TemporaryDirectory(prefix="ttnn-validate-") as folder:
-        with DebugEnv.for_device(kind).applied(), Runtime() as runtime:
-            profile = runtime.submit(graph.binary, target, replace(measuring(options), visualizer=folder)).memory
+        run = replace(measuring(options), visualizer=folder)
+        with DebugEnv.for_device(DeviceKind(options.device)).applied(), Runtime() as runtime:
+            profile = runtime.submit(graph.binary, target, run).memory
         if profile is None:
             raise DeviceError(f"{report.file}: TT-NN kept crashing, so there is nothing for the visualizer")
         if profile.listed_blocks() > MAX_LISTED_BLOCKS:
@@ -46,12 +47,13 @@ def visualizer_files(report: Report, graph: Graph, options: Options) -> Iterator
             _add_sources(connection, name, graph)
             # These would pass for an op's time on the chip, and are the host's.
             connection.execute("UPDATE operations SET duration = 0")
-        yield from ((path.name, path.read_bytes()) for path in sorted(Path(folder).iterdir()))
+        for path in sorted(Path(folder).iterdir()):
+            yield path.name, path.read_bytes()
         yield "config.json", json.dumps({"report_name": name}, indent=2).encode()
 
 
 def _add_sources(connection: sqlite3.Connection, name: str, graph: Graph) -> None:
-    """Done here, since TT-NN's importer would read any file that a location names."""
+    """Links each op to its line of MLIR. TT-NN's importer could, but would read any file that a location names."""
     # That is the checkout which happens to hold the environment, not TT-NN's.
     connection.execute("DELETE FROM report_metadata WHERE key = 'git_url'")
     name = name.replace('"', "'")
@@ -64,7 +66,8 @@ def _add_sources(connection: sqlite3.Connection, name: str, graph: Graph) -> Non
 
 def _stack_trace(name: str, graph: Graph, step: Step) -> str:
     """The op's line of MLIR, as Python prints a frame, and then the model's line."""
-    op, source = step.op, step.op.location.source
+    op = step.op
+    source = op.location.source
     where = "an argument of " if op.name == ARGUMENT else ""
     lines = [f'  File "{name}", line {op.line}, in {where}@{step.function}', f"    {step_text(step, graph.lines)}"]
     if source:

@@ -46,12 +46,20 @@ function accuracyPanel(graph, title, key, ownKey, axis) {
   };
 }
 
-function panelsOf(graph) {
+function memoryPanels(graph) {
+  if (!graph.hasMemory) return [];
   const { l1, dram, l1_small: small } = graph.regions;
   const panel = (title, held, { capacity }, scale, fit) =>
     memoryPanel(graph, { title, peak: `${held}Peak`, held, capacity, scale, fit });
   const panels = [panel("L1 per core", "l1", l1, 1), panel("DRAM", "dram", dram, dram.banks, !$("to-capacity").checked)];
   if (graph.ops.some((op) => op.smallPeak)) panels.push(panel("L1_SMALL per core", "small", small, 1));
+  return panels;
+}
+
+const hasCharts = (graph) => graph.hasMemory || graph.scores.length > 0;
+
+function panelsOf(graph) {
+  const panels = memoryPanels(graph);
   if (graph.scores.length) {
     panels.push(accuracyPanel(graph, "PCC", "pcc", "ownPcc", {}));
     panels.push(accuracyPanel(graph, "Relative RMS error", "rms", "ownRms", { type: "log", exponentformat: "power", dtick: 1 }));
@@ -103,6 +111,12 @@ function markInCharts(step) {
 
 function showReadout(graph, step) {
   const op = graph.ops[step];
-  const figures = op && `L1 ${bytes(op.l1Peak)}, DRAM ${graph.dram(op.dramPeak)}${op.score ? `, PCC ${op.score.pcc.toFixed(5)}` : ""}`;
-  $("readout").textContent = op ? `${step}: ${figures} in ${opName(op)} "${op.loc}"` : HINT;
+  if (!op) {
+    $("readout").textContent = HINT;
+    return;
+  }
+  const figures = [];
+  if (graph.hasMemory) figures.push(`L1 ${bytes(op.l1Peak)}`, `DRAM ${graph.dram(op.dramPeak)}`);
+  if (op.score) figures.push(`PCC ${op.score.pcc.toFixed(5)}`);
+  $("readout").textContent = `${step}: ${figures.join(", ") || "no figures"} in ${opName(op)} "${op.loc}"`;
 }

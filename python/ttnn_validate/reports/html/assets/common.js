@@ -29,18 +29,22 @@ function headroomText(op) {
 const opName = (op) => (op.op === "func.func" ? "argument" : op.op);
 const isBookkeeping = (op) => op.op === "func.func" || op.op === "ttnn.deallocate";
 
+// The steps, each with its findings and with its row of every analysis that ran.
 function readGraph(json) {
   const records = ({ keys, rows }) => rows.map((row) => Object.fromEntries(keys.map((key, i) => [key, row[i]])));
-  const data = JSON.parse(json);
-  const ops = records(data.ops).map((op, step) => Object.assign(op, { step, findings: [], severity: "" }));
-  for (const finding of data.findings) {
+  const { steps, findings, memory, accuracy, tables } = JSON.parse(json);
+  const ops = records(steps).map((op, step) => Object.assign(op, { step, findings: [], severity: "" }));
+  for (const finding of findings) {
     for (const step of finding.steps) {
       ops[step].findings.push(finding);
       if (ops[step].severity !== "error") ops[step].severity = finding.severity;
     }
   }
-  const scores = data.accuracy ? records(data.accuracy.ops).filter((score) => ops[score.step]) : [];
+  const scores = accuracy ? records(accuracy.ops).filter((score) => ops[score.step]) : [];
   for (const score of scores) ops[score.step].score = score;
-  const dram = (perBank) => bytes(perBank * data.regions.dram.banks);
-  return { ...data, ops, scores, dram, allocations: records(data.allocations) };
+  const graph = { ops, accuracy, scores, tables, hasMemory: Boolean(memory) };
+  if (!memory) return graph;
+  for (const row of records(memory.ops)) Object.assign(ops[row.step], row);
+  const dram = (perBank) => bytes(perBank * memory.regions.dram.banks);
+  return { ...graph, dram, regions: memory.regions, tightest: memory.tightest, allocations: records(memory.allocations) };
 }

@@ -93,30 +93,47 @@ function dramList(graph, op) {
   return details;
 }
 
-function figures(graph, op) {
-  const figure = (label, text, over) => element("div", over ? "over" : "", element("span", "muted", label), element("strong", "", text));
-  return element("div", "figures",
+const figure = (label, text, over) => element("div", over ? "over" : "", element("span", "muted", label), element("strong", "", text));
+
+function memoryFigures(graph, op) {
+  if (!graph.hasMemory) return [];
+  return [
     figure("Headroom", headroomText(op), op.headroom < 0),
     figure("Scratch", op.scratch === null ? "not measured" : bytes(op.scratch)),
     figure("L1 peak", bytes(op.l1Peak)),
     figure("DRAM peak", graph.dram(op.dramPeak)),
-    op.score && figure(`PCC (${graph.accuracy.values})`, op.score.pcc.toFixed(6), op.score.pcc < graph.accuracy.limits.pcc),
-    op.score && figure("Relative RMS", op.score.rms.toPrecision(3), op.score.rms > graph.accuracy.limits.rms));
+  ];
 }
 
-function showOp(graph, op) {
-  const layout = l1Layout(graph, op), trouble = shortfall(op, layout);
+function accuracyFigures({ accuracy }, { score }) {
+  if (!score) return [];
+  return [
+    figure(`PCC (${accuracy.values})`, score.pcc.toFixed(6), score.pcc < accuracy.limits.pcc),
+    figure("Relative RMS", score.rms.toPrecision(3), score.rms > accuracy.limits.rms),
+  ];
+}
+
+function memoryMaps(graph, op) {
+  if (!graph.hasMemory) return [];
+  const layout = l1Layout(graph, op);
+  const trouble = shortfall(op, layout);
   const rows = [...layout.needs, ...layout.gaps, ...layout.blocks].sort((a, b) => a.address - b.address);
-  const where = [op.source, `line ${op.line} in @${op.function}`, `step ${op.step}`].filter(Boolean);
-  $("op-title").replaceChildren(`${opName(op)} `, element("span", "muted", op.loc === "unknown" ? "" : op.loc));
-  $("op-body").replaceChildren(element("div", "",
-    element("p", "where", ...where.map((text) => element("span", "", text))),
-    ...op.findings.map((finding) => element("p", finding.severity, `${finding.title} [${finding.kind}]`)),
-    figures(graph, op),
+  return [
     element("h4", "", `L1 of one core, ${trouble ? "when it failed" : "at the op's tightest moment"}`),
     addressMap(layout),
     trouble && element("p", "shortfall", trouble),
     blockList(rows, bytes),
     dramList(graph, op),
+  ];
+}
+
+function showOp(graph, op) {
+  const where = [op.source, `line ${op.line} in @${op.function}`, `step ${op.step}`].filter(Boolean);
+  $("op-title").replaceChildren(`${opName(op)} `, element("span", "muted", op.loc === "unknown" ? "" : op.loc));
+  $("op-body").replaceChildren(element("div", "",
+    element("p", "where", ...where.map((text) => element("span", "", text))),
+    ...op.findings.map((finding) => element("p", finding.severity, `${finding.title} [${finding.kind}]`)),
+    element("div", "figures", ...memoryFigures(graph, op), ...accuracyFigures(graph, op)),
+    ...memoryMaps(graph, op),
     element("pre", "ir", op.ir.includes(op.location) ? op.ir : `${op.ir}\n${op.location}`)));
 }

@@ -5,13 +5,14 @@
   const explorer = document.getElementById("explorer"), sections = [...document.querySelectorAll(".graph")];
   const asked = new URLSearchParams(location.hash.slice(1));
   let shown, graph, table, chosen;
+  let chartsAreWired = false;
 
   function chooseOp(step) {
     if (!graph?.ops[step]) return;
     chosen = step;
     showOp(graph, graph.ops[step]);
     table.choose(graph.ops[step]);
-    markInCharts(step);
+    if (hasCharts(graph)) markInCharts(step);
     history.replaceState(null, "", `#graph=${shown}&step=${step}`);
   }
 
@@ -22,17 +23,31 @@
     chooseOp(step);
   }
 
-  function wireExplorer() {
-    const redraw = () => graph && drawCharts(graph);
+  // The chart library gives the element its `on` when it first draws there.
+  function wireCharts() {
+    const redraw = () => graph && hasCharts(graph) && drawCharts(graph);
     $("charts").on("plotly_click", ({ points }) => chooseOp(points[0].x));
     $("charts").on("plotly_afterplot", () => markInCharts(chosen));
     $("charts").on("plotly_relayout", () => markInCharts(chosen));
     $("charts").on("plotly_hover", ({ points }) => showReadout(graph, points[0].x));
     $("charts").on("plotly_unhover", () => showReadout(graph, -1));
-    $("previous").addEventListener("click", () => move(-1));
-    $("next").addEventListener("click", () => move(1));
     $("to-capacity").addEventListener("input", redraw);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
+    chartsAreWired = true;
+  }
+
+  function showCharts() {
+    $("chart-card").hidden = !hasCharts(graph);
+    $("to-capacity-label").hidden = !graph.hasMemory;
+    $("inspector").classList.toggle("wide", !hasCharts(graph));
+    if (!hasCharts(graph)) return;
+    drawCharts(graph);
+    if (!chartsAreWired) wireCharts();
+  }
+
+  function wireExplorer() {
+    $("previous").addEventListener("click", () => move(-1));
+    $("next").addEventListener("click", () => move(1));
     document.addEventListener("keydown", (event) => {
       const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
       if (direction && graph && event.target !== $("search") && !event.altKey && !event.metaKey) move(direction);
@@ -49,8 +64,8 @@
     explorer.hidden = !graph;
     if (!graph) return;
     const withSeverity = (severity) => graph.ops.find((op) => op.severity === severity);
-    const first = graph.ops[step] ?? withSeverity("error") ?? withSeverity("warning") ?? graph.ops[graph.tightest];
-    drawCharts(graph);
+    const first = graph.ops[step] ?? withSeverity("error") ?? withSeverity("warning") ?? graph.ops[graph.tightest ?? 0];
+    showCharts();
     table ??= wireExplorer();
     table.show(graph);
     chooseOp(first.step);

@@ -3,20 +3,42 @@
 
 const ROW_HEIGHT = 26, ROWS_IN_VIEW = 24;
 
-function columnsOf(graph) {
-  const column = (title, width, value, text = value, numeric = true) => ({ title, width, value, text, numeric });
-  const words = (title, width, value) => column(title, width, value, value, false);
+const column = (title, width, value, text = value, numeric = true) => ({ title, width, value, text, numeric });
+const words = (title, width, value) => column(title, width, value, value, false);
+
+function memoryColumns(graph) {
+  if (!graph.hasMemory) return [];
   const sized = (title, key, format = bytes) => column(title, "96px", (op) => op[key], (op) => (op[key] === null ? "" : format(op[key])));
+  return [
+    sized("L1 peak", "l1Peak"),
+    sized("Scratch", "scratch"),
+    column("Headroom", "120px", (op) => op.headroom, headroomText),
+    sized("DRAM peak", "dramPeak", graph.dram),
+  ];
+}
+
+function accuracyColumns(graph) {
+  if (!graph.scores.length) return [];
+  return [column("PCC", "84px", (op) => op.score?.pcc, (op) => op.score?.pcc.toFixed(5) ?? "")];
+}
+
+function stepTableColumns({ columns, byStep }) {
+  return columns.map((title, position) => {
+    const value = (op) => byStep[op.step]?.[position] ?? null;
+    const numeric = Object.values(byStep).every((row) => typeof row[position] !== "string");
+    return column(title, "120px", value, value, numeric);
+  });
+}
+
+function columnsOf(graph) {
   return [
     column("Step", "64px", (op) => op.step),
     column("Line", "64px", (op) => op.line),
     words("Op", "minmax(140px, 1fr)", opName),
     words("Location", "minmax(140px, 2fr)", (op) => op.loc),
-    sized("L1 peak", "l1Peak"),
-    sized("Scratch", "scratch"),
-    column("Headroom", "120px", (op) => op.headroom, headroomText),
-    sized("DRAM peak", "dramPeak", graph.dram),
-    ...(graph.scores.length ? [column("PCC", "84px", (op) => op.score?.pcc, (op) => op.score?.pcc.toFixed(5) ?? "")] : []),
+    ...memoryColumns(graph),
+    ...accuracyColumns(graph),
+    ...graph.tables.flatMap(stepTableColumns),
     words("Finding", "140px", (op) => op.findings.map((finding) => finding.kind).join(", ") || null),
   ];
 }

@@ -1,4 +1,4 @@
-"""The passes that are run for their measurements alone."""
+"""The runs that are run for their measurements alone."""
 
 from __future__ import annotations
 
@@ -13,24 +13,26 @@ from ..executor import Executor
 from .profiler import MemoryProfiler
 
 
-def measure(session: Session, schedule: Schedule, request: Request, announce: Callable[[int], None]) -> Outcome:
-    steps, profiler = range(len(schedule.steps)), MemoryProfiler(session, request.fatal)
-    executor = Executor(session, schedule, request, announce, [profiler])
+def measure(session: Session, schedule: Schedule, request: Request, *, announce: Callable[[int], None]) -> Outcome:
+    """Profiles memory, and then captures the graph for ttnn-visualizer if that is asked for."""
+    steps = range(len(schedule.steps))
+    profiler = MemoryProfiler(session, request.fatal)
+    executor = Executor(session, schedule, request, announce=announce, observers=[profiler])
     executor.run(steps)
     profile = profiler.profile()
     outcome = Outcome(memory=profile, steps_run=executor.steps_run, bugs=tuple(executor.bugs))
-    # Its tensors must be gone before the next pass.
+    # Its tensors must be gone before the next run.
     del executor
-    if request.options.visualizer is None:
+    if request.options.visualizer is None or profile.listed_blocks() > MAX_LISTED_BLOCKS:
         return outcome
     from ....device.live.visualizer import import_capture, long_capture
     from .visualizer_rows import RowRecorder, scratch_by_step
 
-    if profile.listed_blocks() <= MAX_LISTED_BLOCKS:
-        # That pass was the warm-up, so the capture holds no building of programs.
-        folder, recorder = Path(request.options.visualizer), RowRecorder()
-        with long_capture(folder):
-            Executor(session, schedule, request, announce, [recorder]).run(steps)
-            announce(NO_STEP)
-        import_capture(folder, recorder.rows, scratch_by_step(profile, profiler.launches, session.grid))
+    # The first run was the warm-up, so the capture holds no building of programs.
+    folder = Path(request.options.visualizer)
+    recorder = RowRecorder()
+    with long_capture(folder):
+        Executor(session, schedule, request, announce=announce, observers=[recorder]).run(steps)
+        announce(NO_STEP)
+    import_capture(folder, recorder.rows, scratch_by_step(profile, profiler.launches, session.grid))
     return outcome

@@ -12,23 +12,28 @@ from ....runtime.tensor_io import Elements, TensorIO
 
 
 def make_tensor_io(setup: GoldenSetup) -> TensorIO:
-    exchange, schedule = TensorIO({}, {}), setup.schedule
+    """The inputs to feed to the device, and the values to read back from it."""
+    tensor_io = TensorIO(results={}, wanted={})
     for inputs in setup.functions:
         graph = inputs.graph
         for value in graph.arguments:
-            exchange.results[graph.producers[value].step] = (Elements.of(inputs.exact(value)),)
+            tensor_io.results[graph.producers[value].step] = (Elements.of(inputs.exact(value)),)
         for step, values in graph.cpu_results.items():
             try:
-                exchange.results[step] = tuple(map(Elements.of, run(graph, inputs.exact, values, emulated=True)))
+                arrays = run(graph, inputs.exact, values, emulated=True)
             except NotComputable:
                 # The comparison reports it, and leaves out what follows.
                 continue
-        for node in (node for node in graph.nodes if _is_read(graph, node)):
-            exchange.wanted[node.step] = tuple(graph.slot(schedule, value) for value in node.outputs)
-    return exchange
+            tensor_io.results[step] = tuple(map(Elements.of, arrays))
+        for node in graph.nodes:
+            if _is_read(graph, node):
+                tensor_io.wanted[node.step] = tuple(graph.slot(setup.schedule, value) for value in node.outputs)
+    return tensor_io
 
 
 class DeviceReadings:
+    """Gives, for an op, the results that the device computed, or None if they are not read."""
+
     def __init__(self, setup: GoldenSetup, readings: Mapping[int, tuple[Elements, ...]]) -> None:
         self._graphs = {node: inputs.graph for inputs in setup.functions for node in inputs.graph.nodes}
         self._readings = readings
@@ -37,8 +42,8 @@ class DeviceReadings:
         graph = self._graphs[node]
         if not _is_read(graph, node):
             return None
-        types, read = [graph.types[value] for value in node.outputs], self._readings.get(node.step, ())
-        arrays = [elements.array() for elements in read]
+        types = [graph.types[value] for value in node.outputs]
+        arrays = [elements.array() for elements in self._readings.get(node.step, ())]
         if [array.size for array in arrays] != [type.volume for type in types]:
             raise NotComputable("the device gave no values for it")
         return [as_held(array, type).reshape(type.shape) for array, type in zip(arrays, types, strict=True)]

@@ -22,40 +22,55 @@ from .analysis import prepare_goldens
 
 
 def binary_with_goldens(graph: Graph, options: Options) -> bytes:
-    """Outputs without a given golden get that of the reference, or else of the graph in exact arithmetic."""
+    """A `.ttnv` that holds its inputs and goldens.
+
+    An output without a given golden gets that of the reference, or else of the graph in exact arithmetic.
+    """
     setup = prepare_goldens(graph, options)
-    for stray in setup.unusable_goldens:
-        raise InputError(stray.message, graph.schedule.steps[stray.step].op.line)
+    if setup.unusable_goldens:
+        first = setup.unusable_goldens[0]
+        raise InputError(first.message, graph.schedule.steps[first.step].op.line)
     tensors = {}
     for inputs, goldens in zip(setup.functions, setup.goldens, strict=True):
-        prefix = f"{inputs.graph.entry.function.name}/" * (len(setup.functions) > 1)
-        tensors.update({key: _tensor(key, array) for key, array in _arrays(inputs, goldens, prefix)})
+        prefix = f"{inputs.graph.entry.function.name}/" if len(setup.functions) > 1 else ""
+        for key, array in _arrays(inputs, goldens, prefix):
+            tensors[key] = _tensor(key, array)
     return write_ttnv(replace(graph.program, goldens=tuple(tensors.values())))
 
 
 def _arrays(inputs: Inputs, goldens: dict[int, list[Golden]], prefix: str) -> Iterator[tuple[str, Array]]:
-    graph, twin = inputs.graph, inputs.reference
-    yield from ((f"{prefix}input_{position}", inputs.at(position)) for position in range(len(graph.arguments)))
+    """The inputs, the goldens of inner values, and the outputs of one function, each with its key."""
+    graph = inputs.graph
+    for position in range(len(graph.arguments)):
+        yield f"{prefix}input_{position}", inputs.at(position)
     for value, (golden, *_) in goldens.items():
         if value not in graph.outputs:
             yield golden.stored.key, golden.stored.load()
     missing = [position for position, value in enumerate(graph.outputs) if value not in goldens]
-    # The reference lacks the arguments that only the graph writes.
-    shared = [position for position in missing if twin and position < len(twin.outputs)]
-    own = [position for position in missing if position not in shared]
-    try:
-        computed = dict(zip(own, run(graph, inputs.exact, [graph.outputs[i] for i in own]), strict=True))
-        if twin:
-            arrays = run(twin, inputs.for_reference, [twin.outputs[i] for i in shared])
-            computed.update(zip(shared, arrays, strict=True))
-    except NotComputable as reason:
-        raise InputError(f"the outputs of @{graph.entry.function.name} cannot be computed: {reason}") from None
+    computed = _computed_outputs(inputs, missing)
     for position, value in enumerate(graph.outputs):
         array = computed[position] if position in computed else goldens[value][0].stored.load()
         first_chip = np.asarray(array[0, 0]) if isinstance(array, PerChip) else array
         yield prefix + output_key(graph, position, "output_"), first_chip.reshape(graph.types[value].shape)
 
 
+def _computed_outputs(inputs: Inputs, positions: list[int]) -> dict[int, Array]:
+    graph = inputs.graph
+    reference = inputs.reference
+    # The reference lacks the arguments that only the graph writes.
+    shared = [position for position in positions if reference and position < len(reference.outputs)]
+    own = [position for position in positions if position not in shared]
+    try:
+        arrays = run(graph, inputs.exact, [graph.outputs[position] for position in own])
+        computed = dict(zip(own, arrays, strict=True))
+        if reference:
+            arrays = run(reference, inputs.for_reference, [reference.outputs[position] for position in shared])
+            computed.update(zip(shared, arrays, strict=True))
+    except NotComputable as reason:
+        raise InputError(f"the outputs of @{graph.entry.function.name} cannot be computed: {reason}") from None
+    return computed
+
+
 def _tensor(key: str, array: Array) -> GoldenTensor:
     dtype = next(dtype for dtype in DType if numpy_dtype(dtype) == array.dtype.newbyteorder("<"))
-    return GoldenTensor(key, array.shape, dtype, array.astype(numpy_dtype(dtype)).tobytes())
+    return GoldenTensor(key=key, shape=array.shape, dtype=dtype, data=array.astype(numpy_dtype(dtype)).tobytes())
