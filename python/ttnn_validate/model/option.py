@@ -91,6 +91,8 @@ class Option:
     default: Any
     form: Form
     meaning: str
+    unless_given: str | None = None
+    """What a default of None stands for."""
     group: Group = Group.GENERAL
     offered: Offered = Offered.WHEREVER_GRAPHS_RUN
     flag: str | None = None
@@ -111,7 +113,9 @@ class Option:
         text = self.meaning
         if self.choices:
             text += f": {', '.join(self.choices)}"
-        if self.form is not ON_OR_OFF and self.default not in (None, ()):
+        if self.unless_given:
+            text += f" (default: {self.unless_given})"
+        elif self.form is not ON_OR_OFF and self.default not in (None, ()):
             text += f" (default: {self.default})"
         return text
 

@@ -61,7 +61,12 @@ class Options(WorkerOptions):
     )
     repro: bool = switch("fill in `Report.reproducers`", group=Group.REPAIR, offered=Offered.NOWHERE)
     fix_budget: int | None = option(
-        None, COUNT, "trial runs for fixes (default: 200 when repairing, else up to 8)", group=Group.REPAIR, least=0
+        None,
+        COUNT,
+        "trial runs for fixes",
+        unless_given="200 when repairing, else up to 8",
+        group=Group.REPAIR,
+        least=0,
     )
     handlers: tuple[Handler, ...] = option(
         (), _HANDLER, "use your own handlers", group=Group.REPAIR, flag="--handler", repeats=True
@@ -71,12 +76,15 @@ class Options(WorkerOptions):
     check_memory_leak: bool = switch("make it an error to leave a tensor allocated", group=Group.MEMORY)
 
     enable_golden: bool = switch(
-        "take the values into account; the next three imply it", group=Group.ACCURACY, offered=Offered.EVERYWHERE
+        "use goldens, to check the numbers too; the next three imply it",
+        group=Group.ACCURACY,
+        offered=Offered.EVERYWHERE,
     )
     inputs: Any = option(
         None,
         FILE,
-        "the arguments, as argN, input_N or by name (default: made up)",
+        "the arguments, as argN, input_N or by name",
+        unless_given="made up",
         group=Group.ACCURACY,
         offered=Offered.EVERYWHERE,
     )
@@ -119,7 +127,8 @@ class Options(WorkerOptions):
     board: str | None = option(
         None,
         NAME,
-        "the board to mock (default: what the module was compiled for, else n150)",
+        "the board to mock",
+        unless_given="what the module was compiled for, else n150",
         group=Group.DEVICE,
         choices=tuple(BOARDS),
         ignores_case=True,
@@ -135,7 +144,8 @@ class Options(WorkerOptions):
     fabric_config: str | None = option(
         None,
         NAME_IN_ANY_CASE,
-        "the fabric between chips (default: by the mesh)",
+        "the fabric between chips",
+        unless_given="by the mesh",
         group=Group.DEVICE,
         choices=FABRIC_CONFIGS,
     )

@@ -18,7 +18,7 @@ MLP = EXAMPLES / "mlp.mlir"
 
 def test_a_new_analysis_reaches_every_report(check, monkeypatch):
     register(monkeypatch, OperandCount)
-    report = check(MLP, cache=False)
+    report = check(MLP)
     (table,) = report.tables
     matmul = next(row.step for row in report.steps if row.place.op == "ttnn.matmul")
     (result,) = json.loads(json_report([report]))["results"]
@@ -32,7 +32,7 @@ def test_a_new_analysis_reaches_every_report(check, monkeypatch):
 
 def test_an_analysis_that_judges_has_a_say_in_the_verdict(check, monkeypatch):
     register(monkeypatch, DoubtsTheFirstStep)
-    report = check(MLP, cache=False)
+    report = check(MLP)
     assert (report.verdict, report.notes) == ("incomplete", ("it was doubted",))
 
 
@@ -45,7 +45,7 @@ def test_an_analysis_that_only_measures_is_left_out_of_trials(check, monkeypatch
             return super().analyse(outcome)
 
     register(monkeypatch, Counted)
-    assert check(fault("clash"), fix=True, cache=False).repair.verdict == "pass"
+    assert check(fault("clash"), fix=True).repair.verdict == "pass"
     assert len(subjects) == 1
 
 

@@ -4,6 +4,7 @@ import dataclasses
 
 import pytest
 
+from support.faults import fault
 from support.places import EXAMPLES, run
 from ttnn_validate import Options, UsageError
 from ttnn_validate.cli.check.flags import make_options, make_parser
@@ -83,9 +84,8 @@ def test_the_pass_takes_a_handler_and_does_not_write_over_it(tmp_path):
     handler = tmp_path / "own_handler.py"
     handler.write_text((EXAMPLES / "own_handler.py").read_text())
     flag = f"{PASS}=handlers=own_handler:TunedMatmul fix=true"
-    built_in = run("opt", EXAMPLES / "cb_clash.mlir", f"{PASS}=fix=true", cwd=tmp_path)
-    own = run("opt", EXAMPLES / "cb_clash.mlir", flag, cwd=tmp_path)
-    assert (built_in.returncode, own.returncode) == (0, 0)
-    assert own.stdout != built_in.stdout
-    refused = run("opt", EXAMPLES / "cb_clash.mlir", flag, "-o", handler, cwd=tmp_path)
+    (tmp_path / "graph.mlir").write_text(fault("blocks"))
+    done = run("opt", "graph.mlir", flag, cwd=tmp_path)
+    assert (done.returncode, "run it untuned for now" in done.stderr) == (0, True)
+    refused = run("opt", "graph.mlir", flag, "-o", handler, cwd=tmp_path)
     assert (refused.returncode, "this is an input" in refused.stderr) == (2, True)

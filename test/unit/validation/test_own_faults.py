@@ -76,7 +76,7 @@ def test_a_bug_in_the_comparison_with_goldens_leaves_the_values_unchecked(check,
     assert (report.verdict, len(report.internal_errors)) == ("incomplete", 1)
 
 
-@pytest.mark.parametrize("target", ["validation.evaluation.choose_target", "reports.json_report.json_result"])
+@pytest.mark.parametrize("target", ["validation.evaluation.target_for", "reports.json_report.json_result"])
 def test_any_other_bug_exits_with_2_and_no_traceback(monkeypatch, recording, capsys, tmp_path, target):
     monkeypatch.setattr(f"ttnn_validate.{target}", broken)
     monkeypatch.setattr("gc.freeze", lambda: None)
@@ -199,7 +199,7 @@ try:
     time.sleep(0.05)
 except KeyboardInterrupt:
     raise ImportError("initialization failed")
-from ttnn_validate.handlers.op_rejected import Rejected
+from ttnn_validate.handlers.kinds.op_rejected import Rejected
 """
 
 

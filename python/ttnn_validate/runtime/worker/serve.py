@@ -12,6 +12,7 @@ from itertools import count
 from ...binary.reader import read_ttnv
 from ...device.environment import DeviceKind
 from ...device.live.session import Session
+from ...device.messages import Complaint
 from ...model.bugs import Bug
 from ...model.debugging import start_debug_log_if_asked
 from ...model.errors import DeviceError
@@ -56,7 +57,7 @@ class Server:
         if warm:
             outcome = self._run(self._session, schedule, request)
             # Old programs own some memory, which may be what ran out.
-            if not any("Out of Memory" in failure.message for failure in outcome.failures):
+            if not any(Complaint.ANY_MEMORY_FULL.is_in(failure.message) for failure in outcome.failures):
                 return outcome
         if not self._session.reset():
             return Outcome(reusable=False)
