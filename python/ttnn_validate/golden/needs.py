@@ -1,4 +1,7 @@
-"""What the ops that read an argument need of its values, so that random ones make sense."""
+"""Works out what range an argument's elements must lie in, from the ops that read it.
+
+Plain random numbers would index out of bounds, take the root of a negative, or overflow in a deep network.
+"""
 
 from __future__ import annotations
 
@@ -8,24 +11,27 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum, auto
 
+from ..dialect.traits import index_count, traits_of
 from ..host.calls import host_call
 from ..host.dataflow import Dataflow, Node
 from ..host.exact import Ints, NotComputable
 from ..host.semantics import OpRole
+from ..model.program import Op
 
 _LONGEST_SEARCH = 200
-_POSITIVE = ("log", "log10", "log1p", "log2", "pow", "pow_scalar", "pow_tensor", "reciprocal", "rsqrt", "sqrt")
-_LOGICAL = ("logical_and", "logical_not", "logical_or", "logical_xor", "reduce_and", "reduce_or")
-_KEEP_THEIR_RANGE = ("add", "clamp_scalar", "clamp_tensor", "maximum", "minimum")
+"""In values."""
+_MALFORMED = (NotComputable, AttributeError, IndexError, KeyError, TypeError, ZeroDivisionError)
 
 
 class Want(IntEnum):
-    """Where ops disagree, the first of these wins."""
+    """The sort of elements that an operand should have. Where ops disagree, the first of these wins."""
 
     MASK = auto()
     INDEX = auto()
     START = auto()
+    """Where a slice begins."""
     END = auto()
+    """Where a slice ends."""
     EMPTY = auto()
     """A cache before its first tokens."""
     UNIT = auto()
@@ -33,15 +39,26 @@ class Want(IntEnum):
     POSITIVE = auto()
     NEAR_ONE = auto()
     WEIGHT = auto()
+    """Scaled by its fan-in, so that a layer keeps the size of its activations."""
     SMALL = auto()
     ANY = auto()
 
 
 @dataclass(frozen=True, order=True, slots=True)
 class Need:
+    """What one op needs of one operand. The lesser of two needs is the more pressing."""
+
     want: Want = Want.ANY
     sizes: Ints = ()
     """For an index, how many there are to choose from. For a weight, its fan-in. For a slice from 0, its ends."""
+
+
+_SCALE = Want.NEAR_ONE
+_BIAS = Want.SMALL
+_MEAN = Want.SMALL
+_VARIANCE = Want.POSITIVE
+_TTIR_BATCH_NORM_PARAMETERS = (_SCALE, _BIAS, _MEAN, _VARIANCE)
+_TTNN_BATCH_NORM_PARAMETERS = (_MEAN, _VARIANCE, _SCALE, _BIAS)
 
 
 def need_of(graph: Dataflow, argument: int) -> Need:
@@ -49,98 +66,121 @@ def need_of(graph: Dataflow, argument: int) -> Need:
 
 
 def _needs(graph: Dataflow, argument: int) -> Iterator[Need]:
-    queue, seen = deque([(argument, True)]), {argument}
+    """The needs of all the ops that the argument's elements reach.
+
+    They are followed through moves, and through shifts and clamps by a constant: a variance meets an epsilon, and an
+    index a clamp, before the op that cares.
+    """
+    queue = deque([(argument, True)])
+    seen = {argument}
     while queue and len(seen) < _LONGEST_SEARCH:
-        value, direct = queue.popleft()
+        value, is_unchanged = queue.popleft()
         for node in graph.users[value]:
-            name = node.op.name.partition(".")[2]
-            for need in _asked(graph, node, value):
-                if direct or need.want in (Want.INDEX, Want.POSITIVE):
+            for need in _needs_of_op(graph, node, value):
+                if is_unchanged or need.want in (Want.INDEX, Want.POSITIVE):
                     yield need
-            moves = node.role in (OpRole.MOVE, OpRole.STORE)
-            # A variance meets an epsilon, and an index a clamp, before the op that cares.
-            if moves or (name in _KEEP_THEIR_RANGE and _alone_with_constants(graph, node, value)):
-                queue += [(output, direct and moves) for output in node.outputs if output not in seen]
+            if _only_moves(node):
+                queue += [(output, is_unchanged) for output in node.outputs if output not in seen]
+                seen.update(node.outputs)
+            elif traits_of(node.op.name).shifts_or_clamps and _other_operands_are_constant(graph, node, value):
+                queue += [(output, False) for output in node.outputs if output not in seen]
                 seen.update(node.outputs)
 
 
-def _alone_with_constants(graph: Dataflow, node: Node, value: int) -> bool:
+def _only_moves(node: Node) -> bool:
+    return node.role in (OpRole.MOVE, OpRole.STORE)
+
+
+def _other_operands_are_constant(graph: Dataflow, node: Node, value: int) -> bool:
+    """An argument with one element counts as a constant."""
     for other in set(graph.operands(node)) - {value}:
         source = graph.producers[other]
-        while source.role in (OpRole.MOVE, OpRole.STORE) and graph.operands(source):
+        while _only_moves(source) and graph.operands(source):
             source = graph.producers[graph.operands(source)[0]]
-        if source.role is not OpRole.CREATE or (source.is_argument and graph.types[source.outputs[0]].volume > 1):
+        if source.role is not OpRole.CREATE:
+            return False
+        if source.is_argument and graph.types[source.outputs[0]].volume > 1:
             return False
     return True
 
 
-def _asked(graph: Dataflow, node: Node, value: int) -> Iterator[Need]:
+def _needs_of_op(graph: Dataflow, node: Node, value: int) -> Iterator[Need]:
+    """One for each time that the op takes the value."""
     if node.role is not OpRole.COMPUTE:
         return
     try:
-        operands = [None if i is None else node.inputs[i] for i in host_call(node.op, node.destinations).operands]
+        # In the dialect's numbering, with None for an optional operand that is absent.
+        call = host_call(node.op, node.destinations)
+        operands = [None if index is None else node.inputs[index] for index in call.operands]
         shapes = [() if operand is None else graph.types[operand].shape for operand in operands]
-        yield from (_need(node, position, shapes) for position, operand in enumerate(operands) if operand == value)
-    except (NotComputable, AttributeError, IndexError, KeyError, TypeError, ZeroDivisionError):
+        for position, operand in enumerate(operands):
+            if operand == value:
+                yield _need_of_operand(node.op, position, shapes)
+    except _MALFORMED:
         # The comparison reports such an op.
         return
 
 
-def _need(node: Node, position: int, shapes: list[Ints]) -> Need:
-    op, (dialect, _, name) = node.op, node.op.name.partition(".")
-    if count := _index_count(node, name, position, shapes):
-        return Need(Want.INDEX, (count,))
+def _need_of_operand(op: Op, position: int, shapes: list[Ints]) -> Need:
+    choices = index_count(op, position, shapes)
+    if choices:
+        return Need(Want.INDEX, (choices,))
+    traits = traits_of(op.name)
+    if traits.takes_truth:
+        return Need(Want.MASK)
+    if traits.needs_positive_input and position == 0:
+        return Need(Want.POSITIVE)
+
+    dialect, _, name = op.name.partition(".")
     match name, position:
         case ("where", 0) | ("sparse_matmul", 2):
             return Need(Want.MASK)
         case ("fill_cache" | "paged_fill_cache", 0):
             return Need(Want.EMPTY)
-        case ("slice_dynamic", 1 | 2):
-            steps = op.attributes.get("step") or [1] * len(shapes[0])
-            ends = tuple((size - 1) * step + 1 for size, step in zip(op.results[0].tensor.shape, steps, strict=False))
-            return Need(Want.START if position == 1 else Want.END, ends)
+        case ("slice_dynamic", 1):
+            return Need(Want.START, _slice_ends(op, rank=len(shapes[0])))
+        case ("slice_dynamic", 2):
+            return Need(Want.END, _slice_ends(op, rank=len(shapes[0])))
         case ("acos" | "asin" | "atanh" | "tan", _):
             return Need(Want.UNIT)
         case ("div" | "divide" | "remainder", 1) | ("quantize" | "dequantize" | "requantize", 1 | 3):
             return Need(Want.POSITIVE)
-        case ("batch_norm" | "batch_norm_inference", _) if position:
-            parts = "wbmv" if dialect == "ttir" else "mvwb"
-            return Need({"v": Want.POSITIVE, "w": Want.NEAR_ONE}.get(parts[position - 1], Want.SMALL))
-        case ("prod" | "cumprod", 0) | ("layer_norm" | "rms_norm", 1) | ("group_norm", 2):
+        case ("batch_norm" | "batch_norm_inference", _) if position > 0:
+            parameters = _TTIR_BATCH_NORM_PARAMETERS if dialect == "ttir" else _TTNN_BATCH_NORM_PARAMETERS
+            return Need(parameters[position - 1])
+        case ("prod" | "cumprod", 0):
             return Need(Want.NEAR_ONE)
+        case ("layer_norm" | "rms_norm", 1) | ("group_norm", 2):
+            return Need(_SCALE)
         case ("matmul" | "linear" | "sparse_matmul" | "topk_router_gpt", 1):
-            return Need(Want.WEIGHT, shapes[1][-1:] if op.attributes.get("transpose_b") else shapes[1][-2:][:1])
+            return Need(Want.WEIGHT, _contracted_size(op, shapes[1]))
         case ("dot_general", 1):
-            return Need(Want.WEIGHT, (math.prod(shapes[1][axis] for axis in op.attributes["contract_dims_rhs"]),))
+            fan_in = math.prod(shapes[1][axis] for axis in op.attributes["contract_dims_rhs"])
+            return Need(Want.WEIGHT, (fan_in,))
         case ("conv1d" | "conv2d" | "conv3d" | "conv_transpose2d", 1):
-            channels = (
-                op.attributes.get("out_channels") or op.results[0].tensor.shape[op.attributes.get("channel_dim", -1)]
-            )
-            return Need(Want.WEIGHT, (math.prod(shapes[1]) // channels,))
+            fan_in = math.prod(shapes[1]) // _output_channels(op)
+            return Need(Want.WEIGHT, (fan_in,))
         case ("conv1d" | "conv2d" | "conv3d" | "conv_transpose2d" | "linear" | "layer_norm" | "rms_norm", 2):
-            return Need(Want.SMALL)
-    return Need(Want.MASK if name in _LOGICAL else Want.POSITIVE if name in _POSITIVE and not position else Want.ANY)
+            return Need(_BIAS)
+    return Need(Want.ANY)
 
 
-def _index_count(node: Node, name: str, position: int, shapes: list[Ints]) -> int:
-    """How many things the operand chooses from, or 0 if it is no index."""
-    if name == "paged_scaled_dot_product_attention_decode" and node.op.name.startswith("ttir") and position > 4:
-        position -= 1
-    match name, position:
-        case ("embedding" | "embedding_bw" | "embedding_backward", 0):
-            return math.prod(shapes[1][:-1])
-        case ("gather" | "scatter", 1):
-            return int(shapes[0][node.op.attributes["dim"]])
-        case ("update_cache" | "paged_update_cache", 2):
-            return shapes[0][2] * (shapes[3][1] if len(shapes) > 3 else 1)
-        case ("paged_update_cache", 3) | ("paged_fill_cache", 2):
-            return shapes[0][0]
-        case ("paged_fill_cache", 3):
-            return shapes[2][0]
-        case ("scaled_dot_product_attention_decode", 4):
-            return shapes[1][2]
-        case ("paged_scaled_dot_product_attention_decode" | "chunked_scaled_dot_product_attention", 3):
-            return shapes[1][0]
-        case ("paged_scaled_dot_product_attention_decode", 5):
-            return shapes[1][2] * shapes[3][1]
-    return 0
+def _slice_ends(op: Op, rank: int) -> Ints:
+    """Where a slice from 0 must end to give the op's result."""
+    steps = op.attributes.get("step") or [1] * rank
+    return tuple((size - 1) * step + 1 for size, step in zip(op.results[0].tensor.shape, steps, strict=False))
+
+
+def _contracted_size(op: Op, weight: Ints) -> Ints:
+    """The axis of a matrix product's second operand that is summed over. Empty for a scalar."""
+    if op.attributes.get("transpose_b") or len(weight) < 2:
+        return weight[-1:]
+    return weight[-2:-1]
+
+
+def _output_channels(convolution: Op) -> int:
+    stated: int | None = convolution.attributes.get("out_channels")
+    if stated:
+        return stated
+    axis: int = convolution.attributes.get("channel_dim", -1)
+    return convolution.results[0].tensor.shape[axis]
