@@ -20,6 +20,8 @@ from .types import TensorType
 
 @dataclass(frozen=True, slots=True)
 class Struct:
+    """A dialect's attribute with its positional and named parameters, or a dictionary."""
+
     name: str
     """Without the dialect: `conv2d_config`. Empty where the IR leaves it out."""
     args: tuple[Any, ...] = ()
@@ -28,11 +30,15 @@ class Struct:
 
 @dataclass(frozen=True, slots=True)
 class Symbol:
+    """A reference to a function or a global, without its `@`."""
+
     name: str
 
 
 @dataclass(frozen=True, slots=True)
 class Dense:
+    """A constant tensor, still as text."""
+
     literal: str | None
     """What stands between the angle brackets. None if the printer elided it."""
     type: TensorType
@@ -40,6 +46,8 @@ class Dense:
 
 @dataclass(frozen=True, slots=True)
 class Raw:
+    """An attribute of no form that is known here."""
+
     text: str
 
 

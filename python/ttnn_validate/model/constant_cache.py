@@ -15,14 +15,17 @@ _WEIGHT_KINDS = ("parameter", "constant")
 
 
 class ConstantCache:
-    """Slots are those of the program that is being scheduled, unless they are called earlier ones."""
+    """Tracks which cached constants last from one entry function to the next, as those are scheduled in turn."""
 
     def __init__(self) -> None:
-        self._bodies: dict[Hashable, int] = {}
-        self._body_of: dict[str, int] = {}
+        self._body_numbers: dict[Hashable, int] = {}
+        """A body is slow to hash, so each different one gets a number."""
+        self._body_number_of: dict[str, int] = {}
+        """By the function's name."""
         self._lasting_identities: dict[int, Hashable] = {}
         """For each slot whose tensor outlives the program, what it is known by in any other."""
         self._lasting_results: dict[Hashable, tuple[int, ...]] = {}
+        """For the key of each entry that outlives its program, the slots that hold it."""
 
     def add_argument(self, slot: int, position: int, argument: Argument) -> None:
         """The caller keeps a model's weights, and hands the same ones to each of its programs."""
@@ -30,20 +33,25 @@ class ConstantCache:
             self._lasting_identities[slot] = (argument.name or position, argument.value.type)
 
     def key(self, function: Function, operands: Iterable[int]) -> Hashable:
-        if function.name not in self._body_of:
-            self._body_of[function.name] = self._bodies.setdefault(_body(function), len(self._bodies))
+        """What the runtime would know this call by."""
+        if function.name not in self._body_number_of:
+            number = self._body_numbers.setdefault(_body(function), len(self._body_numbers))
+            self._body_number_of[function.name] = number
         identities = tuple(self._lasting_identities.get(slot, slot) for slot in operands)
-        return self._body_of[function.name], identities
+        return self._body_number_of[function.name], identities
 
     def take_earlier(self, key: Hashable) -> tuple[int, ...]:
-        """The slots in which an earlier program left this entry, if one did."""
+        """Forgets the entry that an earlier program left under this key, and returns its slots, if any."""
         return self._lasting_results.pop(key, ())
 
     def store(self, key: Hashable, operands: Sequence[int], results: Sequence[int]) -> None:
-        if all(slot in self._lasting_identities for slot in operands):
-            made = tuple(slot for slot in results if slot not in operands)
-            self._lasting_results[key] = made
-            self._lasting_identities.update({slot: (key, position) for position, slot in enumerate(made)})
+        """Keeps an entry for later programs, if all that it is made from lasts that long."""
+        if not all(slot in self._lasting_identities for slot in operands):
+            return
+        made = tuple(slot for slot in results if slot not in operands)
+        self._lasting_results[key] = made
+        for position, slot in enumerate(made):
+            self._lasting_identities[slot] = (key, position)
 
     def lasting_slots(self) -> set[int]:
         return {slot for slots in self._lasting_results.values() for slot in slots}
@@ -59,7 +67,8 @@ def _body(function: Function) -> Hashable:
             # Constants whose elements were left out of the text may well differ.
             return function.name
         operands = tuple(numbers[value.id] for value in op.operands)
-        parts.append((op.name, op.attributes, operands, tuple(value.type for value in op.results)))
+        result_types = tuple(value.type for value in op.results)
+        parts.append((op.name, op.attributes, operands, result_types))
         for value in op.results:
             numbers[value.id] = len(numbers)
     return tuple(parts)

@@ -8,6 +8,9 @@ from enum import Enum
 from typing import NamedTuple
 
 TILE = 32
+"""The rows and the columns of a tile."""
+_BLOCK_SIZE = 16
+"""So many block-float elements share one exponent byte."""
 
 
 class Spelled(str, Enum):
@@ -18,6 +21,8 @@ class Spelled(str, Enum):
 
 
 class DType(Spelled):
+    """The type of a tensor's elements. In a block float (`bfp`), neighbouring elements share an exponent."""
+
     F64 = "f64"
     F32 = "f32"
     F16 = "f16"
@@ -48,15 +53,19 @@ class DType(Spelled):
 
     @property
     def bits(self) -> int:
+        """The number that its name ends in. For a block float, that leaves out the shared exponent."""
         return int(self.value.lstrip("bfp_siu"))
 
     @property
     def bytes_per_element(self) -> float:
-        # Sixteen block-float elements share one exponent byte.
-        return self.bits / 8 + 1 / 16 if self.is_block_float else math.ceil(self.bits / 8)
+        if self.is_block_float:
+            return self.bits / 8 + 1 / _BLOCK_SIZE
+        return math.ceil(self.bits / 8)
 
 
 class Buffer(Spelled):
+    """The memory that a tensor is in."""
+
     DRAM = "dram"
     L1 = "l1"
     L1_SMALL = "l1_small"
@@ -65,6 +74,8 @@ class Buffer(Spelled):
 
 
 class MemoryLayout(Spelled):
+    """How a tensor is spread over the banks or cores of its memory."""
+
     INTERLEAVED = "interleaved"
     HEIGHT_SHARDED = "height_sharded"
     WIDTH_SHARDED = "width_sharded"
@@ -87,6 +98,8 @@ class CoreRange(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Shard:
+    """The cores that hold a sharded tensor, and the piece that each holds."""
+
     cores: tuple[CoreRange, ...]
     shape: tuple[int, ...]
     """In elements, not tiles."""
@@ -97,6 +110,8 @@ class Shard:
 
 @dataclass(frozen=True, slots=True)
 class Layout:
+    """How a tensor is stored: what a `#ttnn.ttnn_layout` says."""
+
     tiled: bool
     buffer: Buffer
     memory_layout: MemoryLayout = MemoryLayout.INTERLEAVED
@@ -106,6 +121,8 @@ class Layout:
 
 @dataclass(frozen=True, slots=True)
 class Quantization:
+    """How stored integers map to real numbers: by one scale and zero point, or by one of each along `axis`."""
+
     scales: tuple[float, ...]
     zero_points: tuple[int, ...]
     axis: int | None
@@ -113,6 +130,8 @@ class Quantization:
 
 @dataclass(frozen=True, slots=True)
 class TensorType:
+    """A tensor's shape, element type and storage."""
+
     text: str
     """The type as MLIR, aliases expanded. It decides equality."""
     shape: tuple[int, ...] = field(compare=False)
@@ -144,10 +163,12 @@ class TensorType:
 
     @property
     def padded_shape(self) -> tuple[int, ...]:
+        """The shape, with its last two axes rounded up to whole tiles if it is tiled."""
         if not self.tiled:
             return self.shape
-        *batch, rows, columns = (1,) * (2 - len(self.shape)) + self.shape
-        return (*batch, -(-rows // TILE) * TILE, -(-columns // TILE) * TILE)
+        missing_axes = (1,) * (2 - len(self.shape))
+        *batch, rows, columns = missing_axes + self.shape
+        return (*batch, _padded_to_tiles(rows), _padded_to_tiles(columns))
 
     @property
     def size_in_bytes(self) -> int:
@@ -160,6 +181,8 @@ class TensorType:
 
 @dataclass(frozen=True, slots=True)
 class TupleType:
+    """Several values that are passed as one."""
+
     text: str
     elements: tuple[Type, ...] = field(compare=False)
 
@@ -172,3 +195,7 @@ class OpaqueType:
 
 
 Type = TensorType | TupleType | OpaqueType
+
+
+def _padded_to_tiles(size: int) -> int:
+    return (size + TILE - 1) // TILE * TILE
