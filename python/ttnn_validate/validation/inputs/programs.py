@@ -1,4 +1,4 @@
-"""A file's programs, as `ttrt` counts them."""
+"""Lists and chooses a file's programs, which are its functions as `ttrt` numbers them."""
 
 from __future__ import annotations
 
@@ -10,9 +10,14 @@ from ...model.program import Function
 from .document import read_document
 from .graph import Graph, is_binary, load_graph
 
+_WHOLE_FILE = (0, ())
+"""Program 0, with no choice of functions."""
+
 
 @dataclass(frozen=True, slots=True)
 class Listed:
+    """One program of a file."""
+
     index: int
     function: Function
     private: bool
@@ -20,11 +25,16 @@ class Listed:
 
 
 def list_programs(data: bytes, graph: Graph) -> list[Listed]:
-    """In the order of tt-mlir's binary, if that is what `data` is, and otherwise in that of the text."""
-    functions = {f.name: f for f in graph.program.functions if f.ops and not f.on_host}
+    """The programs in the order of tt-mlir's binary, if that is what `data` is, and otherwise in that of the text."""
+    on_device = [function for function in graph.program.functions if function.ops and not function.on_host]
+    functions = {function.name: function for function in on_device}
     entries = {entry.function.name for entry in graph.schedule.entries}
     names = [name for name, _ in read_ttnn(data).programs] if is_ttnn(data) else list(functions)
-    return [Listed(i, functions[name], name not in entries) for i, name in enumerate(names) if name in functions]
+    programs = []
+    for index, name in enumerate(names):
+        if name in functions:
+            programs.append(Listed(index, functions[name], private=name not in entries))
+    return programs
 
 
 def choose_programs(data: bytes, index: int | None) -> list[tuple[int, tuple[str, ...]]]:
@@ -32,12 +42,17 @@ def choose_programs(data: bytes, index: int | None) -> list[tuple[int, tuple[str
     if index is None and not is_binary(data):
         document = read_document(data)
         if len(document.parts) > 1 or document.is_wrapped:
-            return [(0, ())]
+            return [_WHOLE_FILE]
     programs = list_programs(data, load_graph(data))
-    chosen = [listed for listed in programs if listed.index == index or (index is None and not listed.private)]
-    if index is not None and not chosen:
-        raise UsageError(f"there is no program {index}; it has {len(programs)}, counted from 0")
-    return [(listed.index, (listed.function.name,)) for listed in chosen] or [(0, ())]
+    if index is None:
+        chosen = [listed for listed in programs if not listed.private]
+        if not chosen:
+            return [_WHOLE_FILE]
+    else:
+        chosen = [listed for listed in programs if listed.index == index]
+        if not chosen:
+            raise UsageError(f"there is no program {index}; it has {len(programs)}, counted from 0")
+    return [(listed.index, (listed.function.name,)) for listed in chosen]
 
 
 def has_cached_constants(data: bytes) -> bool:

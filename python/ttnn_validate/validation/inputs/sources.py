@@ -18,7 +18,7 @@ from ...model.errors import InputError
 from ...model.limits import MAX_FILE_BYTES
 
 STANDARD_INPUT = "-"
-_SUFFIXES = tuple(suffix + packed for suffix in (".mlir", ".mlirbc", ".ttnn", ".ttnv") for packed in ("", ".gz"))
+_GRAPH_SUFFIXES = (".mlir", ".mlirbc", ".ttnn", ".ttnv")
 _GZIP_MAGIC = b"\x1f\x8b"
 _CHUNK = 1 << 24
 _TOO_LARGE = f"it is larger than the limit of {MAX_FILE_BYTES >> 30} GiB"
@@ -26,16 +26,19 @@ _TOO_LARGE = f"it is larger than the limit of {MAX_FILE_BYTES >> 30} GiB"
 
 @dataclass(frozen=True, slots=True)
 class Source:
+    """One thing to validate: a file, standard input, or bytes that are already in memory."""
+
     name: str
     """For a file, its path as given."""
     data: bytes | None = None
     """None for a file that is read when its turn comes."""
     in_folder: bool = False
+    """The search of a folder found it; the user did not name it."""
     obstacle: str | None = None
     """Why it cannot be read, if the search of a folder found that out."""
 
     def read(self) -> bytes:
-        """Unpacked, if it was gzip."""
+        """Its bytes, unpacked if they were gzip. Raises `InputError`."""
         if self.obstacle:
             raise InputError(self.obstacle)
         with enough_memory():
@@ -57,7 +60,7 @@ class Source:
 
 @contextmanager
 def enough_memory() -> Iterator[None]:
-    """Makes an input that this process has no room for an `InputError`."""
+    """Raises `InputError` in place of the `MemoryError` of an input that is too large for this process."""
     try:
         yield
     except MemoryError:
@@ -65,12 +68,12 @@ def enough_memory() -> Iterator[None]:
 
 
 def as_source(graph: Any) -> Source:
-    """From a path, MLIR text, a file's bytes, or a module or operation of any MLIR bindings."""
+    """The source for a path, MLIR text, a file's bytes, or a module or operation of any MLIR bindings."""
     if isinstance(graph, Source):
         return graph
     if isinstance(graph, bytes | bytearray | memoryview):
         return Source("<bytes>", bytes(graph))
-    if isinstance(graph, str) and (not graph or "{" in graph or "\n" in graph) and not os.path.exists(graph):
+    if isinstance(graph, str) and _is_text_and_no_path(graph):
         return Source("<string>", graph.encode(errors="replace"))
     if isinstance(graph, str | os.PathLike):
         return Source(os.fspath(graph))
@@ -80,29 +83,45 @@ def as_source(graph: Any) -> Source:
     return Source("<module>", operation.get_asm(enable_debug_info=True).encode(errors="replace"))
 
 
+def _is_text_and_no_path(string: str) -> bool:
+    looks_like_text = not string or "{" in string or "\n" in string
+    return looks_like_text and not os.path.exists(string)
+
+
 def find_sources(paths: Iterable[str]) -> Iterator[Source]:
-    """Each once. A folder stands for the graphs in and below it, or if there are none, for itself, which is invalid."""
+    """The sources that these paths stand for, each once."""
     seen: set[str] = set()
     for path in paths:
-        is_folder = path != STANDARD_INPUT and os.path.isdir(path)
-        found = list(_graphs_below(path)) if is_folder else []
-        for source in found or [Source(path)]:
+        for source in _sources_at(path):
             if source.name not in seen:
                 seen.add(source.name)
                 yield source
 
 
+def _sources_at(path: str) -> list[Source]:
+    """A folder stands for the graphs in and below it. With none it stands for itself, and reading that is an error."""
+    if path != STANDARD_INPUT and os.path.isdir(path):
+        graphs = list(_graphs_below(path))
+        if graphs:
+            return graphs
+    return [Source(path)]
+
+
 def _graphs_below(top: str) -> Iterator[Source]:
-    """Also whatever may be or hide a graph and cannot be read. Links are followed, and each folder is entered once."""
+    """The graphs in and below a folder, and whatever may be or hide a graph and cannot be read.
+
+    Links are followed, and each folder is entered once.
+    """
     entered: set[str] = set()
     folders = [top]
-    # Last, so that a folder with two names goes by its own.
+    # Linked folders are entered last, so that a folder with two names goes by its own.
     linked: list[str] = []
     while folders or linked:
         folder = folders.pop() if folders else linked.pop(0)
-        if os.path.realpath(folder) in entered:
+        real_path = os.path.realpath(folder)
+        if real_path in entered:
             continue
-        entered.add(os.path.realpath(folder))
+        entered.add(real_path)
         try:
             names = sorted(os.listdir(folder))
         except OSError as error:
@@ -123,8 +142,8 @@ def _graphs_below(top: str) -> Iterator[Source]:
 
 
 def _graph_at(path: str) -> Iterator[Source]:
-    """Nothing, if what a folder holds at this path is plainly no graph."""
-    is_named_as_graph = path.endswith(_SUFFIXES)
+    """The source for one entry of a folder, unless that is plainly no graph."""
+    is_named_as_graph = path.removesuffix(".gz").endswith(_GRAPH_SUFFIXES)
     try:
         mode = os.stat(path).st_mode
     except OSError as error:
@@ -147,11 +166,11 @@ def _read_standard_input() -> bytes:
     try:
         return _read_limited(sys.stdin.buffer)
     except (OSError, ValueError) as error:
-        raise InputError(f"cannot read standard input: {getattr(error, 'strerror', None) or error}") from None
+        raise InputError(f"cannot read standard input: {_reason(error)}") from None
 
 
 def read_bytes(path: str | os.PathLike[str]) -> bytes:
-    """A file other than the graph, so that an error must name it."""
+    """Reads a file other than the graph. Unlike the graph's errors, this one's name the file."""
     try:
         return _read_file(path)
     except InputError as error:
@@ -165,11 +184,11 @@ def _read_file(path: str | os.PathLike[str]) -> bytes:
         with open(path, "rb") as stream:
             return _read_limited(stream)
     except (OSError, ValueError) as error:
-        raise InputError(f"cannot read it: {getattr(error, 'strerror', None) or error}") from None
+        raise InputError(f"cannot read it: {_reason(error)}") from None
 
 
 def _read_limited(stream: IO[bytes]) -> bytes:
-    """A pipe does not say how long it is."""
+    """Reads in chunks up to the limit, since a pipe does not say how long it is."""
     chunks: list[bytes] = []
     while chunk := stream.read(_CHUNK):
         chunks.append(chunk)
@@ -191,6 +210,12 @@ def _unpacked(data: bytes) -> bytes:
 def _inflate(data: bytes) -> Iterator[bytes]:
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-            yield from iter(lambda: stream.read(_CHUNK), b"")
+            while chunk := stream.read(_CHUNK):
+                yield chunk
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"the gzip data is damaged: {error}") from None
+
+
+def _reason(error: Exception) -> str:
+    """The system's words for an error, without its number and path."""
+    return getattr(error, "strerror", None) or str(error)

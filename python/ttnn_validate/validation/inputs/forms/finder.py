@@ -8,19 +8,21 @@ from ....ir.spacing import without_comments
 from .dumps import DUMP_HEADER, read_dump
 from .logs import is_stage_log, read_stage_log
 from .lone_ops import LABEL, read_labelled, read_snippet
-from .outline import SectionKind, holds_module, items_of, separate, split_modules
-from .parts import TTNN_OP, Found, Gap, Passage, blanked, joined
+from .outline import holds_module, items_of, separate, split_modules
+from .parts import TTNN_OP, Found, Gap, Passage, blanked, joined, line_before
 
 SEPARATOR = re.compile(r"^[ \t]*// -----[ \t]*$\n?", re.MULTILINE)
 _FENCE = re.compile(r"^[ \t]*(?:```+[^`\n]*|~~~+[^\n]*)$\n?", re.MULTILINE)
 _INLINE_CODE = re.compile(r"\A(\s*)`+([^`\n]+)`+\s*\Z")
 _CODE = re.compile(r"^[ \t]*(?!//)\S", re.MULTILINE)
 _TYPED_TTNN_OP = re.compile(rf"{TTNN_OP.pattern}[^\n]*->")
+_OP_OR_ALIAS_START = re.compile(r'\s*(?:%\S.*=|"ttnn\.|[#!]\w+ =)')
 _CONTAINER = re.compile(r'func\.func\b|(?<![\w."])(?:builtin\.)?module\s*(?:\{|@|attributes\b)|"builtin\.module"')
 
 
 def is_embedded(text: str) -> bool:
     """Whether the IR stands among other things: in a log, a dump or Markdown."""
+    # The tests for a substring only save the slower search.
     if ("```" in text or "~~~" in text) and _FENCE.search(text):
         return True
     if _INLINE_CODE.match(text) or is_stage_log(text) or DUMP_HEADER.search(text):
@@ -30,7 +32,7 @@ def is_embedded(text: str) -> bool:
 
 
 def read_plain(passage: Passage, found: Found) -> None:
-    """Text that is IR from its first line to its last."""
+    """Reads text that is IR from its first line to its last."""
     for chunk in _chunks(passage):
         if not _CODE.search(chunk.text):
             continue
@@ -41,7 +43,7 @@ def read_plain(passage: Passage, found: Found) -> None:
 
 
 def read_embedded(passage: Passage, found: Found) -> None:
-    """Text with other things around its IR. A TTNN op that no reader takes is a gap."""
+    """Reads text with other things around its IR. A TTNN op that no reader takes is a gap."""
     rest = Passage(_INLINE_CODE.sub(r"\1\2\n", passage.text), passage.line)
     if is_stage_log(rest.text):
         rest = read_stage_log(rest, found)
@@ -59,40 +61,35 @@ def read_embedded(passage: Passage, found: Found) -> None:
         rest = _read_op_lines(rest, found)
     has_graph = not found.wrapped and any(TTNN_OP.search(module.text) for module in found.modules)
     rest = read_labelled(rest, found, skip_executed=has_graph)
-    if stray := _TYPED_TTNN_OP.search(without_comments(rest.text)):
+    unread_op = _TYPED_TTNN_OP.search(without_comments(rest.text))
+    if unread_op:
         cause = "this TTNN op stands outside every module that could be read; paste its whole function"
-        found.gaps.append(Gap(rest.line_at(stray.start()), cause))
+        found.gaps.append(Gap(rest.line_at(unread_op.start()), cause))
 
 
 def _read_fences(passage: Passage, found: Found) -> Passage:
     """Reads the fences that hold IR. Returns all else: the prose, and fences of logs, commands and the like."""
-    cuts = [position for fence in _FENCE.finditer(passage.text) for position in fence.span()]
     rest: list[Passage] = []
     aliases: list[Passage] = []
-    fences = 0
-    # The pieces go round: prose, an opening line, the content, a closing line.
-    for index, piece in enumerate(passage.cut(cuts)):
-        if index % 2:
-            continue
-        if index % 4 == 0 or is_embedded(piece.text):
+    has_ir = False
+    for index, piece in enumerate(passage.split(_FENCE)):
+        is_prose = index % 2 == 0
+        if is_prose or is_embedded(piece.text):
             rest.append(piece)
         elif holds_module(piece.text) or TTNN_OP.search(piece.text):
-            whole = joined([*aliases, piece])
+            has_ir = True
+            rest.append(_read_fence(joined([*aliases, piece]), found))
             aliases.clear()
-            fences += 1
-            rest.append(_read_fence(whole, found))
-        elif {item.kind for item in items_of(without_comments(piece.text))} <= {
-            SectionKind.ALIAS,
-            SectionKind.LOCATION_ALIAS,
-        }:
+        elif all(item.is_alias for item in items_of(without_comments(piece.text))):
+            # They belong to the next fence that holds IR.
             aliases.append(piece)
-    if fences:
+    if has_ir:
         found.notes.append("the IR in its Markdown fences was checked, and the text around them was skipped")
     return joined(sorted([*rest, *aliases], key=lambda piece: piece.line))
 
 
 def _read_fence(fence: Passage, found: Found) -> Passage:
-    """Returns the lines that are not IR, such as the command that printed it."""
+    """Reads the IR in one fence. Returns its other lines, such as the command that printed it."""
     if not holds_module(fence.text):
         return _read_op_lines(fence, found)
     ir, rest = separate(fence)
@@ -104,24 +101,31 @@ def _read_op_lines(passage: Passage, found: Found) -> Passage:
     """Reads lone ops that have other lines before or after them, and returns those lines."""
     lines = passage.text.split("\n")
     code_lines = without_comments(passage.text).split("\n")
-    starts = [index for index, line in enumerate(code_lines) if re.match(r'\s*(?:%\S.*=|"ttnn\.|[#!]\w+ =)', line)]
-    if not starts or not TTNN_OP.search("\n".join(code_lines[starts[0] :])):
+    starts = [index for index, line in enumerate(code_lines) if _OP_OR_ALIAS_START.match(line)]
+    if not starts:
         return passage
-    last = max([starts[-1], *(index for index, line in enumerate(code_lines) if "tensor<" in line)])
-    snippet = "\n".join(lines[starts[0] : last + 1])
-    read_plain(Passage(snippet, passage.line + starts[0]), found)
-    rest = "\n".join([*lines[: starts[0]], blanked(snippet), *lines[last + 1 :]])
+    first = starts[0]
+    if not TTNN_OP.search("\n".join(code_lines[first:])):
+        return passage
+    # The last op's types may have been wrapped onto later lines.
+    lines_with_types = [index for index, line in enumerate(code_lines) if "tensor<" in line]
+    end = max([starts[-1], *lines_with_types]) + 1
+
+    snippet = "\n".join(lines[first:end])
+    read_plain(Passage(snippet, passage.line + first), found)
+    rest = "\n".join([*lines[:first], blanked(snippet), *lines[end:]])
     return Passage(rest.rstrip("\n"), passage.line)
 
 
 def _chunks(passage: Passage) -> list[Passage]:
+    """The parts of a file that is meant for --split-input-file."""
     if "// -----" not in passage.text:
         return [passage]
-    cuts = [position for separator in SEPARATOR.finditer(passage.text) for position in separator.span()]
-    return passage.cut(cuts)[::2]
+    return passage.split(SEPARATOR)
 
 
 def _is_snippet(text: str) -> bool:
+    """Whether it holds TTNN ops, and no function or module around them."""
     if holds_module(text):
         return False
     code = without_comments(text)
@@ -130,5 +134,6 @@ def _is_snippet(text: str) -> bool:
 
 def _begins_outside_mlir(text: str, position: int) -> bool:
     """Whether this position is in neither a comment nor the string of an op's attribute or location."""
-    before = text[text.rfind("\n", 0, position) + 1 : position]
-    return "//" not in before and before.count('"') % 2 == 0
+    before = line_before(text, position)
+    in_string = before.count('"') % 2 == 1
+    return "//" not in before and not in_string

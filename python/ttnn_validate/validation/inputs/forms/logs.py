@@ -1,14 +1,14 @@
-"""The modules that tt-xla logs at each stage of a compile."""
+"""Reads the modules that tt-xla logs at each stage of a compile."""
 
 from __future__ import annotations
 
 import re
 
 from ....model.errors import ParseError
-from .parts import Found, Gap, Passage, blanked
+from .parts import Found, Gap, Passage, blanked, line_before
 
 LOG_END = "END OF MLIR MODULE"
-_LOG_START = re.compile(r"MLIR Module (\w+):[^\n\"]*$", re.MULTILINE)
+_LOG_START = re.compile(r"MLIR Module (?P<stage>\w+):[^\n\"]*$", re.MULTILINE)
 _EARLIER_STAGES = ("vhlo", "shlo", "stablehlo", "ttir")
 
 
@@ -19,25 +19,30 @@ def is_stage_log(text: str) -> bool:
 def read_stage_log(passage: Passage, found: Found) -> Passage:
     """Takes the TTNN module of each compile. Returns the log without its modules."""
     markers = _markers(passage.text)
-    before, *entries = passage.cut([min(marker.end() + 1, len(passage.text)) for marker in markers])
+    next_lines = [min(marker.end() + 1, len(passage.text)) for marker in markers]
+    before, *entries = passage.cut(next_lines)
     rest = [before.text]
+    # The stages of the compile that is under way, by name, until it reaches TTNN.
     lowering: dict[str, Passage] = {}
     has_ttnn = False
     for marker, entry in zip(markers, entries, strict=True):
-        stage = marker[1]
-        end = entry.text.find(LOG_END)
-        if end < 0 and stage == "ttnn" and not found.earlier_stage:
+        stage = marker["stage"]
+        if stage == "ttnn" and not found.earlier_stage and LOG_END not in entry.text:
             raise ParseError(f"the log is cut off: no '{LOG_END}' follows this module", entry.line - 1)
-        end = entry.text.rfind("\n", 0, end if end >= 0 else None) + 1
+        end = _module_end(entry.text)
         module = Passage(entry.text[:end], entry.line)
         rest += [blanked(module.text), entry.text[end:]]
+
         if stage.startswith(_EARLIER_STAGES):
-            if stage in lowering or (stage == "vhlo" and lowering):
+            begins_another_compile = stage in lowering or stage == "vhlo"
+            if lowering and begins_another_compile:
                 _end_without_ttnn(lowering, found)
             lowering[stage] = module
             has_ttnn = False
         elif stage == "ttnn" or (stage.startswith("ttnn") and not has_ttnn):
-            found.modules.append(lowering.get("ttir", module) if found.earlier_stage else module)
+            if found.earlier_stage:
+                module = lowering.get("ttir", module)
+            found.modules.append(module)
             lowering.clear()
             has_ttnn = True
         else:
@@ -47,8 +52,14 @@ def read_stage_log(passage: Passage, found: Found) -> Passage:
     return Passage("".join(rest), passage.line)
 
 
+def _module_end(entry: str) -> int:
+    """The start of the line that closes a logged module. If there is none, the end of the last whole line."""
+    module, _, _ = entry.partition(LOG_END)
+    return module.rfind("\n") + 1
+
+
 def _end_without_ttnn(lowering: dict[str, Passage], found: Found) -> None:
-    """`lowering` holds the stages of one compile, and is emptied for the next."""
+    """Records a compile that never reached TTNN. `lowering` holds its stages, and is emptied for the next."""
     stage, module = lowering.popitem()
     lowering.clear()
     if found.earlier_stage:
@@ -63,4 +74,4 @@ def _markers(text: str) -> list[re.Match[str]]:
 
 
 def _is_commented(text: str, position: int) -> bool:
-    return text[text.rfind("\n", 0, position) + 1 : position].lstrip().startswith("//")
+    return line_before(text, position).lstrip().startswith("//")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from ....ir.op_text import read_op_text
 from ....ir.parse_errors import undefined_alias
@@ -14,7 +15,7 @@ from ....model.errors import ParseError
 from ....model.scheduler import STRUCTURAL_OPS
 from ....model.types import Buffer
 from ....model.wording import counted
-from .outline import SectionKind, items_of
+from .outline import items_of
 from .parts import TTNN_OP, Found, Gap, Passage, blanked, joined
 
 EXECUTED = "Executing operation:"
@@ -24,32 +25,35 @@ SOFT_BREAK = "\t\t"
 
 _ALIAS_USE = re.compile(rf"{STRING}|(?P<alias>[#!](?!loc\d*\b)[A-Za-z_][\w$-]*)(?![\w$.<-])")
 _ALWAYS_DEFINED = frozenset(f"#{buffer}" for buffer in Buffer)
-# MLIR fingerprints this for an operand of an op that is in no function.
+# MLIR prints this for an operand of an op that is in no function.
 _UNKNOWN_VALUE = re.compile(r"<<UNKNOWN SSA VALUE>>")
+_RESULT_TYPES = re.compile(r"\)\s*->\s*\S")
 _DEVICE = "!ttnn.device"
 _ASSUMED = "on an otherwise empty device, which is an N150 unless --board names another"
 
 
 @dataclass(frozen=True, slots=True)
 class _LoneOp:
+    """One op that stands in no function. One that could not be read has only its name and its place."""
+
     name: str
     line: int
     end: int
-    operands: list[tuple[str, str]]
+    """Its end in the text that it was read from."""
+    operands: list[tuple[str, str]] = field(default_factory=list)
     """The name and the type of each."""
-    results: list[tuple[str, str]]
-    text: str
-    """With a name for each result."""
-    signature: str
+    results: list[tuple[str, str]] = field(default_factory=list)
+    text: str = ""
+    """The op in generic form, with a name for each result."""
+    signature: str = ""
     """What decides how it runs: its text without the names of values, and without its location."""
 
 
 def read_snippet(passage: Passage, found: Found) -> None:
-    """Some ops out of a function's body, with aliases or without. They run in order, as one function."""
+    """Reads some ops out of a function's body, with aliases or without. They run in order, as one function."""
     code = without_comments(passage.text)
     aliases, defined = _alias_lines(code)
-    pairs = zip(code.split("\n"), aliases.split("\n"), strict=True)
-    body = "".join("\n" if alias.strip() else f"{line}\n" for line, alias in pairs)
+    body = _without_lines(code, aliases)
     ops: list[_LoneOp] = []
     position = 0
     for site in scan(body).sites:
@@ -72,7 +76,10 @@ def read_snippet(passage: Passage, found: Found) -> None:
 
 
 def read_labelled(passage: Passage, found: Found, skip_executed: bool) -> Passage:
-    """Ops that a log names one by one. Each different one runs alone. Returns the passage without them."""
+    """Reads the ops that a log names one by one. Each different one runs alone. Returns the passage without them.
+
+    `skip_executed` leaves out those that a runtime logged as it ran them, for a log that also has their graph.
+    """
     labels = list(LABEL.finditer(passage.text))
     if not labels:
         return passage
@@ -83,13 +90,19 @@ def read_labelled(passage: Passage, found: Found, skip_executed: bool) -> Passag
     repeated = 0
     skipped = 0
     for label, entry in zip(labels, entries, strict=True):
-        first_line, newline, others = entry.text.partition("\n")
-        rest.append(newline + others)
+        _, newline, later_lines = entry.text.partition("\n")
+        rest.append(newline + later_lines)
         if skip_executed and label[0] == EXECUTED:
             skipped += 1
-        elif op := _labelled_op(first_line, entry, defined, found):
-            repeated += op.signature in distinct
-            distinct.setdefault(op.signature, op)
+            continue
+        op = _labelled_op(entry, defined, found)
+        if op is None:
+            continue
+        if op.signature in distinct:
+            repeated += 1
+        else:
+            distinct[op.signature] = op
+
     if skipped:
         found.notes.append(f"the log's modules were checked, and not its {counted(skipped, 'line')} of '{EXECUTED}'")
     if distinct:
@@ -105,13 +118,15 @@ def read_labelled(passage: Passage, found: Found, skip_executed: bool) -> Passag
     return Passage("".join(rest), passage.line)
 
 
-def _labelled_op(first_line: str, entry: Passage, defined: set[str], found: Found) -> _LoneOp | None:
+def _labelled_op(entry: Passage, defined: set[str], found: Found) -> _LoneOp | None:
     """The op after a label, if it is one that can run alone."""
+    first_line, _, _ = entry.text.partition("\n")
     if not TTNN_OP.search(first_line):
         found.notes.append("logged calls, and other ops that are not TTNN's, were skipped")
         return None
     # A terminal or an editor may have wrapped the line, so the op is read to its end, wherever that is.
-    code = without_comments(_UNKNOWN_VALUE.sub(lambda use: f"%unknown{use.start()}", entry.text)) + "\n"
+    with_names = _UNKNOWN_VALUE.sub(lambda use: f"%unknown{use.start()}", entry.text)
+    code = without_comments(with_names) + "\n"
     sites = scan(code).sites
     if sites and sites[0].name in STRUCTURAL_OPS:
         found.notes.append("logged trace commands were skipped")
@@ -124,17 +139,22 @@ def _labelled_op(first_line: str, entry: Passage, defined: set[str], found: Foun
 
 
 def _read_op(code: str, site: Site, line: int) -> _LoneOp:
-    """An op that is cut off, or not in generic form, gets no text."""
+    """Reads the op at a site. One that is cut off, or not in generic form, gets no text."""
     parts = read_op_text(code, site)
-    operands = [_plain_name(code[slice(*span)]) for span in parts.operands]
-    operand_types = [" ".join(code[slice(*span)].split()) for span in parts.operand_types]
-    result_types = [" ".join(code[slice(*span)].split()) for span in parts.result_types]
+    operands = [_plain_name(name) for name in _texts_at(code, parts.operands)]
+    operand_types = _texts_at(code, parts.operand_types)
+    result_types = _texts_at(code, parts.result_types)
     results = [_plain_name(name) for name in parts.result_names]
-    results = results or [f"%line{line}_{index}" for index in range(len(result_types))]
-    described = code[parts.properties[0] : parts.end]
-    is_whole = parts.end < len(code) and site.custom_end is None and re.search(r"\)\s*->\s*\S", described)
-    if not is_whole or len(operands) != len(operand_types) or len(results) != len(result_types):
-        return _LoneOp(name=site.name, line=line, end=parts.end, operands=[], results=[], text="", signature="")
+    if not results:
+        results = [f"%line{line}_{index}" for index in range(len(result_types))]
+    after_operands = code[parts.properties[0] : parts.end]
+
+    is_generic = site.custom_end is None
+    is_whole = parts.end < len(code) and _RESULT_TYPES.search(after_operands)
+    has_all_types = len(operands) == len(operand_types) and len(results) == len(result_types)
+    if not (is_generic and is_whole and has_all_types):
+        return _LoneOp(name=site.name, line=line, end=parts.end)
+
     assignment = f"{', '.join(results)} = " if results else ""
     attributes = code[parts.properties[0] : parts.attributes[1]]
     same_operands = [operands.index(name) for name in operands]
@@ -144,13 +164,21 @@ def _read_op(code: str, site: Site, line: int) -> _LoneOp:
         end=parts.end,
         operands=list(zip(operands, operand_types, strict=True)),
         results=list(zip(results, result_types, strict=True)),
-        text=f'{assignment}"{site.name}"({", ".join(operands)}){described}'.replace("\t", " "),
+        text=f'{assignment}"{site.name}"({", ".join(operands)}){after_operands}'.replace("\t", " "),
         signature=f"{site.name} {same_operands} {attributes} {operand_types} {result_types}",
     )
 
 
+def _texts_at(code: str, spans: Iterable[tuple[int, int]]) -> list[str]:
+    return [_on_one_line(code[start:end]) for start, end in spans]
+
+
+def _on_one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
 def _plain_name(name: str) -> str:
-    """`%4#1` cannot be the name of an argument."""
+    """A value's name in a form that an argument can have, which `%4#1` is not."""
     first, _, index = "".join(name.split()).partition("#")
     return f"%part{index}_of_{first[1:]}" if index else first
 
@@ -160,15 +188,16 @@ def _obstacle(op: _LoneOp | None, defined: set[str]) -> str | None:
     if op is None or not op.text:
         return 'this op is cut off or lacks its types; paste all of it, as in "ttnn.abs"(%0) : (TYPE) -> TYPE'
     for use in _ALIAS_USE.finditer(op.signature):
-        if use["alias"] and use["alias"] not in defined and use["alias"] not in _ALWAYS_DEFINED:
-            return undefined_alias(use["alias"])
+        alias = use["alias"]
+        if alias and alias not in defined and alias not in _ALWAYS_DEFINED:
+            return undefined_alias(alias)
     if "cluster_axis" in op.signature:
         return f"'{op.name}' works across a mesh, whose shape only its module gives; paste the whole module"
     return None
 
 
 def _function(name: str, ops: list[_LoneOp]) -> Passage:
-    """Its arguments are the values that the ops do not define, and it returns those that they do not use."""
+    """Makes a function that takes the values that the ops do not define, and returns those that they do not use."""
     given: dict[str, str] = {}
     made: dict[str, str] = {}
     for op in ops:
@@ -189,9 +218,9 @@ def _function(name: str, ops: list[_LoneOp]) -> Passage:
 
 
 def _module(aliases: Passage, functions: list[Passage]) -> Passage:
-    """The aliases go first, all on the line of the first function, since MLIR wants them before their uses."""
+    """Makes a module. MLIR wants aliases before their uses, so they all go on the line of the first function."""
     code = without_comments(aliases.text)
-    definitions = [" ".join(code[item.start : item.end].split()) + SOFT_BREAK for item in items_of(code)]
+    definitions = [_on_one_line(code[item.start : item.end]) + SOFT_BREAK for item in items_of(code)]
     body = joined(functions)
     return Passage("".join([*dict.fromkeys(definitions), body.text, "\n"]), body.line)
 
@@ -202,14 +231,23 @@ def _alias_lines(code: str) -> tuple[str, set[str]]:
     names = set()
     position = 0
     for item in items_of(code):
-        if item.kind in (SectionKind.ALIAS, SectionKind.LOCATION_ALIAS):
+        if item.is_alias:
             pieces += [blanked(code[position : item.start]), code[item.start : item.end]]
             names.add(item.name)
             position = item.end
     return "".join([*pieces, blanked(code[position:])]), names
 
 
+def _without_lines(code: str, taken: str) -> str:
+    """The code, with an empty line wherever `taken` has a line that is not empty."""
+    lines = []
+    for line, taken_line in zip(code.split("\n"), taken.split("\n"), strict=True):
+        lines.append("\n" if taken_line.strip() else f"{line}\n")
+    return "".join(lines)
+
+
 def _require_empty(passage: Passage, start: int, end: int) -> None:
+    """Raises `ParseError` if anything stands between two ops, since it would go unchecked."""
     between = passage.text[start:end]
     if between.strip():
         line = passage.line_at(end - len(between.lstrip()))

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from ....ir.scan import alias_end
 from ....ir.spacing import without_comments
 from ....ir.syntax import STRING, SYMBOL, brace_end
-from .parts import Passage
+from .parts import Passage, blanked
 
 _MODULE = r'(?:builtin\.)?module(?=\s*(?:\{|@|attributes\b))|"builtin\.module"|"?ttcore\.(?:device|cpu)_module'
 _FUNCTION = r'func\.func(?=\s+(?:private\s+|public\s+|nested\s+)?@)|"func\.func"\s*\(\)'
@@ -23,10 +23,12 @@ _OP_START = re.compile(rf"\n([ \t]*)(?:{_MODULE}|{_FUNCTION})")
 # A function's signature may go on after its arguments, on the next line.
 _BRACKET_OR_LINE_END = re.compile(rf"{STRING}|[(){{]|\n(?!\s*(?:->|attributes\b|\{{\s))")
 _ALIAS_USE = re.compile(r"[#!][A-Za-z_][\w$-]*(?![\w$.<-])")
-_FUNCTION_NAME = re.compile(rf"func\.func\s+(?:\w+\s+)?({SYMBOL})|sym_name = ({STRING})")
+_FUNCTION_NAME = re.compile(rf"func\.func\s+(?:\w+\s+)?(?P<custom>{SYMBOL})|sym_name = (?P<generic>{STRING})")
 
 
 class SectionKind(Enum):
+    """What can stand at the top level of a text. `OTHER` is a line that is not IR."""
+
     ALIAS = auto()
     LOCATION_ALIAS = auto()
     MODULE = auto()
@@ -43,6 +45,15 @@ class Section:
     start: int
     end: int
     name: str = ""
+    """That of an alias or a function."""
+
+    @property
+    def is_alias(self) -> bool:
+        return self.kind in (SectionKind.ALIAS, SectionKind.LOCATION_ALIAS)
+
+    @property
+    def is_op(self) -> bool:
+        return self.kind in (SectionKind.MODULE, SectionKind.FUNCTION)
 
 
 @dataclass
@@ -51,9 +62,16 @@ class _Unit:
 
     start: int
     defined: set[str] = field(default_factory=set)
+    """The aliases that it defines."""
     used: set[str] = field(default_factory=set)
+    """The aliases that it mentions."""
     functions: set[str] = field(default_factory=set)
     is_module: bool = False
+
+    def absorb(self, other: _Unit) -> None:
+        self.defined |= other.defined
+        self.used |= other.used
+        self.functions |= other.functions
 
 
 def holds_module(text: str) -> bool:
@@ -62,27 +80,39 @@ def holds_module(text: str) -> bool:
 
 
 def items_of(code: str) -> Iterator[Section]:
-    """`code` has no comments. Empty lines are left out."""
+    """The sections of a text that has no comments. Empty lines are left out."""
     position = 0
     while position < len(code):
         found = _ITEM.match(code, position)
-        is_braced = found and found.lastgroup in ("module", "function", "resources")
-        end = op_end(code, position) if is_braced else _line_end(code, position)
-        if not found:
-            yield Section(SectionKind.OTHER, position, end)
-        elif found["alias"]:
-            kind = SectionKind.LOCATION_ALIAS if found["location"] else SectionKind.ALIAS
-            if not _is_complete(code[found.end() : end]):
-                end = _line_end(code, alias_end(code, code.index("=", position) + 1))
-            yield Section(kind, position, end, found["alias"])
-        elif found["module"]:
-            yield Section(SectionKind.MODULE, position, end)
-        elif found["function"]:
-            name = _FUNCTION_NAME.search(code, position, end)
-            yield Section(SectionKind.FUNCTION, position, end, name[1] or name[2] if name else "")
-        elif found["resources"]:
-            yield Section(SectionKind.RESOURCES, position, end)
-        position = end
+        if found and found.lastgroup == "empty":
+            position = _line_end(code, position)
+            continue
+        section = _section_at(code, position, found)
+        yield section
+        position = section.end
+
+
+def _section_at(code: str, start: int, found: re.Match[str] | None) -> Section:
+    """The section that begins with this match of `_ITEM`."""
+    if found is None:
+        return Section(SectionKind.OTHER, start, _line_end(code, start))
+    if found["alias"]:
+        kind = SectionKind.LOCATION_ALIAS if found["location"] else SectionKind.ALIAS
+        end = _line_end(code, start)
+        if not _is_complete(code[found.end() : end]):
+            value_start = code.index("=", start) + 1
+            end = _line_end(code, alias_end(code, value_start))
+        return Section(kind, start, end, name=found["alias"])
+
+    end = op_end(code, start)
+    if found["module"]:
+        return Section(SectionKind.MODULE, start, end)
+    if found["resources"]:
+        return Section(SectionKind.RESOURCES, start, end)
+    named = _FUNCTION_NAME.search(code, start, end)
+    if named is None:
+        return Section(SectionKind.FUNCTION, start, end)
+    return Section(SectionKind.FUNCTION, start, end, name=named["custom"] or named["generic"])
 
 
 def op_end(code: str, position: int) -> int:
@@ -109,8 +139,10 @@ def separate(passage: Passage) -> tuple[Passage, Passage]:
     position = 0
     for item in items_of(without_comments(text)):
         if item.kind is SectionKind.OTHER:
-            ir += [text[position : item.start], "\n" * text.count("\n", item.start, item.end)]
-            rest += ["\n" * text.count("\n", position, item.start), text[item.start : item.end]]
+            ir_before = text[position : item.start]
+            other = text[item.start : item.end]
+            ir += [ir_before, blanked(other)]
+            rest += [blanked(ir_before), other]
             position = item.end
     ir.append(text[position:])
     return Passage("".join(ir), passage.line), Passage("".join(rest), passage.line)
@@ -120,6 +152,7 @@ def split_modules(passage: Passage) -> list[Passage]:
     """The modules that were printed one after another, or else the whole passage. Comments go with what follows."""
     indentations = _OP_START.findall("\n" + passage.text)
     if not indentations or indentations.count(indentations[0]) < 2:
+        # Only one op stands at the top level.
         return [passage]
     code = without_comments(passage.text)
     items = list(items_of(code))
@@ -130,25 +163,27 @@ def split_modules(passage: Passage) -> list[Passage]:
         if not groups or _stands_apart(unit, groups[-1]):
             groups.append(unit)
         else:
-            groups[-1].defined |= unit.defined
-            groups[-1].used |= unit.used
-            groups[-1].functions |= unit.functions
+            groups[-1].absorb(unit)
     return passage.cut([group.start for group in groups[1:]])
 
 
 def _line_end(code: str, position: int) -> int:
-    return code.find("\n", position) + 1 or len(code)
+    """The position after the next line feed, or else the end of the text."""
+    line_feed = code.find("\n", position)
+    return len(code) if line_feed < 0 else line_feed + 1
 
 
 def _is_complete(value: str) -> bool:
     """A quick guess that an alias's value ends on its first line."""
+    if not value.strip():
+        return False
     closers = value.count(">") - value.count("->")
-    return bool(value.strip()) and value.count("<") == closers and value.count("(") == value.count(")")
+    return value.count("<") == closers and value.count("(") == value.count(")")
 
 
 def _units(code: str, items: list[Section]) -> Iterator[_Unit]:
-    """One for each op. Aliases after the last op go with it."""
-    ops = [index for index, item in enumerate(items) if item.kind in (SectionKind.MODULE, SectionKind.FUNCTION)]
+    """Makes a unit of each op and its aliases. Those after the last op go with it."""
+    ops = [index for index, item in enumerate(items) if item.is_op]
     first = 0
     for index, following in zip(ops, [*ops[1:], None], strict=False):
         op = items[index]
@@ -161,11 +196,7 @@ def _units(code: str, items: list[Section]) -> Iterator[_Unit]:
         start = items[first - 1].end if first else 0
         yield _Unit(
             start=start,
-            defined={
-                item.name
-                for item in items[first : last + 1]
-                if item.kind in (SectionKind.ALIAS, SectionKind.LOCATION_ALIAS)
-            },
+            defined={item.name for item in items[first : last + 1] if item.is_alias},
             used=set(_ALIAS_USE.findall(code, start, items[last].end)),
             functions={op.name},
             is_module=op.kind is SectionKind.MODULE,
@@ -190,8 +221,10 @@ def _count_trailing(between: list[Section], defined: set[str], wanted: set[str])
 
 
 def _stands_apart(unit: _Unit, before: _Unit) -> bool:
+    """Whether the unit begins another module, as opposed to continuing the one before it."""
     if unit.defined & before.defined:
         return True
-    if unit.used & before.defined or before.used & unit.defined:
+    shares_aliases = unit.used & before.defined or before.used & unit.defined
+    if shares_aliases:
         return False
     return unit.is_module or before.is_module or bool(unit.functions & before.functions)

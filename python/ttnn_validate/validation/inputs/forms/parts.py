@@ -17,6 +17,7 @@ class Passage:
     line: int = 1
 
     def line_at(self, position: int) -> int:
+        """The file's line for a position in `text`."""
         return self.line + self.text.count("\n", 0, position)
 
     def cut(self, positions: list[int]) -> list[Passage]:
@@ -28,8 +29,13 @@ class Passage:
             line += self.text.count("\n", start, end)
         return passages
 
+    def split(self, delimiter: re.Pattern[str]) -> list[Passage]:
+        """The passages before, between and after the matches of a pattern."""
+        positions = [position for match in delimiter.finditer(self.text) for position in match.span()]
+        return self.cut(positions)[::2]
+
     def padded(self) -> str:
-        """After as many empty lines as stand before it, so that its lines count as in the file."""
+        """The text after as many empty lines as stand before it, so that its lines count as in the file."""
         return "\n" * (self.line - 1) + self.text
 
 
@@ -67,4 +73,11 @@ def joined(passages: list[Passage]) -> Passage:
 
 
 def blanked(text: str) -> str:
+    """Only the line feeds of a text, to stand in its place."""
     return "\n" * text.count("\n")
+
+
+def line_before(text: str, position: int) -> str:
+    """What stands before a position on its line."""
+    line_start = text.rfind("\n", 0, position) + 1
+    return text[line_start:position]

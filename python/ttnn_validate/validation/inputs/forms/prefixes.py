@@ -18,15 +18,19 @@ _PREFIXES = (
     r"\[rank\d+\]:",  # torchrun
     r"\[\d+,\d+\]<std(?:out|err)>:",  # mpirun
 )
-_PREFIX = re.compile(rf"\n(?:(?:{'|'.join(_PREFIXES)}) ?){{1,3}}")
-# These can, so they count only if every line has them: a quotation, and the error lines of pytest.
+_ANY_PREFIX = "|".join(_PREFIXES)
+# One tool may log what another has logged, so a line can have several.
+_PREFIX = re.compile(rf"\n(?:(?:{_ANY_PREFIX}) ?){{1,3}}")
+# These can begin a line of MLIR, so they count only if every line has them:
+# a quotation, and the error lines of pytest.
 _MARKS = (r">(?: |$)", r"E(?: {1,3}|$)")
 
 
 def without_prefixes(text: str) -> str:
     """The text with the same lines, each without its prefix."""
     for mark in _MARKS:
-        if not re.search(rf"^(?!{mark})[^\n]*\S", text, re.MULTILINE):
+        unmarked_line = re.search(rf"^(?!{mark})[^\n]*\S", text, re.MULTILINE)
+        if unmarked_line is None:
             text = re.sub(rf"^{mark}", "", text, flags=re.MULTILINE)
     # A search for a line feed is much quicker than one for the start of a line.
     return _PREFIX.sub("\n", f"\n{text}")[1:]
