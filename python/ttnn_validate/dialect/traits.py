@@ -130,7 +130,7 @@ _TTNN = {
     # Convolutions, whose weights are prepared for the memory config of their input, and pools.
     "conv1d": _convolution(takes_conv2d_config=True),
     "conv2d conv_transpose2d": _convolution(takes_conv2d_config=True, told_its_geometry=True),
-    "conv3d": _convolution(),
+    "conv3d": _convolution(default_compute=Compute("hifi4", fp32_dest_acc_en=True), runtime_sets_compute=True),
     "prepare_conv2d_bias prepare_conv2d_weights prepare_conv3d_weights": _one_to_one(family=Family.WEIGHT_PREPARATION),
     "prepare_conv_transpose2d_bias prepare_conv_transpose2d_weights": _one_to_one(family=Family.WEIGHT_PREPARATION),
     "avg_pool2d max_pool2d": _pool(),

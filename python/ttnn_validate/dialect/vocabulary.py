@@ -130,6 +130,8 @@ class Traits:
     # How it runs.
     default_compute: Compute | None = None
     """The compute config that it runs with if it names none."""
+    runtime_sets_compute: bool = False
+    """That default is one that tt-mlir's runtime passes, so TT-NN makes no choice of its own."""
     tunable_compute: bool = False
     """Another compute config is known to change its error."""
     takes_conv2d_config: bool = False

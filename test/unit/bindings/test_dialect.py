@@ -12,6 +12,7 @@ from bindings.graphs import describe, run_cases
 from ttnn_validate.device.bindings.configs import DEVICE_GRID
 from ttnn_validate.device.bindings.coverage import coverage
 from ttnn_validate.device.bindings.registry import BINDINGS
+from ttnn_validate.device.calls import Name
 from ttnn_validate.device.plan import Planner
 from ttnn_validate.device.target import DeviceOptions
 from ttnn_validate.ir.reader import parse_program
@@ -61,6 +62,12 @@ def test_the_grid_of_a_conv3d_config_never_reaches_ttnn():
     config = "conv3d_config = #ttnn.conv3d_config<c_in_block = 32, compute_with_storage_grid_size = #ttcore.grid<1x1>>"
     plan = planned(replace(case, attributes=f"{case.attributes}, {config}"))
     assert plan.expression.kwargs["config"].kwargs["compute_with_storage_grid_size"] == DEVICE_GRID
+
+
+def test_a_conv3d_without_a_compute_config_gets_that_of_the_runtime():
+    case = next(case for case in one_chip.CASES if case.op == "conv3d")
+    config = planned(case).expression.kwargs["compute_kernel_config"]
+    assert config.kwargs == {"math_fidelity": Name("MathFidelity.HiFi4"), "fp32_dest_acc_en": True}
 
 
 def test_a_paged_decode_that_is_not_causal_gets_no_config_of_ours():

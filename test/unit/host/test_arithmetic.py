@@ -86,3 +86,20 @@ def test_a_convolution_rounds_its_weights_as_its_config_says():
     x, weight = normal(1, 1, 64, 32), normal(32, 32, 3, 3)
     assert error(conv.replace("DTYPE", "bfp_bf4"), x, weight) == pytest.approx(0.13, rel=0.2)
     assert error(conv.replace("DTYPE", "bf16"), x, weight) < 0.015
+
+
+@pytest.mark.parametrize("dtype", ["bf16", "f32"])
+def test_conv3d_is_emulated_with_the_config_that_the_runtime_passes(dtype):
+    """That is hifi4 with a float32 accumulator, whatever the operands. It is read from tt-mlir, not measured."""
+    geometry = "batch_size = 1, input_depth = 3, input_height = 3, input_width = 3, stride = 1, padding = [0, 0, 0]"
+    random = np.random.default_rng(0)
+    x = random.standard_normal((1, 3, 3, 3, 32), np.float32)
+    weight = random.standard_normal((32, 32, 3, 3, 3), np.float32)
+
+    def emulated(attributes):
+        op = f"ttnn.conv3d(a, b) {{{attributes}}} : 1x1x1x1x32x{dtype}"
+        return one_op(op, x, weight, dtype=dtype, emulated=True)
+
+    default = emulated(geometry)
+    assert np.array_equal(default, emulated(f"{geometry}, compute_config = {config(fp32=True)}"))
+    assert not np.array_equal(default, emulated(f"{geometry}, compute_config = {config(fp32=False)}"))

@@ -6,9 +6,11 @@ Every field is passed on. One that TT-NN does not know makes it refuse the keywo
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import asdict
 from types import MappingProxyType
 from typing import Any
 
+from ...dialect.vocabulary import Compute
 from ...ir.types import parse_dtype
 from ...model.attributes import Struct
 from ...model.types import Buffer, CoreRange, Layout, MemoryLayout, Shard
@@ -112,8 +114,15 @@ def topology(text: str) -> Name:
 
 def compute_config(config: Struct) -> Call:
     # Python's default fidelity is `Invalid`; that of C++, and so of the runtime, is this.
-    fields = {"math_fidelity": math_fidelity("lofi")} | keywords(config, math_fidelity=math_fidelity)
+    fields = {"math_fidelity": math_fidelity(Compute().math_fidelity)} | keywords(config, math_fidelity=math_fidelity)
     return call("WormholeComputeKernelConfig", **fields)
+
+
+def default_compute_config(compute: Compute) -> Call:
+    """For a default in the table of traits. It names only what an empty config would not give."""
+    empty = asdict(Compute())
+    fields = {name: value for name, value in asdict(compute).items() if value != empty[name]}
+    return compute_config(Struct("device_compute_kernel_config", (), fields))
 
 
 def activation(unary: Struct | str) -> Call:

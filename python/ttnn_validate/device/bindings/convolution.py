@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from types import MappingProxyType
 
-from ..calls import DEVICE, Call, Expression, Name, call
+from ..calls import DEVICE, Call, Expression, call
 from . import configs
 from .view import Binding, OpView
 
@@ -75,7 +75,6 @@ def conv3d(op: OpView) -> Call:
     input, weight, bias = op.padded_operands(3)
     # TT-NN reads these off the input, as the runtime leaves it to.
     op.take("in_channels", "batch_size", "input_depth", "input_height", "input_width")
-    default = call("WormholeComputeKernelConfig", math_fidelity=Name("MathFidelity.HiFi4"), fp32_dest_acc_en=True)
     return call(
         "experimental.conv3d",
         input_tensor=input,
@@ -86,7 +85,7 @@ def conv3d(op: OpView) -> Call:
         dtype=op.dtype,
         **op.take(*_WINDOW, "padding_mode", "groups", output_channels="out_channels"),
         memory_config=op.memory_config,
-        compute_kernel_config=op.compute_config or default,
+        compute_kernel_config=op.compute_config,
     )
 
 

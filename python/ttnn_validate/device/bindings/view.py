@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ...dialect.traits import traits_of
 from ...ir.type_builder import interleaved_like
 from ...model.attributes import Struct
 from ...model.program import Op
@@ -127,7 +128,12 @@ class OpView:
 
     @property
     def compute_config(self) -> Expression:
-        return self.convert("compute_config", configs.compute_config)
+        """The op's own, or else the one that the runtime passes. None leaves the choice to TT-NN."""
+        own = self.convert("compute_config", configs.compute_config)
+        traits = traits_of(self.op.name)
+        if own is None and traits.runtime_sets_compute and traits.default_compute:
+            return configs.default_compute_config(traits.default_compute)
+        return own
 
     @property
     def device(self) -> Device | None:

@@ -29,7 +29,7 @@ def compute_of(op: Op) -> Compute:
         return Compute(**named)
     traits = traits_of(op.name)
     default = traits.default_compute or _PRECISE
-    if traits.family not in (Family.MATMUL, Family.CONVOLUTION):
+    if traits.runtime_sets_compute or traits.family not in (Family.MATMUL, Family.CONVOLUTION):
         return default
     # For a product, TT-NN also goes by the two factors.
     dtypes = [value.type.dtype for value in op.operands[:2] if isinstance(value.type, TensorType)]
