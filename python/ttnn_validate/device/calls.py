@@ -21,6 +21,8 @@ class Name:
 
 @dataclass(frozen=True, slots=True)
 class Call:
+    """A call of a function or class of TT-NN."""
+
     function: str
     """Its path in the `ttnn` module."""
     args: tuple[Expression, ...]
@@ -29,6 +31,8 @@ class Call:
 
 @dataclass(frozen=True, slots=True)
 class Operand:
+    """The value of one of the op's operands."""
+
     position: int
 
 
@@ -65,11 +69,12 @@ DEVICE = Device()
 
 
 def call(function: str, /, *args: Expression, **kwargs: Expression) -> Call:
-    """Keywords that are None are left out, so that TT-NN's defaults apply."""
+    """Makes a `Call`. Keywords that are None are left out, so that TT-NN's defaults apply."""
     return Call(function, args, {name: value for name, value in kwargs.items() if value is not None})
 
 
 def walk(expression: Expression) -> Iterator[Expression]:
+    """The expression, and every expression inside it."""
     yield expression
     match expression:
         case Call(_, args, kwargs):
@@ -84,6 +89,7 @@ def walk(expression: Expression) -> Iterator[Expression]:
 
 
 def with_operands(expression: Expression, substitute: Callable[[Operand], Expression]) -> Expression:
+    """A copy of the expression, with what `substitute` gives in place of each operand."""
     match expression:
         case Operand():
             return substitute(expression)

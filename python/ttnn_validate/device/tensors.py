@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from types import MappingProxyType
 from typing import Any
 
-from ..model.types import Buffer, CoreRange, DType, Layout, TensorType, Type
+from ..model.types import Buffer, CoreRange, DType, Layout, MemoryLayout, TensorType, Type
 from .calls import DEVICE, Array, Call, Name, call
 
 DATA_TYPES = MappingProxyType(
@@ -43,7 +43,7 @@ class Unbound(Exception):
 
 
 def stored_dtype(dtype: DType) -> DType:
-    """tt-mlir's runtime narrows the types that the chip lacks."""
+    """The type in which tt-mlir's runtime keeps such elements. It narrows those that the chip lacks."""
     return _STORED_AS.get(dtype, dtype)
 
 
@@ -62,21 +62,25 @@ def shape(sizes: Sequence[int]) -> Call:
 
 
 def core_range_set(cores: Iterable[CoreRange]) -> Call:
-    corners = [(call("CoreCoord", x0, y0), call("CoreCoord", x1, y1)) for x0, y0, x1, y1 in cores]
-    return call("CoreRangeSet", [call("CoreRange", *pair) for pair in corners])
+    ranges = []
+    for x0, y0, x1, y1 in cores:
+        ranges.append(call("CoreRange", call("CoreCoord", x0, y0), call("CoreCoord", x1, y1)))
+    return call("CoreRangeSet", ranges)
 
 
 def memory_config(layout: Layout | None) -> Call | Name | None:
-    """None for a tensor on the host."""
+    """The memory config of a tensor with this layout. None for a tensor on the host."""
     if layout is None or layout.buffer is Buffer.HOST:
         return None
-    buffer, shard = Name(f"BufferType.{layout.buffer.name}"), layout.shard
+    buffer = Name(f"BufferType.{layout.buffer.name}")
     memory_layout = Name(f"TensorMemoryLayout.{layout.memory_layout.name}")
-    if shard is None and layout.buffer in (Buffer.DRAM, Buffer.L1) and layout.memory_layout.name == "INTERLEAVED":
-        return Name(f"{layout.buffer.name}_MEMORY_CONFIG")
+    shard = layout.shard
     if shard is None:
+        if layout.buffer in (Buffer.DRAM, Buffer.L1) and layout.memory_layout is MemoryLayout.INTERLEAVED:
+            return Name(f"{layout.buffer.name}_MEMORY_CONFIG")
         return call("MemoryConfig", memory_layout, buffer)
-    cores, orientation = core_range_set(shard.cores), Name(f"ShardOrientation.{shard.orientation.upper()}")
+    cores = core_range_set(shard.cores)
+    orientation = Name(f"ShardOrientation.{shard.orientation.upper()}")
     if shard.distribution:
         strategy = Name(f"ShardDistributionStrategy.{shard.distribution.upper()}")
         return call("MemoryConfig", buffer, call("NdShardSpec", shape(shard.shape), cores, orientation, strategy))
@@ -84,7 +88,7 @@ def memory_config(layout: Layout | None) -> Call | Name | None:
 
 
 def is_large_on_host(type: Type) -> bool:
-    """On a mock device, such a tensor exists as its type alone."""
+    """Whether it is a host tensor so large that, on a mock device, it exists as its type alone."""
     return isinstance(type, TensorType) and type.on_host and type.volume > _LARGEST_REAL_HOST_TENSOR
 
 
@@ -98,6 +102,9 @@ def blank_tensor(type: TensorType) -> Call:
 
 def tensor_of(elements: Any, type: TensorType) -> Call:
     """A tensor that holds the elements of a NumPy array."""
-    array = Array(elements.reshape(type.shape).astype(_ARRAY_TYPES.get(stored_dtype(type.dtype), "float32")))
+    numpy_type = _ARRAY_TYPES.get(stored_dtype(type.dtype), "float32")
+    array = Array(elements.reshape(type.shape).astype(numpy_type))
     on_host = call("Tensor", tensor=array, data_type=data_type(type.dtype), layout=page_layout(type.tiled))
-    return on_host if type.on_host else call("to_device", on_host, DEVICE, memory_config=memory_config(type.layout))
+    if type.on_host:
+        return on_host
+    return call("to_device", on_host, DEVICE, memory_config=memory_config(type.layout))

@@ -6,8 +6,7 @@ from ..model.program import Op
 from ..model.wording import counted
 from .traits import traits_of
 
-DEVICE = "!ttnn.device"
-"""The text of the device's type."""
+DEVICE_TYPE_TEXT = "!ttnn.device"
 
 
 def unknown_counts(op: Op) -> str | None:
@@ -16,7 +15,7 @@ def unknown_counts(op: Op) -> str | None:
     if traits.operands is None:
         return None
     fewest, most = traits.operands
-    operands = sum(value.type.text != DEVICE for value in op.operands)
+    operands = sum(value.type.text != DEVICE_TYPE_TEXT for value in op.operands)
     if operands < fewest:
         return f"it has {counted(operands, 'operand')}, and {op.name} takes at least {fewest}"
     if operands > most:

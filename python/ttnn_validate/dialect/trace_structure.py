@@ -7,7 +7,7 @@ import re
 from ..model.program import Function, Op
 from ..model.types import TensorType, Type
 from .callees import Callees, argument_types, malformed, require_types, types_of
-from .signatures import DEVICE
+from .signatures import DEVICE_TYPE_TEXT
 from .traits import traits_of
 
 _TRACE_ID = re.compile(r"tensor<\s*ui32\s*,\s*#ttnn\.trace_id\s*>")
@@ -50,7 +50,7 @@ def _check_command(op: Op) -> None:
 
 def _check_capture_or_execute(op: Op, function: Function, callees: Callees) -> None:
     capture = callees.named_by(op, "capture_callee")
-    if not op.operands or op.operands[0].type.text != DEVICE:
+    if not op.operands or op.operands[0].type.text != DEVICE_TYPE_TEXT:
         raise malformed(op, "takes the device first")
     if "allocate_slots_callee" in op.attributes:
         _check_slots(op, callees.named_by(op, "allocate_slots_callee"), capture)
@@ -106,7 +106,7 @@ def _mesh_shape(device: Op) -> object:
 
 
 def _inputs(op: Op) -> list[Type]:
-    return [type for type in types_of(op.operands) if type.text != DEVICE]
+    return [type for type in types_of(op.operands) if type.text != DEVICE_TYPE_TEXT]
 
 
 def _is_one_trace_id(types: list[Type]) -> bool:

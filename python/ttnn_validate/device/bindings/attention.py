@@ -9,6 +9,8 @@ from ..calls import Call, Expression, call
 from . import configs
 from .view import Binding, OpView
 
+_LATENT_DECODE_K_CHUNK = 32
+
 
 def _options(op: OpView) -> dict[str, Expression]:
     return {
@@ -20,8 +22,9 @@ def _options(op: OpView) -> dict[str, Expression]:
 
 
 def _default_config(grid: Expression, k_chunk_size: int, **more: Expression) -> Call:
-    sizes = {"q_chunk_size": 0, "k_chunk_size": k_chunk_size}
-    return call("SDPAProgramConfig", compute_with_storage_grid_size=grid, **sizes, **more)
+    return call(
+        "SDPAProgramConfig", compute_with_storage_grid_size=grid, q_chunk_size=0, k_chunk_size=k_chunk_size, **more
+    )
 
 
 def prefill(op: OpView) -> Call:
@@ -42,7 +45,8 @@ def paged_decode(op: OpView) -> Call:
     # Older releases give a grid in place of a config.
     grid = op.convert("core_grid", configs.core_coord)
     if grid and not options["program_config"]:
-        options["program_config"] = _default_config(grid, 0, max_cores_per_head_batch=math.prod(grid.args))
+        cores = math.prod(grid.args)
+        options["program_config"] = _default_config(grid, k_chunk_size=0, max_cores_per_head_batch=cores)
     return call("transformer.paged_scaled_dot_product_attention_decode", query, key, value, page_table, **options)
 
 
@@ -56,20 +60,22 @@ def latent_prefill(op: OpView) -> Call:
     query, key, value, mask = op.padded_operands(4)
     width = op["head_dim_v"]
     # Given the values, Python's function takes their width from them.
-    return call("transformer.flash_mla_prefill", query, key, value or width, attn_mask=mask, **_options(op))
+    value_or_width = width if value is None else value
+    return call("transformer.flash_mla_prefill", query, key, value_or_width, attn_mask=mask, **_options(op))
 
 
 def paged_latent_decode(op: OpView) -> Call:
     query, key, value, page_table, mask, position, sink = op.padded_operands(7)
     options = {"attn_mask": mask, "cur_pos_tensor": position, "attention_sink": sink, **_options(op)}
-    options["program_config"] = options["program_config"] or _default_config(configs.DEVICE_GRID, 32)
-    operands = query, key, value, op["head_dim_v"], page_table
-    return call("transformer.paged_flash_multi_latent_attention_decode", *operands, **options)
+    if not options["program_config"]:
+        options["program_config"] = _default_config(configs.DEVICE_GRID, k_chunk_size=_LATENT_DECODE_K_CHUNK)
+    arguments = query, key, value, op["head_dim_v"], page_table
+    return call("transformer.paged_flash_multi_latent_attention_decode", *arguments, **options)
 
 
 def indexer_score_dsa(op: OpView) -> Call:
     axes = op.convert("cluster_axis", lambda axis: [axis])
-    start = op.get("chunk_start_idx", 0)
+    start = op.get("chunk_start_idx")
     return call("experimental.indexer_score_dsa", *op.operands, chunk_start_idx=start, seq_shard_axes=axes)
 
 

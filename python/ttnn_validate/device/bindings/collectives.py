@@ -45,20 +45,23 @@ def mesh_partition(op: OpView) -> Call:
 
 def point_to_point(op: OpView) -> Call:
     input, output = op.padded_operands(2)
-    # The second names are those of older releases.
-    ends = op.get("sender_coord") or op["send_coord"], op.get("receiver_coord") or op["receive_coord"]
-    sender, receiver = (call("MeshCoordinate", list(coord)) for coord in ends)
+    sender = call("MeshCoordinate", list(op.in_either_spelling("sender_coord")))
+    receiver = call("MeshCoordinate", list(op.in_either_spelling("receiver_coord")))
     return call("point_to_point", input, sender_coord=sender, receiver_coord=receiver, output_tensor=output)
 
 
 def _received(op: OpView) -> Expression:
-    return op.padded_operands(2)[1] or tensors.blank_tensor(op.result)
+    """What stands in for the result of a `point_to_point`."""
+    _, output = op.padded_operands(2)
+    return tensors.blank_tensor(op.result) if output is None else output
 
 
 def create_global_semaphore(op: OpView) -> Call:
-    # Older releases give one range.
-    cores = op.get("core_range_set") or Struct("core_range_set", (op["core_range"],))
-    return call("create_global_semaphore", DEVICE, configs.core_range_set(cores), op.get("initial_value", 0))
+    cores = op.get("core_range_set")
+    if not cores:
+        # Older releases give one range.
+        cores = Struct("core_range_set", (op["core_range"],))
+    return call("create_global_semaphore", DEVICE, configs.core_range_set(cores), op.get("initial_value"))
 
 
 def reset_global_semaphore(op: OpView) -> Call:

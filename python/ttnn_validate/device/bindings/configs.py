@@ -43,13 +43,25 @@ _MATMUL_CONFIGS = MappingProxyType(
 
 
 def keywords(config: Any, renamed: Mapping[str, str] | None = None, **converters: Converter) -> dict[str, Expression]:
-    """A struct's fields, each through its converter if it has one."""
+    """A struct's fields as keywords. Each goes through its converter, if it has one, and `renamed` gives new names."""
     if not isinstance(config, Struct) or config.args:
         raise Unbound(f"expected an attribute with named fields, not {config}")
-    return {
-        (renamed or {}).get(name, name): converters[name](value) if name in converters and value is not None else value
-        for name, value in config.fields.items()
-    }
+    result = {}
+    for name, value in config.fields.items():
+        keyword = renamed.get(name, name) if renamed else name
+        if name in converters and value is not None:
+            result[keyword] = converters[name](value)
+        else:
+            result[keyword] = value
+    return result
+
+
+def _as_tuple(value: Any) -> tuple[Any, ...]:
+    return value if isinstance(value, tuple) else (value,)
+
+
+def _flat_arguments(struct: Struct) -> list[Any]:
+    return [item for group in struct.args for item in _as_tuple(group)]
 
 
 def data_type(text: str) -> Name:
@@ -66,12 +78,15 @@ def memory_layout(text: str) -> Name:
 
 def sizes(shape: Struct) -> list[int]:
     """The numbers of a `#ttnn.shape<1x2>` and its like."""
-    return [size for item in shape.args for size in (item if isinstance(item, tuple) else [item])]
+    return _flat_arguments(shape)
 
 
 def sides(padding: tuple[int, ...]) -> list[int]:
-    """Pools and transposed convolutions have top, left, bottom, right; TT-NN has top, bottom, left, right."""
-    return [padding[side] for side in (0, 2, 1, 3)] if len(padding) == 4 else list(padding)
+    """The padding of a pool or a transposed convolution, in TT-NN's order."""
+    if len(padding) != 4:
+        return list(padding)
+    top, left, bottom, right = padding
+    return [top, bottom, left, right]
 
 
 def core_coord(coord: Struct) -> Call:
@@ -79,8 +94,7 @@ def core_coord(coord: Struct) -> Call:
 
 
 def core_ranges(ranges: Struct) -> tuple[CoreRange, ...]:
-    listed = [item for group in ranges.args for item in (group if isinstance(group, tuple) else [group])]
-    return tuple(CoreRange(*item.args[0], *item.args[1]) for item in listed)
+    return tuple(CoreRange(*corners.args[0], *corners.args[1]) for corners in _flat_arguments(ranges))
 
 
 def core_range_set(ranges: Struct) -> Call:
@@ -88,19 +102,21 @@ def core_range_set(ranges: Struct) -> Call:
 
 
 def described_layout(config: Struct | str) -> Layout:
-    """From a `#ttnn.memory_config`, which does not say whether the tensor is tiled."""
+    """The layout that a `#ttnn.memory_config` describes. It does not say whether the tensor is tiled."""
     buffer, *rest = config.args if isinstance(config, Struct) else (config,)
     layout = MemoryLayout(rest[0]) if rest else MemoryLayout.INTERLEAVED
-    shard = None
-    if rest[1:]:
-        cores, shape, orientation, *more = rest[1].args
-        distribution = more[0] if rest[1].name == "nd_shard_spec" else None
-        shard = Shard(core_ranges(cores), tuple(sizes(shape)), orientation, distribution)
-    return Layout(True, Buffer(buffer), layout, shard)
+    shard = _shard(rest[1]) if len(rest) > 1 else None
+    return Layout(tiled=True, buffer=Buffer(buffer), memory_layout=layout, shard=shard)
+
+
+def _shard(spec: Struct) -> Shard:
+    cores, shape, orientation, *more = spec.args
+    distribution = more[0] if spec.name == "nd_shard_spec" else None
+    return Shard(core_ranges(cores), tuple(sizes(shape)), orientation=orientation, distribution=distribution)
 
 
 def memory_config(config: Struct | str) -> Expression:
-    """For a tensor that is not a result."""
+    """The memory config that an attribute describes. A result's comes from its type instead."""
     return tensors.memory_config(described_layout(config))
 
 
@@ -126,17 +142,19 @@ def default_compute_config(compute: Compute) -> Call:
 
 
 def activation(unary: Struct | str) -> Call:
-    """From a `#ttnn.unary_with_param`; older releases give only the name."""
+    """The activation that a `#ttnn.unary_with_param` describes. Older releases give only its name."""
     fields = {"op_type": unary} if isinstance(unary, str) else keywords(unary)
-    parameters = fields.pop("params", None) or ()
-    parameters = parameters if isinstance(parameters, tuple) else (parameters,)
+    parameters = _as_tuple(fields.pop("params", None) or ())
     name = fields.pop("op_type").upper()
-    name = name.replace("_", "") if name.startswith(("IS_", "SOFT_")) else name
+    if name.startswith(("IS_", "SOFT_")):
+        # TT-NN spells these as one word.
+        name = name.replace("_", "")
     return call("UnaryWithParam", Name(f"UnaryOpType.{name}"), *parameters, **fields)
 
 
 def activations(unaries: tuple[Struct, ...]) -> list[Call] | None:
-    return [activation(unary) for unary in unaries] or None
+    listed = [activation(unary) for unary in unaries]
+    return listed if listed else None
 
 
 def conv2d_config(config: Struct) -> Call:
@@ -151,7 +169,8 @@ def conv2d_config(config: Struct) -> Call:
     for name in _RETIRED_CONV_CHOICES:
         fields.pop(name, None)
     for name in _RETIRED_CONV_SWITCHES:
-        fields[name] = fields.get(name) or None
+        if not fields.get(name):
+            fields.pop(name, None)
     return call("Conv2dConfig", **fields)
 
 

@@ -24,12 +24,13 @@ def _common(op: OpView) -> dict[str, Expression]:
 def _convolution(op: OpView) -> dict[str, Expression]:
     input, weight, bias = op.padded_operands(3)
     common = _common(op)
+    if common["conv_config"] is None:
+        common["conv_config"] = call("Conv2dConfig")
     return {
         "input_tensor": input,
         "weight_tensor": weight,
         "bias_tensor": bias,
         **common,
-        "conv_config": common["conv_config"] or call("Conv2dConfig"),
         "dtype": op.dtype,
         "memory_config": op.memory_config,
     }
@@ -40,13 +41,16 @@ def _preparation(op: OpView) -> dict[str, Expression]:
         **_common(op),
         "input_memory_config": configs.memory_config(op["input_memory_config"]),
         "input_layout": configs.page_layout(op["input_tensor_layout"]),
-        "input_dtype": op.convert("input_dtype", configs.data_type) or _oldest_input_dtype(op),
+        "input_dtype": _input_dtype(op),
         "output_dtype": op.convert("output_dtype", configs.data_type),
     }
 
 
-def _oldest_input_dtype(op: OpView) -> Expression:
-    """Before it had an attribute of its own."""
+def _input_dtype(op: OpView) -> Expression:
+    dtype = op.convert("input_dtype", configs.data_type)
+    if dtype is not None:
+        return dtype
+    # The oldest releases keep it in the config.
     config = op.get("conv2d_config")
     return configs.data_type(config.fields.get("dtype", "bf16") if config else "bf16")
 
@@ -68,13 +72,14 @@ def conv2d(op: OpView) -> Call:
 
 
 def conv_transpose2d(op: OpView) -> Call:
-    return call("conv_transpose2d", **_convolution(op) | _transposed(op), **op.take("output_padding"))
+    options = _convolution(op) | _transposed(op) | op.take("output_padding")
+    return call("conv_transpose2d", **options)
 
 
 def conv3d(op: OpView) -> Call:
     input, weight, bias = op.padded_operands(3)
     # TT-NN reads these off the input, as the runtime leaves it to.
-    op.take("in_channels", "batch_size", "input_depth", "input_height", "input_width")
+    op.ignore("in_channels", "batch_size", "input_depth", "input_height", "input_width")
     return call(
         "experimental.conv3d",
         input_tensor=input,
@@ -102,11 +107,13 @@ def prepare_conv2d_bias(op: OpView) -> Call:
 
 def prepare_conv_transpose2d_weights(op: OpView) -> Call:
     options = _preparation(op) | op.take("weights_format", "has_bias", "output_padding", "mirror_kernel")
-    return call("prepare_conv_transpose2d_weights", weight_tensor=op.input, **options | _transposed(op))
+    options |= _transposed(op)
+    return call("prepare_conv_transpose2d_weights", weight_tensor=op.input, **options)
 
 
 def prepare_conv_transpose2d_bias(op: OpView) -> Call:
-    return call("prepare_conv_transpose2d_bias", bias_tensor=op.input, **_preparation(op) | _transposed(op))
+    options = _preparation(op) | _transposed(op)
+    return call("prepare_conv_transpose2d_bias", bias_tensor=op.input, **options)
 
 
 def prepare_conv3d_weights(op: OpView) -> Call:
@@ -116,14 +123,14 @@ def prepare_conv3d_weights(op: OpView) -> Call:
 
 BINDINGS = MappingProxyType(
     {
-        "conv1d": Binding(conv1d, (0, 1, 2)),
-        "conv2d": Binding(conv2d, (0, 1, 2)),
-        "conv3d": Binding(conv3d, (1, 2)),
-        "conv_transpose2d": Binding(conv_transpose2d, (0, 1, 2)),
-        "prepare_conv2d_bias": Binding(prepare_conv2d_bias, (0,)),
-        "prepare_conv2d_weights": Binding(prepare_conv2d_weights, (0,)),
-        "prepare_conv3d_weights": Binding(prepare_conv3d_weights, (0,)),
-        "prepare_conv_transpose2d_bias": Binding(prepare_conv_transpose2d_bias, (0,)),
-        "prepare_conv_transpose2d_weights": Binding(prepare_conv_transpose2d_weights, (0,)),
+        "conv1d": Binding(conv1d, host_operands=(0, 1, 2)),
+        "conv2d": Binding(conv2d, host_operands=(0, 1, 2)),
+        "conv3d": Binding(conv3d, host_operands=(1, 2)),
+        "conv_transpose2d": Binding(conv_transpose2d, host_operands=(0, 1, 2)),
+        "prepare_conv2d_bias": Binding(prepare_conv2d_bias, host_operands=(0,)),
+        "prepare_conv2d_weights": Binding(prepare_conv2d_weights, host_operands=(0,)),
+        "prepare_conv3d_weights": Binding(prepare_conv3d_weights, host_operands=(0,)),
+        "prepare_conv_transpose2d_bias": Binding(prepare_conv_transpose2d_bias, host_operands=(0,)),
+        "prepare_conv_transpose2d_weights": Binding(prepare_conv_transpose2d_weights, host_operands=(0,)),
     }
 )

@@ -5,27 +5,33 @@ from __future__ import annotations
 from dataclasses import dataclass
 from types import MappingProxyType
 
+from ...dialect.traits import traits_of
 from ...model.schedule import DEALLOCATE
 from ...model.scheduler import STRUCTURAL_OPS
-from . import retired
 from .registry import BINDINGS
 
 _INTERNAL = "the compiler lowers it to other ops, and tt-mlir's runtime cannot run it either"
 _TRAINING = "it belongs to tt-train, which the ttnn wheel does not contain"
 NOT_RUNNABLE = MappingProxyType(
     {
-        **{
-            f"ttnn.{name}": _INTERNAL
-            for name in ("alloc", "d2m_subgraph", "distributed_layer_norm", "to_tensor_spec", "tt_lang_op")
-        },
-        **{f"ttnn.{name}": _TRAINING for name in ("adamw", "sdpa_bw", "sdpa_fw")},
+        "ttnn.adamw": _TRAINING,
+        "ttnn.alloc": _INTERNAL,
+        "ttnn.d2m_subgraph": _INTERNAL,
+        "ttnn.distributed_layer_norm": _INTERNAL,
+        "ttnn.sdpa_bw": _TRAINING,
+        "ttnn.sdpa_fw": _TRAINING,
+        "ttnn.to_tensor_spec": _INTERNAL,
+        "ttnn.tt_lang_op": _INTERNAL,
     }
 )
+"""The ops that have no binding, and why."""
 _TRACED = "the traced function runs inline, so the trace buffer's size is not checked"
 
 
 @dataclass(frozen=True, slots=True)
 class Coverage:
+    """Whether one op can be checked."""
+
     op: str
     covered: bool
     reason: str = ""
@@ -34,12 +40,9 @@ class Coverage:
 
 def coverage() -> list[Coverage]:
     """Every op of today's TTNN dialect, by name."""
-    known = [
-        Coverage(DEALLOCATE, True),
-        *(Coverage(name, True, binding.caveat) for name, binding in BINDINGS.items()),
-        *(Coverage(name, True, _TRACED) for name in STRUCTURAL_OPS),
-        *(Coverage(name, False, reason) for name, reason in NOT_RUNNABLE.items()),
-    ]
-    former = {f"ttnn.{name}" for name in (*retired.BINDINGS, "trace")}
-    current = (entry for entry in known if entry.op.startswith("ttnn.") and entry.op not in former)
+    known = [Coverage(DEALLOCATE, covered=True)]
+    known += [Coverage(name, covered=True, reason=binding.caveat) for name, binding in BINDINGS.items()]
+    known += [Coverage(name, covered=True, reason=_TRACED) for name in STRUCTURAL_OPS]
+    known += [Coverage(name, covered=False, reason=reason) for name, reason in NOT_RUNNABLE.items()]
+    current = [entry for entry in known if entry.op.startswith("ttnn.") and not traits_of(entry.op).retired]
     return sorted(current, key=lambda entry: entry.op)

@@ -17,7 +17,7 @@ def _placement(op: OpView) -> dict[str, Expression]:
 
 def get_device(op: OpView) -> Expression:
     # The device is opened beforehand, with this shape.
-    op.take("mesh_shape", "mesh_offset")
+    op.ignore("mesh_shape", "mesh_offset")
     return DEVICE
 
 
@@ -30,7 +30,8 @@ def full(op: OpView) -> Call:
 
 
 def empty(op: OpView) -> Call:
-    return call("empty" if op.device else "zeros", configs.sizes(op["shape"]), **_placement(op))
+    function = "empty" if op.device else "zeros"
+    return call(function, configs.sizes(op["shape"]), **_placement(op))
 
 
 def arange(op: OpView) -> Call:
@@ -44,7 +45,10 @@ def rand(op: OpView) -> Call:
 
 def constant(op: OpView) -> Call:
     elements = dense_array(op["value"])
-    return tensors.blank_tensor(op.result) if elements is None else tensors.tensor_of(elements, op.result)
+    if elements is None:
+        # They were left out when the module was printed.
+        return tensors.blank_tensor(op.result)
+    return tensors.tensor_of(elements, op.result)
 
 
 BINDINGS = MappingProxyType(

@@ -10,7 +10,7 @@ from .view import ANYWHERE, Binding, OpView
 
 
 def dump_tensor(op: OpView) -> Call | None:
-    op.get("file_path")
+    op.ignore("file_path")
     return None if op.type_of(op.input).on_host else call("from_device", op.input)
 
 
@@ -22,19 +22,24 @@ def load_tensor(op: OpView) -> Call | None:
 
 
 def _marker(op: OpView) -> Expression:
-    op.take(*op.op.attributes)
-    return op.input if op.op.results and not (op.mock and tensors.is_large_on_host(op.result)) else None
+    """An op of the debug dialect passes its operand on, if it has a result."""
+    op.ignore(*op.op.attributes)
+    if not op.op.results:
+        return None
+    if op.mock and tensors.is_large_on_host(op.result):
+        return None
+    return op.input
 
 
 BINDINGS = MappingProxyType(
     {
-        "dump_tensor": Binding(dump_tensor, ANYWHERE, "the file is not written"),
+        "dump_tensor": Binding(dump_tensor, host_operands=ANYWHERE, caveat="the file is not written"),
         "load_tensor": Binding(load_tensor, caveat="the file is not read"),
     }
 )
 DEBUG_DIALECT = MappingProxyType(
     {
-        f"debug.{name}": Binding(_marker, ANYWHERE)
+        f"debug.{name}": Binding(_marker, host_operands=ANYWHERE)
         for name in ("annotate", "breakpoint", "memory_snapshot", "print", "region_end", "region_start")
     }
 )

@@ -32,21 +32,24 @@ def _placements(placements: tuple[Any, ...]) -> list[Call]:
 def _sample(op: OpView, type: TensorType, whole: Container[int] = ()) -> Expression:
     """A blank corner of a large tensor, which keeps the dimensions in `whole`."""
     rank = len(type.shape)
-    limits = [size if axis in whole or axis - rank in whole else TILE for axis, size in enumerate(type.shape)]
-    shape = [min(pair) for pair in zip(type.shape, limits, strict=True)]
+    shape = []
+    for axis, size in enumerate(type.shape):
+        stays_whole = axis in whole or axis - rank in whole
+        shape.append(size if stays_whole else min(size, TILE))
     return op.sample_of(type, shape)
 
 
 def distribute_tensor(op: OpView) -> Call:
-    op.get("cq_id")  # The runtime ignores it too.
-    config, source = op["mapper_config"], op.type_of(op.input)
+    op.ignore("cq_id")  # The runtime ignores it too.
+    config = op["mapper_config"]
+    source = op.type_of(op.input)
     fields = configs.keywords(config, placements=_placements, mesh_shape_override=_mesh_shape)
     input: Expression = op.input
     if op.mock and tensors.is_large_on_host(source) and tensors.is_large_on_host(op.result):
-        input = _sample(
-            op, source, {dim for dim in map(_sharded_dimension, config.fields["placements"]) if dim is not None}
-        )
-    return call("distribute_tensor", input, call("create_mesh_mapper", DEVICE, call("MeshMapperConfig", **fields)))
+        dimensions = map(_sharded_dimension, config.fields["placements"])
+        input = _sample(op, source, whole={dim for dim in dimensions if dim is not None})
+    mapper = call("create_mesh_mapper", DEVICE, call("MeshMapperConfig", **fields))
+    return call("distribute_tensor", input, mapper)
 
 
 def aggregate_tensor(op: OpView) -> Call:
@@ -57,9 +60,13 @@ def aggregate_tensor(op: OpView) -> Call:
         # The operand may be a stand-in, which has no part for each chip.
         part = _sample(op, source) if tensors.is_large_on_host(op.result) else tensors.blank_tensor(source)
         input = call("distribute_tensor", part, call("replicate_tensor_to_mesh_mapper", DEVICE))
-    return call("aggregate_tensor", input, call("create_mesh_composer", DEVICE, call("MeshComposerConfig", **fields)))
+    composer = call("create_mesh_composer", DEVICE, call("MeshComposerConfig", **fields))
+    return call("aggregate_tensor", input, composer)
 
 
 BINDINGS = MappingProxyType(
-    {"aggregate_tensor": Binding(aggregate_tensor, (0,)), "distribute_tensor": Binding(distribute_tensor, (0,))}
+    {
+        "aggregate_tensor": Binding(aggregate_tensor, host_operands=(0,)),
+        "distribute_tensor": Binding(distribute_tensor, host_operands=(0,)),
+    }
 )

@@ -11,7 +11,10 @@ from . import configs
 from .view import Binding, OpView
 
 _COMBINED_OUTPUT = 5
+"""Of the results of TT-NN's `moe_compute`, the one that the op gives."""
 _MOST_CORES = 1024
+_MOST_COLUMNS = 4
+"""Of cores, over which the tiles of the hidden dimension are spread evenly."""
 
 
 def topk_router_gpt(op: OpView) -> Call:
@@ -21,27 +24,30 @@ def topk_router_gpt(op: OpView) -> Call:
 
 
 def all_to_all_dispatch(op: OpView) -> Call:
-    op.get("num_devices")  # TT-NN takes it from the mesh.
+    op.ignore("num_devices")  # TT-NN takes it from the mesh.
     return call("all_to_all_dispatch", *op.operands, **op.take("cluster_axis"), memory_config=op.memory_config)
 
 
 def all_to_all_dispatch_metadata(op: OpView) -> Call:
-    op.get("num_devices")
+    op.ignore("num_devices")
     given = op.padded_operands(8)
+    inputs = given[:4]
+    outputs = given[4:7]
+    semaphore = given[7]
     return call(
         "experimental.all_to_all_dispatch_metadata",
-        *given[:4],
+        *inputs,
         **op.take("cluster_axis"),
-        output_tensors=given[4:7] if any(given[4:7]) else None,
+        output_tensors=outputs if any(outputs) else None,
         # Older releases name a core instead of bringing buffers and a semaphore.
         drain_sync_tilizer_core=op.convert("drain_core", configs.sizes),
-        cross_device_semaphore=given[7],
+        cross_device_semaphore=semaphore,
     )
 
 
 def all_to_all_combine(op: OpView) -> Call:
-    op.take("num_devices", "num_experts_per_tok")  # TT-NN takes them from the mesh and the operands.
-    options = {**op.take("cluster_axis"), "output_shard_dim": op.get("output_shard_dim", 2)}
+    op.ignore("num_devices", "num_experts_per_tok")  # TT-NN takes them from the mesh and the operands.
+    options = op.take("cluster_axis", "output_shard_dim")
     return call("all_to_all_combine", *op.operands, **options, memory_config=op.memory_config)
 
 
@@ -51,7 +57,7 @@ def moe_expert_token_remap(op: OpView) -> Call:
 
 def selective_reduce_combine(op: OpView) -> Call:
     """The IR does not say how it is laid out. These are the runtime's fixed choices."""
-    op.get("experts")
+    op.ignore("experts")
     return call(
         "experimental.selective_reduce_combine",
         *op.operands,
@@ -74,35 +80,50 @@ def moe_gpt(op: OpView) -> Call:
 
 
 def prepare_weights(name: str, count: int) -> Binding:
-    """For `count` weights, each of which may have a bias."""
+    """The binding that packs `count` weights of the experts, each of which may have a bias."""
 
     def make(op: OpView) -> Call:
         operands = [operand for operand in op.padded_operands(2 * count) if operand]
         layers, experts, *_ = op.type_of(operands[0]).shape
-        sizes, has_bias = op.take("hidden_size", "intermediate_size"), len(operands) > count
-        function = f"experimental.prepare_{name}_tensor_{'with_bias' if has_bias else 'for_moe_compute'}"
-        packed = call(function, *operands, L=layers, E=experts, **op.take(K="hidden_size", N="intermediate_size"))
-        described = {"num_layers": layers, "experts_per_device": experts, **sizes, "has_bias": has_bias}
-        memory = Member(call("experimental.get_weight_mem_configs", DEVICE, **described), name)
+        has_bias = len(operands) > count
+        variant = "with_bias" if has_bias else "for_moe_compute"
+        packed = call(
+            f"experimental.prepare_{name}_tensor_{variant}",
+            *operands,
+            L=layers,
+            E=experts,
+            **op.take(K="hidden_size", N="intermediate_size"),
+        )
+        memory_configs = call(
+            "experimental.get_weight_mem_configs",
+            DEVICE,
+            num_layers=layers,
+            experts_per_device=experts,
+            **op.take("hidden_size", "intermediate_size"),
+            has_bias=has_bias,
+        )
+        memory = Member(memory_configs, name)
         return call("experimental.quantize_weights_via_host", packed, dtype=Name("bfloat4_b"), memory_config=memory)
 
     return Binding(make)
 
 
 def allocate_moe_compute_semaphore(op: OpView) -> Call:
-    rows, hidden = op["output_height_shard_dim"], op["hidden_size"]
-    columns = next(count for count in (4, 3, 2, 1) if hidden // TILE % count == 0)
+    rows = op["output_height_shard_dim"]
+    hidden = op["hidden_size"]
+    hidden_tiles = hidden // TILE
+    columns = max(count for count in range(1, _MOST_COLUMNS + 1) if hidden_tiles % count == 0)
     if rows > _MOST_CORES:
         raise tensors.Unbound(f"no chip has the {rows} cores that it asks for")
     mux = configs.core_range_set(op["mux_core_range_set"])
     cores = call("experimental.get_moe_combine_cores", DEVICE, rows, columns, hidden, mux)
     ranges = [call("CoreRange", Item(cores, index), Item(cores, index)) for index in range(rows * columns)]
-    return call("create_global_semaphore", DEVICE, call("CoreRangeSet", ranges), op.get("initial_value", 0))
+    return call("create_global_semaphore", DEVICE, call("CoreRangeSet", ranges), op.get("initial_value"))
 
 
 def moe_compute(op: OpView) -> Expression:
     *operands, output, semaphore = op.padded_operands(8)
-    activation = op.get("activation_function", "silu").upper()
+    activation = op.get("activation_function").upper()
     results = call(
         "experimental.moe_compute",
         *operands,

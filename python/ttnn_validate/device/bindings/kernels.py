@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import reduce
 from types import MappingProxyType
 
 from ...model.attributes import Struct
@@ -21,25 +20,27 @@ def generic(op: OpView) -> Call:
     program = op["program"]
     if program.name == "mesh_program_descriptor":
         raise Unbound("its kernels need connections to the fabric, which only tt-mlir's runtime can set up")
-    io = op.operand_groups()[0] if op.get("operandSegmentSizes") else op.operands
-    if any(op.type_of(operand).on_host for operand in io):
+    tensors = op.operand_groups()[0] if op.get("operandSegmentSizes") else op.operands
+    if any(op.type_of(operand).on_host for operand in tensors):
         raise Unbound("one of its tensors is on the host")
     fields = configs.keywords(
         program,
         kernels=lambda kernels: [_kernel(op, kernel) for kernel in kernels],
         cbs=lambda buffers: [_circular_buffer(buffer) for buffer in buffers],
-        semaphores=lambda semaphores: [_semaphore(*numbered) for numbered in enumerate(semaphores)],
+        semaphores=lambda semaphores: [_semaphore(index, each) for index, each in enumerate(semaphores)],
     )
-    return call("generic_op", io, call("ProgramDescriptor", **fields))
+    return call("generic_op", tensors, call("ProgramDescriptor", **fields))
 
 
 def _circular_buffer(buffer: Struct) -> Call:
-    size, cores = buffer.fields["total_size"], configs.core_range_set(buffer.fields["core_ranges"])
+    size = buffer.fields["total_size"]
+    cores = configs.core_range_set(buffer.fields["core_ranges"])
     # The runtime takes only the first format.
     format = configs.keywords(buffer.fields["formats"][0], {"dtype": "data_format"}, dtype=configs.data_type)
     if backing := buffer.fields.get("buffer"):
         tensor = Operand(backing.args[0])
-        return call("cb_descriptor_from_sharded_tensor", format["buffer_index"], tensor, 0, size, cores)
+        offset = 0
+        return call("cb_descriptor_from_sharded_tensor", format["buffer_index"], tensor, offset, size, cores)
     return call("CBDescriptor", size, cores, [call("CBFormatDescriptor", **format)])
 
 
@@ -47,7 +48,9 @@ def _semaphore(index: int, semaphore: Struct) -> Call:
     fields = configs.keywords(
         semaphore, core_type=lambda text: Name(f"CoreType.{text.upper()}"), core_ranges=configs.core_range_set
     )
-    return call("SemaphoreDescriptor", **{"id": index, **fields})
+    # Its position serves as its id, unless it names one.
+    fields = {"id": index} | fields
+    return call("SemaphoreDescriptor", **fields)
 
 
 def _kernel(op: OpView, kernel: Struct) -> Call:
@@ -72,7 +75,8 @@ def _kernel(op: OpView, kernel: Struct) -> Call:
 def _config(op: OpView, kernel: Struct) -> Call:
     if kernel.name == "compute_kernel":
         fields = configs.keywords(kernel, math_fidelity=configs.math_fidelity)
-        if "fp32" in fields.pop("unpack_to_dest_modes", ()) and not op.mock:
+        unpack_modes = fields.pop("unpack_to_dest_modes", ())
+        if "fp32" in unpack_modes and not op.mock:
             raise Unbound("TT-NN's Python API cannot be given its kernels' modes of unpacking")
         return call("ComputeConfigDescriptor", **fields)
     if kernel.name == "data_movement_kernel":
@@ -89,14 +93,20 @@ def _config(op: OpView, kernel: Struct) -> Call:
 
 
 def _arguments(op: OpView, arguments: Sequence[Struct]) -> Expression:
-    """A list of numbers. A tensor's accessor adds as many as it needs."""
-    runs: list[Expression] = [[]]
+    """An expression for a list of numbers. A tensor's accessor adds as many as it needs."""
+    lists: list[Expression] = [[]]
     for argument in arguments:
         if argument.name == "kernel_arg_tensor_accessor_args":
-            runs += [Member(call("TensorAccessorArgs", Operand(argument.args[0])), "get_compile_time_args", ()), []]
+            accessor = call("TensorAccessorArgs", Operand(argument.args[0]))
+            lists.append(Member(accessor, "get_compile_time_args", args=()))
+            lists.append([])
         else:
-            runs[-1].append(_argument(op, argument))
-    return reduce(lambda joined, run: Member(joined, "__add__", (run,)) if run else joined, runs)
+            lists[-1].append(_argument(op, argument))
+    joined, *others = lists
+    for other in others:
+        if other:
+            joined = Member(joined, "__add__", args=(other,))
+    return joined
 
 
 def _argument(op: OpView, argument: Struct) -> Expression:
@@ -106,14 +116,20 @@ def _argument(op: OpView, argument: Struct) -> Expression:
     if argument.name in _LITERAL_ARGUMENTS:
         return index
     operand = op.operands[index]
-    made = {
-        "kernel_arg_address_of_tensor": Member(operand, "buffer_address", ()),
+    by_kind = {
+        "kernel_arg_address_of_tensor": Member(operand, "buffer_address", args=()),
         "kernel_arg_global_semaphore": call("get_global_semaphore_address", operand),
-        "kernel_arg_scalar": op.scalar(operand, 0),
+        "kernel_arg_scalar": op.scalar(operand, plausible=0),
     }
-    return made[argument.name]
+    return by_kind[argument.name]
 
 
 BINDINGS = MappingProxyType(
-    {"generic": Binding(generic, ANYWHERE, "its kernels are not compiled; a program for a whole mesh is unchecked")}
+    {
+        "generic": Binding(
+            generic,
+            host_operands=ANYWHERE,
+            caveat="its kernels are not compiled; a program for a whole mesh is unchecked",
+        )
+    }
 )

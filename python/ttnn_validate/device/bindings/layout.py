@@ -8,6 +8,22 @@ from ..calls import DEVICE, Call, call
 from .view import ANYWHERE, Binding, OpView
 
 
+def assign(op: OpView) -> Call:
+    return call("assign", op.input, memory_config=op.memory_config, dtype=op.dtype)
+
+
+def copy(op: OpView) -> Call:
+    return call("copy", *op.operands)
+
+
+def from_device(op: OpView) -> Call:
+    return call("from_device", *op.operands)
+
+
+def to_memory_config(op: OpView) -> Call:
+    return call("to_memory_config", *op.operands, op.memory_config)
+
+
 def to_layout(op: OpView) -> Call:
     (source,) = op.operands
     dtype = op.dtype if op.type_of(source).dtype is not op.result.dtype else None
@@ -27,20 +43,20 @@ def bitcast_convert(op: OpView) -> Call:
 
 
 def write_tensor(op: OpView) -> Call:
-    op.get("blocking")  # The runtime ignores it too.
+    op.ignore("blocking")  # The runtime ignores it too.
     return call("copy_host_to_device_tensor", *op.operands, **op.take("cq_id"))
 
 
 BINDINGS = MappingProxyType(
     {
-        "assign": Binding(lambda op: call("assign", op.input, memory_config=op.memory_config, dtype=op.dtype)),
+        "assign": Binding(assign),
         "bitcast_convert": Binding(bitcast_convert),
-        "copy": Binding(lambda op: call("copy", *op.operands)),
-        "from_device": Binding(lambda op: call("from_device", *op.operands), ANYWHERE),
-        "to_device": Binding(to_device, ANYWHERE),
-        "to_layout": Binding(to_layout, ANYWHERE),
-        "to_memory_config": Binding(lambda op: call("to_memory_config", *op.operands, op.memory_config)),
-        "typecast": Binding(typecast, ANYWHERE),
-        "write_tensor": Binding(write_tensor, (0,)),
+        "copy": Binding(copy),
+        "from_device": Binding(from_device, host_operands=ANYWHERE),
+        "to_device": Binding(to_device, host_operands=ANYWHERE),
+        "to_layout": Binding(to_layout, host_operands=ANYWHERE),
+        "to_memory_config": Binding(to_memory_config),
+        "typecast": Binding(typecast, host_operands=ANYWHERE),
+        "write_tensor": Binding(write_tensor, host_operands=(0,)),
     }
 )

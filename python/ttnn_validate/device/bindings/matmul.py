@@ -10,15 +10,23 @@ from .view import Binding, OpView
 
 
 def _options(op: OpView) -> dict[str, Expression]:
-    config, activation = op.get("matmul_program_config"), op.get("activation")
+    config = op.get("matmul_program_config")
+    activation = op.get("activation")
+    if config and config.fields.get("fused_activation"):
+        # The config applies it already.
+        activation = None
     return {
         **op.take("transpose_a", "transpose_b"),
         "memory_config": op.memory_config,
         "dtype": op.dtype,
         "program_config": op.convert("matmul_program_config", configs.matmul_program_config),
-        "activation": None if config and config.fields.get("fused_activation") else activation,
+        "activation": activation,
         "compute_kernel_config": op.compute_config,
     }
+
+
+def matmul(op: OpView) -> Call:
+    return call("matmul", *op.operands, **_options(op))
 
 
 def linear(op: OpView) -> Call:
@@ -43,7 +51,7 @@ def sparse_matmul(op: OpView) -> Call:
 BINDINGS = MappingProxyType(
     {
         "linear": Binding(linear),
-        "matmul": Binding(lambda op: call("matmul", *op.operands, **_options(op))),
+        "matmul": Binding(matmul),
         "sparse_matmul": Binding(sparse_matmul),
     }
 )

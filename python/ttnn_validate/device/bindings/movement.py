@@ -44,8 +44,9 @@ def slice_dynamic(op: OpView) -> Call:
     if not op.mock or keeps_bounds_on_device(op.op):
         return call("slice", input, begins, ends, steps, memory_config=op.memory_config)
     # TT-NN would read zeros for both bounds. Any window of the declared size is as good as the true one.
+    zeros = [0] * len(steps)
     reach = [max(0, (size - 1) * step + 1) for size, step in zip(op.result.shape, steps, strict=True)]
-    return call("slice", input, [0] * len(steps), reach, steps, memory_config=op.memory_config)
+    return call("slice", input, zeros, reach, steps, memory_config=op.memory_config)
 
 
 def gather(op: OpView) -> Call:
@@ -57,12 +58,14 @@ def scatter(op: OpView) -> Call:
     if len(op.operands) == 2:
         raise Unbound("it is the scatter of older releases, without an index, which TT-NN no longer has")
     input, index, source = op.operands
-    reduction = _SCATTER_REDUCTIONS[op.get("scatter_reduce_type", "invalid")]
+    reduction = _SCATTER_REDUCTIONS[op.get("scatter_reduce_type")]
     return call("scatter", input, op["dim"], index, source, memory_config=op.memory_config, reduce=reduction)
 
 
 def pad(op: OpView) -> Call:
-    pairs = list(zip(op["padding"][::2], op["padding"][1::2], strict=True))
+    before = op["padding"][::2]
+    after = op["padding"][1::2]
+    pairs = list(zip(before, after, strict=True))
     return call("pad", *op.operands, pairs, op["value"], memory_config=op.memory_config, **op.take("use_multicore"))
 
 
@@ -86,15 +89,17 @@ BINDINGS = MappingProxyType(
     {
         "concat": Binding(concat),
         "embedding": Binding(embedding),
-        "embedding_bw": Binding(embedding_bw, (1,)),
+        "embedding_bw": Binding(embedding_bw, host_operands=(1,)),
         "gather": Binding(gather),
-        "pad": Binding(pad, (0,)),
+        "pad": Binding(pad, host_operands=(0,)),
         "permute": Binding(permute),
         "repeat": Binding(repeat),
         "repeat_interleave": Binding(repeat_interleave),
-        "reshape": Binding(reshape, ANYWHERE),
+        "reshape": Binding(reshape, host_operands=ANYWHERE),
         "scatter": Binding(scatter),
-        "slice_dynamic": Binding(slice_dynamic, (1, 2), "on a mock, the window is taken to start at zero"),
+        "slice_dynamic": Binding(
+            slice_dynamic, host_operands=(1, 2), caveat="on a mock, the window is taken to start at zero"
+        ),
         "slice_static": Binding(slice_static),
         "transpose": Binding(transpose),
     }

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from types import MappingProxyType
 
+from ...model.attributes import Struct
 from .. import tensors
 from ..calls import DEVICE, Call, Expression, call
 from ..tensors import Unbound
@@ -22,7 +24,7 @@ def _program_config(op: OpView) -> Expression:
 
 
 def softmax(op: OpView) -> Call:
-    return call("softmax", *op.operands, op["dimension"], numeric_stable=op.get("numericStable", False), **_options(op))
+    return call("softmax", *op.operands, op["dimension"], numeric_stable=op.get("numericStable"), **_options(op))
 
 
 def norm(function: str) -> Binding:
@@ -40,9 +42,14 @@ def batch_norm(op: OpView, training: bool) -> Call:
     return call("batch_norm", input, **statistics, training=training, **options)
 
 
+def _core_grid(coord: Struct) -> Call:
+    sizes = dict(zip(("x", "y"), coord.args, strict=True))
+    return call("CoreGrid", **sizes)
+
+
 def group_norm(op: OpView) -> Call:
     input, mask, weight, bias = op.padded_operands(4)
-    grid = op.convert("core_grid", lambda coord: call("CoreGrid", **dict(zip("xy", coord.args, strict=True))))
+    grid = op.convert("core_grid", _core_grid)
     options = {**op.take("num_groups", "epsilon"), **_options(op), "core_grid": grid}
     made = call("group_norm", input, input_mask=mask, weight=weight, bias=bias, **options)
     # Python's default is in place; the runtime leaves the choice to TT-NN.
@@ -59,15 +66,20 @@ def distributed_rms_norm(op: OpView) -> Call:
     input, weight, residual, stats, semaphore = op.padded_operands(5)
     if not stats:
         raise Unbound("it lacks the buffer for its statistics, which the compiler adds in a later pass")
-    # Older releases leave the semaphore to the runtime.
     shard = op.type_of(op.operands[0]).shard
-    made = call("create_global_semaphore", DEVICE, tensors.core_range_set(shard.cores), 0) if shard else None
+    global_semaphore: Expression = semaphore
+    if semaphore is None and shard:
+        # Older releases leave the semaphore to the runtime.
+        global_semaphore = call("create_global_semaphore", DEVICE, tensors.core_range_set(shard.cores), 0)
+    program_config = _program_config(op)
+    if program_config is None:
+        program_config = call("LayerNormDefaultProgramConfig")
     return call(
         "fused_rms_minimal",
         input,
-        program_config=_program_config(op) or call("LayerNormDefaultProgramConfig"),
+        program_config=program_config,
         mesh_device=DEVICE,
-        global_semaphore=semaphore or made,
+        global_semaphore=global_semaphore,
         **routing(op),
         **op.take("epsilon"),
         compute_kernel_config=op.compute_config,
@@ -83,7 +95,7 @@ def _around_all_gather(op: OpView) -> dict[str, Expression]:
 
 def rms_norm_pre_all_gather(op: OpView) -> Call:
     input, residual = op.padded_operands(2)
-    options = {"residual_input_tensor": residual, "use_2d_core_grid": op.get("use_2d_core_grid", False)}
+    options = {"residual_input_tensor": residual, **op.take("use_2d_core_grid")}
     return call("rms_norm_pre_all_gather", input, **options, **_around_all_gather(op))
 
 
@@ -101,8 +113,8 @@ def layer_norm_post_all_gather(op: OpView) -> Call:
 
 BINDINGS = MappingProxyType(
     {
-        "batch_norm_inference": Binding(lambda op: batch_norm(op, training=False)),
-        "batch_norm_training": Binding(lambda op: batch_norm(op, training=True)),
+        "batch_norm_inference": Binding(partial(batch_norm, training=False)),
+        "batch_norm_training": Binding(partial(batch_norm, training=True)),
         "distributed_rms_norm": Binding(distributed_rms_norm),
         "dit_rms_norm_unary_fused": Binding(dit_rms_norm_unary_fused),
         "group_norm": Binding(group_norm),

@@ -12,8 +12,9 @@ from .view import Binding, OpView
 
 def _window(op: OpView) -> dict[str, Expression]:
     op.accept("in_place_halo", False)
+    (input,) = op.padded_operands(1)
     return {
-        "input_tensor": op.padded_operands(1)[0],
+        "input_tensor": input,
         **op.take("batch_size", "channels", "kernel_size", "stride", input_h="input_height", input_w="input_width"),
         **op.take("ceil_mode", "reallocate_halo_output", config_tensor_in_dram="config_tensors_in_dram"),
         "padding": configs.sides(op["padding"]),
@@ -32,12 +33,13 @@ def max_pool2d_with_indices(op: OpView) -> Call:
 
 def avg_pool2d(op: OpView) -> Call:
     op.accept("dilation", (1, 1))
+    # Zero stands for none.
     divisor = op.get("divisor_override") or None
     return call("avg_pool2d", **_window(op), **op.take("count_include_pad"), divisor_override=divisor)
 
 
 def global_avg_pool2d(op: OpView) -> Call:
-    """The runtime does not call TT-NN's function of this name."""
+    """An average pool over the whole image. The runtime does not call TT-NN's function of this name."""
     source = op.type_of(op.input)
     batch, height, width, channels = source.shape
     window = {"kernel_size": [height, width], "stride": [1, 1], "padding": [0, 0]}

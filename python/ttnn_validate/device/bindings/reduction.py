@@ -21,12 +21,19 @@ def prod(op: OpView) -> Call:
 
 
 def argmax(op: OpView) -> Call:
-    op.get("use_multicore")  # Older releases choose; TT-NN now does.
+    op.ignore("use_multicore")  # Older releases choose; TT-NN now does.
     return call("argmax", op.input, **op.take("dim", keepdim="keep_dim"), memory_config=op.memory_config)
 
 
 def scan(function: str) -> Binding:
-    return Binding(lambda op: call(function, op.input, op["dim"], dtype=op.dtype, memory_config=op.memory_config))
+    def make(op: OpView) -> Call:
+        return call(function, op.input, op["dim"], dtype=op.dtype, memory_config=op.memory_config)
+
+    return Binding(make)
+
+
+def sampling(op: OpView) -> Call:
+    return call("sampling", *op.operands, **op.take("seed"))
 
 
 def sort(op: OpView) -> Call:
@@ -34,7 +41,7 @@ def sort(op: OpView) -> Call:
 
 
 def topk(op: OpView) -> Call:
-    options = {**op.take("k", "dim", "largest", "stable"), "sorted": op.get("sorted", False)}
+    options = op.take("k", "dim", "largest", "stable", "sorted")
     return call("topk", op.input, **options, memory_config=op.memory_config)
 
 
@@ -45,7 +52,7 @@ BINDINGS = MappingProxyType(
         "cumprod": scan("cumprod"),
         "cumsum": scan("cumsum"),
         "prod": Binding(prod),
-        "sampling": Binding(lambda op: call("sampling", *op.operands, **op.take("seed"))),
+        "sampling": Binding(sampling),
         "sort": Binding(sort),
         "topk": Binding(topk),
     }

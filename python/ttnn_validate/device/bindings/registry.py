@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from types import MappingProxyType
 
+from ...dialect.traits import renamed_ops
 from . import (
     attention,
     collectives,
@@ -43,7 +44,16 @@ _FAMILIES = (
     retired,
     transformer,
 )
-BINDINGS: Mapping[str, Binding] = MappingProxyType(
-    {f"ttnn.{name}": binding for family in _FAMILIES for name, binding in family.BINDINGS.items()}
-    | dict(debugging.DEBUG_DIALECT)
-)
+
+
+def _all_bindings() -> dict[str, Binding]:
+    bindings = dict(debugging.DEBUG_DIALECT)
+    for family in _FAMILIES:
+        for name, binding in family.BINDINGS.items():
+            bindings[f"ttnn.{name}"] = binding
+    for older, today in renamed_ops().items():
+        bindings[older] = bindings[today]
+    return bindings
+
+
+BINDINGS: Mapping[str, Binding] = MappingProxyType(_all_bindings())

@@ -24,9 +24,10 @@ def nlp_create_qkv_heads_decode(op: OpView) -> Call:
 
 def nlp_concat_heads_decode(op: OpView) -> Call:
     shard = op.type_of(op.input).shard
+    cores = None
     # TT-NN must be told of cores that are not one rectangle at the origin.
-    scattered = shard and (len(shard.cores) > 1 or shard.cores[0][:2] != (0, 0))
-    cores = tensors.core_range_set(shard.cores) if shard and scattered else None
+    if shard and (len(shard.cores) > 1 or shard.cores[0][:2] != (0, 0)):
+        cores = tensors.core_range_set(shard.cores)
     options = {**op.take("num_heads"), "memory_config": op.memory_config, "sub_core_grids": cores}
     return call("experimental.nlp_concat_heads_decode", op.input, **options)
 
@@ -39,9 +40,13 @@ def rotary(function: str, attribute: str) -> Binding:
     return Binding(make)
 
 
+def fill_cache(op: OpView) -> Call:
+    return call("fill_cache", *op.operands, op["batch_offset"])
+
+
 def update_cache(op: OpView) -> Call:
     cache, input, index = op.operands
-    return call("update_cache", cache, input, op.scalar(index, 0), **op.take("batch_offset"))
+    return call("update_cache", cache, input, op.scalar(index, plausible=0), **op.take("batch_offset"))
 
 
 def paged_update_cache(op: OpView) -> Call:
@@ -58,7 +63,7 @@ def paged_fill_cache(op: OpView) -> Call:
 BINDINGS = MappingProxyType(
     {
         "concatenate_heads": plain("transformer.concatenate_heads"),
-        "fill_cache": Binding(lambda op: call("fill_cache", *op.operands, op["batch_offset"])),
+        "fill_cache": Binding(fill_cache),
         "nlp_concat_heads": plain("experimental.nlp_concat_heads"),
         "nlp_concat_heads_decode": Binding(nlp_concat_heads_decode),
         "nlp_create_qkv_heads_decode": Binding(nlp_create_qkv_heads_decode),

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
-from ...dialect.traits import traits_of
+from ...dialect.signatures import DEVICE_TYPE_TEXT
+from ...dialect.traits import attribute_of, traits_of
 from ...ir.type_builder import interleaved_like
 from ...model.attributes import Struct
 from ...model.program import Op
@@ -16,14 +17,13 @@ from ..calls import DEVICE, Device, Expression, Member, Name, Operand
 from ..tensors import Unbound
 from . import configs
 
-_DEVICE_TYPE = "!ttnn.device"
 # Older releases repeat in these what the result type says.
 _IN_THE_RESULT_TYPE = frozenset({"dtype", "output_dtype", "layout", "memory_config"})
 
 
 @dataclass(frozen=True, slots=True)
 class Sample:
-    """A call is made on a small tensor in place of a large one on the host."""
+    """The shape of a small tensor that a call is made on, and that of the large host tensor that it stands for."""
 
     shape: tuple[int, ...]
     whole: tuple[int, ...]
@@ -36,6 +36,8 @@ class Sample:
 
 
 class OpView:
+    """An op's operands, attributes and result, in the forms that a call of TT-NN takes."""
+
     def __init__(self, op: Op, mock: bool = False) -> None:
         self.op = op
         self.mock = mock
@@ -48,29 +50,43 @@ class OpView:
             raise Unbound(f"it lacks the attribute '{name}'")
         return self.get(name)
 
-    def get(self, name: str, default: Any = None) -> Any:
+    def get(self, name: str) -> Any:
+        """An optional attribute. If it is absent, its default in the table of traits, or else None."""
         self._read.add(name)
-        return self.op.attributes.get(name, default)
+        return attribute_of(self.op, name)
+
+    def in_either_spelling(self, name: str) -> Any:
+        """A required attribute that had another name in older releases."""
+        older_name = traits_of(self.op.name).older_attribute_names[name]
+        return self.get(name) or self[older_name]
+
+    def ignore(self, *names: str) -> None:
+        """Says that these attributes have no bearing on the call."""
+        self._read.update(names)
 
     def accept(self, name: str, *values: Any) -> None:
-        """For an attribute that the call has no place for: with one of `values`, leaving it out changes nothing."""
+        """Ignores an attribute if it has one of these values, for which leaving it out changes nothing."""
         if self.op.attributes.get(name) in values:
             self._read.add(name)
 
     def convert(self, name: str, converter: Callable[[Any], Expression]) -> Expression:
-        """None if the op lacks the attribute."""
+        """An optional attribute, through a converter. None if it is absent."""
         value = self.get(name)
         return None if value is None else converter(value)
 
     def take(self, *names: str, **renamed: str) -> dict[str, Any]:
         """Keywords for a call: each of `names` as it is, and `keyword="attribute"` for those whose names differ."""
-        values = {keyword: self.get(name) for keyword, name in {**{name: name for name in names}, **renamed}.items()}
-        return {keyword: list(value) if isinstance(value, tuple) else value for keyword, value in values.items()}
+        attributes = {name: name for name in names} | renamed
+        keywords = {}
+        for keyword, name in attributes.items():
+            value = self.get(name)
+            keywords[keyword] = list(value) if isinstance(value, tuple) else value
+        return keywords
 
     @property
     def operands(self) -> list[Operand]:
-        """All but the device."""
-        return [Operand(i) for i, value in enumerate(self.op.operands) if value.type.text != _DEVICE_TYPE]
+        """All operands but the device."""
+        return [Operand(i) for i, value in enumerate(self.op.operands) if value.type.text != DEVICE_TYPE_TEXT]
 
     @property
     def input(self) -> Operand:
@@ -80,21 +96,30 @@ class OpView:
 
     def padded_operands(self, count: int) -> list[Operand | None]:
         """Exactly `count` operands, None for each optional one that is absent."""
-        sizes = self.get("operandSegmentSizes")
-        if sizes is None:
-            given: list[Operand | None] = list(self.operands)
-        else:
-            groups = zip(self.operand_groups(), sizes, strict=True)
-            given = [group[0] if group else None for group, size in groups if group or not size]
-            if len([operand for operand in given if operand]) != len(self.operands):
-                raise Unbound("it has a list of operands where one is expected")
+        given = self._declared_operands()
         if any(given[count:]):
             raise Unbound(f"it has more than the {count} operands that are known")
-        return [*given, *[None] * count][:count]
+        absent = [None] * (count - len(given))
+        return [*given[:count], *absent]
+
+    def _declared_operands(self) -> list[Operand | None]:
+        sizes = self.get("operandSegmentSizes")
+        if sizes is None:
+            return list(self.operands)
+        given: list[Operand | None] = []
+        for group, size in zip(self.operand_groups(), sizes, strict=True):
+            if group:
+                given.append(group[0])
+            elif not size:
+                given.append(None)
+        if len([operand for operand in given if operand]) != len(self.operands):
+            raise Unbound("it has a list of operands where one is expected")
+        return given
 
     def operand_groups(self) -> list[list[Operand]]:
         """The operands as `operandSegmentSizes` divides them. The device's group is empty."""
-        groups, start = [], 0
+        groups = []
+        start = 0
         for size in self["operandSegmentSizes"]:
             groups.append([operand for operand in self.operands if start <= operand.position < start + size])
             start += size
@@ -137,7 +162,7 @@ class OpView:
 
     @property
     def device(self) -> Device | None:
-        """For an op that makes a tensor on either side."""
+        """The device, for an op that makes its result there. None if it makes it on the host."""
         return None if self.result.on_host else DEVICE
 
     def scalar(self, operand: Operand, plausible: float) -> Expression:
@@ -150,22 +175,30 @@ class OpView:
         return tensors.blank_tensor(interleaved_like(type, shape, buffer=Buffer.HOST))
 
     def unread(self) -> list[str]:
-        """Attributes with a dialect's prefix are the compiler's notes to itself, and never reach the runtime."""
-        names = (name for name in self.op.attributes if name not in self._read and "." not in name)
-        return [name for name in names if name != "operandSegmentSizes" and not self._repeats_result_type(name)]
+        """The attributes that bear on the op, and that the binding has not read."""
+        return [name for name in self.op.attributes if name not in self._read and self._bears_on_the_op(name)]
+
+    def _bears_on_the_op(self, name: str) -> bool:
+        # Those with a dialect's prefix are the compiler's notes to itself, and never reach the runtime.
+        if "." in name or name == "operandSegmentSizes":
+            return False
+        return not self._repeats_result_type(name)
 
     def _repeats_result_type(self, name: str) -> bool:
         if name not in _IN_THE_RESULT_TYPE or not self.op.results:
             return False
-        value, result = self.op.attributes[name], self.op.results[0].type
+        value = self.op.attributes[name]
+        result = self.op.results[0].type
         if not isinstance(result, TensorType) or not result.layout:
             return False
         if name == "layout":
             return bool(value == ("tile" if result.tiled else "row_major"))
         if name != "memory_config":
             return isinstance(value, str) and configs.data_type(value) == self.dtype
-        said = [item for item in (value.args if isinstance(value, Struct) else [value]) if isinstance(item, str)]
-        return bool(said) and said == [result.buffer.value, result.layout.memory_layout.value][: len(said)]
+        items = value.args if isinstance(value, Struct) else (value,)
+        in_attribute = [item for item in items if isinstance(item, str)]
+        in_type = [result.buffer.value, result.layout.memory_layout.value]
+        return bool(in_attribute) and in_attribute == in_type[: len(in_attribute)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,6 +206,7 @@ class Binding:
     """The call that tt-mlir's runtime makes for an op."""
 
     make: Callable[[OpView], Expression]
+    _: KW_ONLY
     host_operands: Container[int] = ()
     """The positions at which TT-NN takes a tensor that is on the host. Elsewhere it may crash on one."""
     caveat: str = ""
@@ -182,3 +216,4 @@ class Binding:
 
 
 ANYWHERE = range(1 << 30)
+"""As `host_operands`: every operand may be on the host."""
