@@ -22,21 +22,40 @@ from .ops.registry import SEMANTICS
 from .ops.unary import ACTIVATIONS
 from .semantics import Semantics
 
-_BEFORE = ("input_tensor_a_activations", "input_tensor_b_activations")
-_AFTER = ("activation", "activations")
-_HOW_IT_RUNS = frozenset(
+_OPERAND_ACTIVATIONS = ("input_tensor_a_activations", "input_tensor_b_activations")
+_NOT_PASSED_ON = frozenset(
     {
-        *("compute_config", "conv2d_config", "conv2d_slice_config", "conv3d_config", "core_grid", "dtype"),
-        *("matmul_program_config", "memory_config", "operandSegmentSizes", "output_dtype", "program_config"),
-        *("layout", "shape", *_BEFORE, *_AFTER),
+        # These say how the op runs, and not what it computes.
+        "compute_config",
+        "conv2d_config",
+        "conv2d_slice_config",
+        "conv3d_config",
+        "core_grid",
+        "matmul_program_config",
+        "operandSegmentSizes",
+        "program_config",
+        # The result's type says these too.
+        "dtype",
+        "layout",
+        "memory_config",
+        "output_dtype",
+        "shape",
+        # These are applied around the function.
+        "activation",
+        "activations",
+        *_OPERAND_ACTIVATIONS,
     }
 )
 _NAMED_APPROXIMATIONS = MappingProxyType({"exp": "exp", "gelu_approx": "gelu", "sigmoid_approx": "sigmoid"})
+"""The activations that are approximate when given by name alone, and the function that each stands for."""
 _PARAMETER_IS_A_MODE = frozenset({*APPROXIMATIONS, "erf", "erfc", "log", "log1p", "mish", "rsqrt", "sqrt"})
+"""The activations whose parameters choose how they are computed, and not what."""
 
 
 @dataclass(frozen=True, slots=True)
 class Activation:
+    """An element-wise function that is fused into an op."""
+
     name: str
     parameters: tuple[float, ...] = ()
     approximate: bool = False
@@ -48,42 +67,65 @@ class Activation:
 
 @dataclass(frozen=True, slots=True)
 class HostCall:
+    """How to call an op's function."""
+
     semantics: Semantics
     operands: tuple[int | None, ...]
     """For each positional argument, the op's operand, or None for an optional one that is absent."""
     keywords: Mapping[str, Any] = field(hash=False)
     takes_math: bool
+    """The function wants to be told which arithmetic to use."""
     before: tuple[tuple[Activation, ...], ...]
-    """For the first two operands."""
+    """What to apply first to each of the first two operands."""
     after: tuple[Activation, ...]
+    """What to apply to the results."""
 
 
 def array_dtype(dtype: DType) -> np.dtype[Any]:
-    """What holds a tensor's elements on the host."""
+    """The NumPy type that holds a tensor's elements on the host."""
     return np.dtype(np.float32) if dtype.is_float else numpy_dtype(dtype)
 
 
 def host_call(op: Op, destinations: int = 0) -> HostCall:
-    """Raises `NotComputable`. The last `destinations` operands only lend their memory, as in older TTIR."""
+    """The call that computes an op. Raises `NotComputable`.
+
+    The last `destinations` operands only lend their memory, as in older TTIR.
+    """
     if op.name not in SEMANTICS:
         raise NotComputable(f"{op.name} has no host semantics")
     semantics = SEMANTICS[op.name]
-    names, open_ended = _keyword_names(semantics.function)
-    keywords = {}
-    for name, value in op.attributes.items():
-        if "." in name or name in _HOW_IT_RUNS or name in semantics.ignores or "*" in semantics.ignores:
-            continue
-        if name not in names and not open_ended:
-            raise NotComputable(f"its host semantics do not take the attribute '{name}'")
-        keywords[name] = _plain(name, value)
+    names, _ = _keyword_names(semantics.function)
+    keywords = _attribute_keywords(op, semantics)
     if "shape" in names:
         keywords["shape"] = op.results[0].tensor.shape
     if "dtype" in names:
         keywords["dtype"] = array_dtype(op.results[0].tensor.dtype).name
     if "source" in names:
         keywords["source"] = op.operands[0].tensor.dtype.value
-    before = tuple(_activations(op.attributes.get(name)) for name in _BEFORE)
-    return HostCall(semantics, _operands(op, destinations), keywords, "math" in names, before, _fused(op))
+    before = tuple(_activations(op.attributes.get(name)) for name in _OPERAND_ACTIVATIONS)
+    return HostCall(
+        semantics,
+        operands=_operands(op, destinations),
+        keywords=keywords,
+        takes_math="math" in names,
+        before=before,
+        after=_result_activations(op),
+    )
+
+
+def _attribute_keywords(op: Op, semantics: Semantics) -> dict[str, Any]:
+    if "*" in semantics.ignores:
+        return {}
+    names, takes_any = _keyword_names(semantics.function)
+    keywords = {}
+    for name, value in op.attributes.items():
+        is_compilers_note = "." in name
+        if is_compilers_note or name in _NOT_PASSED_ON or name in semantics.ignores:
+            continue
+        if name not in names and not takes_any:
+            raise NotComputable(f"its host semantics do not take the attribute '{name}'")
+        keywords[name] = _plain(name, value)
+    return keywords
 
 
 @cache
@@ -97,20 +139,24 @@ def _keyword_names(function: Callable[..., Any]) -> tuple[frozenset[str], bool]:
 
 
 def _operands(op: Op, destinations: int) -> tuple[int | None, ...]:
+    """The positions of the tensors that it reads, and None for each absent operand before the last of them."""
+    tensors = [position for position, value in enumerate(op.operands) if isinstance(value.type, TensorType)]
+    read = tensors[: len(tensors) - destinations]
     positions: list[int | None] = []
     start = 0
     for size in op.attributes.get("operandSegmentSizes", (len(op.operands),)):
-        positions += range(start, start + size) if size else [None]
+        if size:
+            positions += [position for position in range(start, start + size) if position in read]
+        else:
+            positions.append(None)
         start += size
-    kept = [i for i, value in enumerate(op.operands) if isinstance(value.type, TensorType)]
-    kept = kept[: len(kept) - destinations]
-    positions = [position for position in positions if position is None or position in kept]
     while positions and positions[-1] is None:
         positions.pop()
     return tuple(positions)
 
 
 def _plain(name: str, value: Any) -> Any:
+    """An attribute's value as numbers, strings, tuples or an array."""
     match value:
         case Dense():
             elements = dense_array(value)
@@ -130,29 +176,47 @@ def _plain(name: str, value: Any) -> Any:
 
 
 def _on_two_axes(dims: list[int | None]) -> tuple[int | None, ...]:
+    """A mesh of one axis counts as a single row."""
     return (None, *dims)[-2:]
 
 
-def _fused(op: Op) -> tuple[Activation, ...]:
-    matmul, conv = program_config(op), op.attributes.get("conv2d_config")
-    fused = matmul.fields.get("fused_activation") if matmul else None
-    fused = fused or (conv.fields.get("activation") if isinstance(conv, Struct) else None)
-    return _activations(fused or op.attributes.get("activation") or op.attributes.get("activations"))
+def _result_activations(op: Op) -> tuple[Activation, ...]:
+    """Those of the first place that names any."""
+    candidates = []
+    if matmul_config := program_config(op):
+        candidates.append(matmul_config.fields.get("fused_activation"))
+    conv_config = op.attributes.get("conv2d_config")
+    if isinstance(conv_config, Struct):
+        candidates.append(conv_config.fields.get("activation"))
+    candidates.append(op.attributes.get("activation"))
+    candidates.append(op.attributes.get("activations"))
+    return _activations(next((candidate for candidate in candidates if candidate), None))
 
 
 def _activations(value: Any) -> tuple[Activation, ...]:
-    return tuple(map(_activation, value if isinstance(value, tuple) else [value] if value else []))
+    """From an attribute that names none, one or several."""
+    if isinstance(value, tuple):
+        return tuple(_activation(item) for item in value)
+    return (_activation(value),) if value else ()
 
 
 def _activation(value: Any) -> Activation:
     if isinstance(value, Struct):
-        name, parameters = value.fields["op_type"], tuple(value.fields.get("params", ()))
-        # A sigmoid's first parameter says which part of a tile it covers.
-        modes = parameters[name == "sigmoid" :] if name in _PARAMETER_IS_A_MODE else ()
-        approximate = name in APPROXIMATIONS and any(modes)
-        activation = Activation(name, () if name in _PARAMETER_IS_A_MODE else parameters, approximate)
+        activation = _activation_with_parameters(value)
+    elif value in _NAMED_APPROXIMATIONS:
+        activation = Activation(_NAMED_APPROXIMATIONS[value], approximate=True)
     else:
-        activation = Activation(_NAMED_APPROXIMATIONS.get(value, value), (), value in _NAMED_APPROXIMATIONS)
+        activation = Activation(value)
     if activation.name not in ACTIVATIONS:
         raise NotComputable(f"the activation {activation.name} has no host semantics")
     return activation
+
+
+def _activation_with_parameters(unary: Struct) -> Activation:
+    name = unary.fields["op_type"]
+    parameters = tuple(unary.fields.get("params", ()))
+    if name not in _PARAMETER_IS_A_MODE:
+        return Activation(name, parameters)
+    # A sigmoid's first parameter says which part of a tile it covers.
+    modes = parameters[1:] if name == "sigmoid" else parameters
+    return Activation(name, approximate=name in APPROXIMATIONS and any(modes))

@@ -1,4 +1,4 @@
-"""The arithmetic in which the chip differs from the textbook, as the textbook has it."""
+"""Exact arithmetic: the few operations that the chip does its own way, done as the textbook has them."""
 
 from __future__ import annotations
 
@@ -15,8 +15,13 @@ class NotComputable(Exception):
     """The host cannot say what an op computes. The op is `unchecked`, never accused."""
 
 
+def accumulator_for(x: Array) -> Any:
+    """The widest NumPy type of the kind of `x`."""
+    return np.float64 if x.dtype.kind == "f" else np.int64
+
+
 class Exact:
-    """Float32 or better."""
+    """Arithmetic in float32 or better. The chip's arithmetic overrides these methods."""
 
     def add(self, a: Array, b: Array) -> Array:
         return np.asarray(a + b)
@@ -27,7 +32,8 @@ class Exact:
 
     def matmul(self, a: Array, b: Array) -> Array:
         if b.ndim == 2 and a.ndim > 2:
-            return self.matmul(a.reshape(-1, a.shape[-1]), b).reshape(*a.shape[:-1], b.shape[-1])
+            rows = a.reshape(-1, a.shape[-1])
+            return self.matmul(rows, b).reshape(*a.shape[:-1], b.shape[-1])
         return np.asarray(np.matmul(a, b))
 
     def filter(self, patches: Array, weights: Array, rows: int) -> Array:
@@ -35,17 +41,17 @@ class Exact:
         return np.asarray(np.matmul(np.ascontiguousarray(patches), np.ascontiguousarray(weights)))
 
     def sum(self, x: Array, axes: Ints, scale: float = 1.0) -> Array:
-        """Keeps the axes."""
-        total = np.sum(x, axes, np.float64 if x.dtype.kind == "f" else np.int64, keepdims=True)
+        """The sum over these axes, times `scale`. The axes are kept, with size one."""
+        total = np.sum(x, axes, accumulator_for(x), keepdims=True)
         return np.asarray(total if scale == 1 else total * scale)
 
     def softmax(self, x: Array, stable: bool = True) -> Array:
-        """Over the last axis."""
+        """The softmax over the last axis. Here it is always stable."""
         powers = np.exp(x - x.max(-1, keepdims=True))
         return np.asarray(powers / powers.sum(-1, keepdims=True))
 
     def normalize(self, x: Array, epsilon: float, center: bool) -> Array:
-        """Over the last axis."""
+        """Divides by the root mean square over the last axis. With `center`, the mean is subtracted first."""
         if center:
             x = x - x.mean(-1, np.float64, keepdims=True).astype(x.dtype)
         return np.asarray(x / np.sqrt((x * x).mean(-1, keepdims=True) + epsilon))

@@ -9,6 +9,8 @@ from typing import Any
 
 
 class OpRole(Enum):
+    """What an op does to its operands' values."""
+
     COMPUTE = auto()
     CREATE = auto()
     MOVE = auto()
@@ -19,10 +21,11 @@ class OpRole(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Semantics:
+    """How the host computes an op."""
+
     function: Callable[..., Any]
+    """It never changes an operand. For an op that writes one in place, it returns the new value."""
     role: OpRole = OpRole.COMPUTE
-    updates: int | None = None
-    """The operand that it overwrites, as in its traits. The function returns the new value, and changes nothing."""
     ignores: tuple[str, ...] = ()
     """Attributes that do not bear on the values. `*` stands for all."""
     collective: bool = False
@@ -38,5 +41,5 @@ def computes(function: Callable[..., Any], *ignores: str) -> Semantics:
 
 
 def in_both(table: dict[str, Semantics]) -> dict[str, Semantics]:
-    """For ops that have one name and one meaning in both dialects."""
+    """The entries under their full names, for ops that have one name and one meaning in TTNN and TTIR."""
     return {f"{dialect}.{name}": semantics for name, semantics in table.items() for dialect in ("ttnn", "ttir")}

@@ -4,9 +4,8 @@ import pytest
 
 from support.builder import Builder, dram, i32s, l1
 from support.faults import one_op
-from ttnn_validate.dialect.traits import traits_of, written_positions
+from ttnn_validate.dialect.traits import written_positions
 from ttnn_validate.handlers import Diagnosis, Handler, Inapplicable, Kind, Proposal, Rewriter
-from ttnn_validate.host.ops.registry import SEMANTICS
 from ttnn_validate.ir.reader import parse_program
 
 CACHE = (1, 32, 1024, 1024)
@@ -195,9 +194,3 @@ def test_optional_operands_do_not_shift_those_that_are_written():
     for sizes, expected in (((1, 1, 1, 0, 0), [1, 2]), ((1, 0, 0, 1, 1), [])):
         text = one_op("batch_norm_training", [dram(1, 32, 32, 32), *statistics], operandSegmentSizes=i32s(*sizes))
         assert written_positions(next(parse_program(text).ops())) == expected
-
-
-def test_host_semantics_write_what_the_dialect_says():
-    for name, semantics in SEMANTICS.items():
-        updates = () if semantics.updates is None else (semantics.updates,)
-        assert traits_of(name).written_operands == updates, name

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -16,14 +17,19 @@ from .product import ALIGNED_BITS, NARROW, PASSES, STEP, WIDE, Summation, parts
 
 _PACKER_BLOCKS = 3
 """`packer_l1_acc` has no effect on fewer blocks."""
-_TALL, _SLICE = 640, 64
+_TALL_ROWS = 640
 """A column of this many rows is summed in slices, on several cores."""
+_SLICE_ROWS = 64
 
 
 class Chip(Exact):
+    """The arithmetic of one op, with its compute config and the format of its result."""
+
     def __init__(self, op: Op) -> None:
-        self._op, self._compute = op, compute_of(op)
-        self._wide = self._compute.fp32_dest_acc_en
+        self._op = op
+        self._compute = compute_of(op)
+        self._float32_accumulator = self._compute.fp32_dest_acc_en
+        self._operand_bits = WIDE.all_bits if self._float32_accumulator else BF16_BITS
         self._result = op.results[0].tensor.dtype if op.results else DType.BF16
 
     def add(self, a: Array, b: Array) -> Array:
@@ -34,21 +40,24 @@ class Chip(Exact):
         return total if self._result is DType.F32 else round_away(total)
 
     def scale(self, x: Array, factors: Array) -> Array:
-        return self._kept(self._by_passes(np.multiply, factors, x))
+        return self._accumulated(self._by_passes(np.multiply, factors, x))
 
     def matmul(self, a: Array, b: Array) -> Array:
         if b.ndim == 2 and a.ndim > 2:
-            return self.matmul(a.reshape(-1, a.shape[-1]), b).reshape(*a.shape[:-1], b.shape[-1])
-        parks = self._result.is_block_float and not self._wide
-        return self._in_blocks(a, b, block_tiles(self._op) * TILE, parks)
+            rows = a.reshape(-1, a.shape[-1])
+            return self.matmul(rows, b).reshape(*a.shape[:-1], b.shape[-1])
+        spills = self._result.is_block_float and not self._float32_accumulator
+        return self._in_blocks(a, b, block=block_tiles(self._op) * TILE, spills=spills)
 
     def filter(self, patches: Array, weights: Array, rows: int) -> Array:
         groups, depth, width = weights.shape
-        side_by_side = stored(weights.swapaxes(0, 1).reshape(depth, -1), weights_dtype(self._op))
-        weights = side_by_side.reshape(depth, groups, width).swapaxes(0, 1)
+        side_by_side = weights.swapaxes(0, 1).reshape(depth, -1)
+        rounded = stored(side_by_side, weights_dtype(self._op))
+        weights = rounded.reshape(depth, groups, width).swapaxes(0, 1)
         # Partial sums pass through the result's format even from a float32 accumulator.
-        parks = self._result.is_block_float or (self._wide and self._result is not DType.F32)
-        return self._in_blocks(patches, weights, -(-depth // rows // TILE) * TILE, parks)
+        spills = self._result.is_block_float or (self._float32_accumulator and self._result is not DType.F32)
+        tiles_in_a_row = math.ceil(depth / (rows * TILE))
+        return self._in_blocks(patches, weights, block=tiles_in_a_row * TILE, spills=spills)
 
     def sum(self, x: Array, axes: Ints, scale: float = 1.0) -> Array:
         if x.dtype.kind != "f" or not x.size:
@@ -58,78 +67,97 @@ class Chip(Exact):
             if axis == x.ndim - 1:
                 x = self._row_sums(x, factor)
             else:
-                x = np.moveaxis(self._column_sums(np.moveaxis(x, axis, 0), factor), 0, axis)
+                sums = self._column_sums(np.moveaxis(x, axis, 0), factor)
+                x = np.moveaxis(sums, 0, axis)
         return x
 
     def softmax(self, x: Array, stable: bool = True) -> Array:
         if stable:
-            x = self._kept(_aligned_sum(self._read(x), -self._read(x.max(-1, keepdims=True))))
-        powers = round_away(approximate.exp(x)) if self._compute.math_approx_mode else self._kept(np.exp(x))
+            largest = x.max(-1, keepdims=True)
+            x = self._accumulated(_aligned_sum(self._as_operand(x), -self._as_operand(largest)))
+        powers = round_away(approximate.exp(x)) if self._compute.math_approx_mode else self._accumulated(np.exp(x))
         sums = self._row_sums(powers)
+        shares = self.scale(powers, self._accumulated(1 / sums))
         # A row that overflows comes out as zeros.
-        return np.where(np.isposinf(sums), np.float32(0), self.scale(powers, self._kept(1 / sums)))
+        return np.where(np.isposinf(sums), np.float32(0), shares)
 
     def normalize(self, x: Array, epsilon: float, center: bool) -> Array:
-        scale = np.asarray(1 / x.shape[-1], np.float32)
-        scale = scale if self._wide else cut(scale, BF16_BITS)
+        inverse_width = np.asarray(1 / x.shape[-1], np.float32)
+        if not self._float32_accumulator:
+            inverse_width = cut(inverse_width, BF16_BITS)
         if center:
-            x = self._kept(self._read(x) - self._read(self._kept(self._row_sums(x) * scale)))
-        power = self._kept(self._row_sums(self.scale(x, x)) * scale)
-        return self.scale(x, self._kept(1 / np.sqrt(self._kept(self._read(power) + np.float32(epsilon)))))
+            mean = self._accumulated(self._row_sums(x) * inverse_width)
+            x = self._accumulated(self._as_operand(x) - self._as_operand(mean))
+        mean_square = self._accumulated(self._row_sums(self.scale(x, x)) * inverse_width)
+        with_epsilon = self._accumulated(self._as_operand(mean_square) + np.float32(epsilon))
+        return self.scale(x, self._accumulated(1 / np.sqrt(with_epsilon)))
 
-    def _kept(self, x: Array) -> Array:
-        """As the accumulator holds it."""
-        return np.asarray(x, np.float32) if self._wide else round_away(x)
+    def _accumulated(self, x: Array) -> Array:
+        """The values as the accumulator holds them."""
+        return np.asarray(x, np.float32) if self._float32_accumulator else round_away(x)
 
-    def _read(self, x: Array) -> Array:
-        """As it enters the matrix unit."""
-        return cut(x, WIDE[1] if self._wide else BF16_BITS)
+    def _as_operand(self, x: Array) -> Array:
+        """The values as they enter the matrix unit."""
+        return cut(x, self._operand_bits)
 
     def _by_passes(self, operation: Callable[[Array, Array], Array], wide: Array, narrow: Array) -> Array:
-        """The sum of the fidelity's passes, without rounding between them."""
-        bits, passes = WIDE[1] if self._wide else BF16_BITS, self._compute.passes
-        second = cut(narrow, min(bits, NARROW[passes > 1]))
-        if passes != len(PASSES) - 1:
-            return operation(cut(wide, min(bits, WIDE[passes == len(PASSES)])), second)
-        high, low = parts(wide, WIDE, bits)
-        return operation(high, second) + operation(low, parts(np.nan_to_num(narrow), NARROW, bits)[0])
+        """The sum of the fidelity's passes, without rounding between them. `wide` and `narrow` go to those ports."""
+        bits = self._operand_bits
+        passes = self._compute.passes
+        narrow_bits = NARROW.high_bits if passes == 1 else NARROW.all_bits
+        narrow_taken = cut(narrow, min(bits, narrow_bits))
+        if passes == len(PASSES) - 1:
+            # Only the product of the two low parts is left out, so no single product gives the sum.
+            wide_high, wide_low = parts(wide, WIDE, bits)
+            narrow_high, _ = parts(np.nan_to_num(narrow), NARROW, bits)
+            return operation(wide_high, narrow_taken) + operation(wide_low, narrow_high)
+        wide_bits = WIDE.all_bits if passes == len(PASSES) else WIDE.high_bits
+        return operation(cut(wide, min(bits, wide_bits)), narrow_taken)
 
     def _product(
-        self, wide: Array, narrow: Array, chunk: int = TILE, block: int = 0, start: Array | None = None
+        self, wide: Array, narrow: Array, *, chunk: int = TILE, block: int = 0, start: Array | None = None
     ) -> Array:
-        if self._wide or not wide.size or not narrow.size:
+        """`start + wide @ narrow` in the op's accumulator. `Summation` says what `chunk` and `block` are."""
+        if self._float32_accumulator or not wide.size or not narrow.size:
             product = self._by_passes(super().matmul, wide, narrow)
             return product if start is None else product + start
+        # Numba is slow to import.
         from .kernel import fast_product
 
-        return fast_product(wide, narrow, Summation(self._compute.passes, chunk, block), start)
+        summation = Summation(self._compute.passes, chunk=chunk, block=block)
+        return fast_product(wide, narrow, summation, start=start)
 
-    def _in_blocks(self, a: Array, b: Array, block: int, parks: bool) -> Array:
+    def _in_blocks(self, a: Array, b: Array, *, block: int, spills: bool) -> Array:
+        """`a @ b`, in blocks of the inner dimension. With `spills`, each partial sum takes the result's format."""
         depth = a.shape[-1]
         if self._compute.packer_l1_acc and depth > (_PACKER_BLOCKS - 1) * block:
             return self._product(a, b, block=block)
-        if not parks or depth <= block:
+        if not spills or depth <= block:
             return self._product(a, b)
         total = self._product(a[..., :block], b[..., :block, :])
         for first in range(block, depth, block):
-            parked = stored(total, self._result, on_device=True, computed=True)
-            total = self._product(a[..., first : first + block], b[..., first : first + block, :], start=parked)
+            inner = slice(first, first + block)
+            spilled = stored(total, self._result, on_device=True, computed=True)
+            total = self._product(a[..., inner], b[..., inner, :], start=spilled)
         return total
 
     def _row_sums(self, x: Array, factor: float = 1.0) -> Array:
-        """A sum is a product with a constant, which is a bfloat16."""
+        """The sums over the last axis, times `factor`. The chip multiplies by a bfloat16 column of that factor."""
         constant = cut(np.full((x.shape[-1], 1), factor), BF16_BITS)
         return self._product(x.reshape(-1, x.shape[-1]), constant).reshape(*x.shape[:-1], 1)
 
     def _column_sums(self, x: Array, factor: float) -> Array:
         columns = x.reshape(len(x), -1)
-        if len(x) >= _TALL:
-            slices = np.pad(columns, ((0, -len(x) % _SLICE), (0, 0))).reshape(-1, _SLICE, columns.shape[1])
-            columns = self._product(np.ones((1, _SLICE), np.float32), slices, STEP)[:, 0]
+        if len(x) >= _TALL_ROWS:
+            padded = np.pad(columns, ((0, -len(x) % _SLICE_ROWS), (0, 0)))
+            slices = padded.reshape(-1, _SLICE_ROWS, columns.shape[1])
+            ones = np.ones((1, _SLICE_ROWS), np.float32)
+            columns = self._product(ones, slices, chunk=STEP)[:, 0]
         constant = cut(np.full((1, len(columns)), factor), BF16_BITS)
-        return self._product(constant, columns, STEP).reshape(1, *x.shape[1:])
+        return self._product(constant, columns, chunk=STEP).reshape(1, *x.shape[1:])
 
 
 def _aligned_sum(a: Array, b: Array) -> Array:
+    """`a + b`, after each is rounded to the places that the adder keeps below the larger."""
     grain = unit(np.maximum(np.abs(a), np.abs(b))) / np.float32(2**ALIGNED_BITS)
     return np.asarray((nearest_away(a / grain) + nearest_away(b / grain)) * grain)

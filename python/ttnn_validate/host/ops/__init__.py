@@ -8,5 +8,5 @@ op's attributes under their own names, or one of these:
 | `math`           | the arithmetic to use: `Exact`, or the chip's                        |
 
 Standalone scripts carry the source of these functions, so they need nothing but NumPy and each other, and no two
-share a name.
+share a name. For the same reason they repeat the attribute defaults of `dialect/traits.py`; a test holds them to it.
 """

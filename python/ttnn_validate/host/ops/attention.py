@@ -7,32 +7,40 @@ from typing import Any
 
 import numpy as np
 
+from ...model.types import TILE
 from ..exact import EXACT, Array, Exact, Ints
 from ..semantics import computes, in_both, moves
 from .cache import unpaged
 
 
 def attend(
-    query: Array, key: Array, value: Array, bias: Any, sink: Array | None, scale: float | None, math: Exact
+    query: Array, key: Array, value: Array, *, bias: Any, sink: Array | None, scale: float | None, math: Exact
 ) -> Any:
-    """All are [batch, heads, positions, width]. `bias` and `sink` are logits: they are not scaled."""
-    key, value = (np.repeat(x, query.shape[1] // x.shape[1], 1) for x in (key, value))
+    """Attention on tensors of [batch, heads, positions, width]. `bias` and `sink` are logits: they are not scaled."""
+    heads = query.shape[1]
+    key = np.repeat(key, heads // key.shape[1], 1)
+    value = np.repeat(value, heads // value.shape[1], 1)
     logits = math.matmul(query, key.swapaxes(-1, -2)) * scale_of(query, scale) + bias
     if sink is not None:
-        logits = np.concatenate([logits, np.broadcast_to(sink.reshape(-1, 1, 1), (*logits.shape[:-1], 1))], -1)
-    return math.matmul(math.softmax(logits.astype(np.float32))[..., : value.shape[-2]], value)
+        # The sink is one more key, which has no value.
+        sink_column = np.broadcast_to(sink.reshape(-1, 1, 1), (*logits.shape[:-1], 1))
+        logits = np.concatenate([logits, sink_column], -1)
+    weights = math.softmax(logits.astype(np.float32))
+    return math.matmul(weights[..., : value.shape[-2]], value)
 
 
 def scale_of(query: Array, scale: float | None) -> float:
     return float(query.shape[-1] ** -0.5) if scale is None else scale
 
 
-def visibility(positions: Array, keys: int, causal: bool, window: int | None) -> Any:
+def visibility(positions: Array, keys: int, *, causal: bool, window: int | None) -> Any:
     """0 for each key that a query at one of `positions` may see, and minus infinity for the rest."""
     behind = positions[..., None] - np.arange(keys)
-    visible = (behind >= 0) | (not causal)
-    if window:
-        visible &= behind < window if causal else np.abs(behind) <= window // 2
+    visible = behind >= 0 if causal else np.ones(behind.shape, bool)
+    if window and causal:
+        visible &= behind < window
+    elif window:
+        visible &= np.abs(behind) <= window // 2
     return np.where(visible, np.float32(0), np.float32(-np.inf))
 
 
@@ -48,8 +56,10 @@ def attention(
     sliding_window_size: int | None = None,
     math: Exact = EXACT,
 ) -> Any:
-    bias = visibility(np.arange(query.shape[-2]), key.shape[-2], is_causal, sliding_window_size)
-    return attend(query, key, value, bias if mask is None else bias + mask, sink, scale, math)
+    bias = visibility(np.arange(query.shape[-2]), key.shape[-2], causal=is_causal, window=sliding_window_size)
+    if mask is not None:
+        bias = bias + mask
+    return attend(query, key, value, bias=bias, sink=sink, scale=scale, math=math)
 
 
 def ttnn_attention(
@@ -62,9 +72,10 @@ def ttnn_attention(
     math: Exact = EXACT,
     **options: Any,
 ) -> Any:
-    """TT-NN scales the sink along with the scores."""
-    sink = None if sink is None else sink * scale_of(query, options.get("scale"))
-    return attention(query, key, value, mask, sink, math=math, **options)
+    """Attention as TT-NN has it, which scales the sink along with the scores."""
+    if sink is not None:
+        sink = sink * scale_of(query, options.get("scale"))
+    return attention(query, key, value, mask=mask, sink=sink, math=math, **options)
 
 
 def decode_attention(
@@ -80,15 +91,23 @@ def decode_attention(
     sliding_window_size: int | None = None,
     math: Exact = EXACT,
 ) -> Any:
-    """The query is [1, batch, heads, width]. The mask and the sink are scaled along with the scores."""
-    heads, keys, factor = query.shape[2], key.shape[2], scale_of(query, scale)
+    """Attention for one new token, whose query is [1, batch, heads, width].
+
+    The mask and the sink are scaled along with the scores.
+    """
+    heads = query.shape[2]
+    keys = key.shape[2]
+    factor = scale_of(query, scale)
     last = np.full(1, keys - 1) if position is None or not is_causal else position.astype(np.int64)
-    bias = visibility(last.reshape(-1, 1, 1), keys, True, sliding_window_size)
+    bias = visibility(last.reshape(-1, 1, 1), keys, causal=True, window=sliding_window_size)
     if mask is not None:
         bias = bias + mask.swapaxes(1, 2)[:, :heads] * factor
     if sink is not None:
-        sink = (sink if sink.size == heads else sink.reshape(-1, sink.shape[-1])[:heads, 0]) * factor
-    return attend(query[0][:, :, None], key, value, bias, sink, scale, math)
+        if sink.size != heads:
+            # It is padded, and has each head's logit in its first column.
+            sink = sink.reshape(-1, sink.shape[-1])[:heads, 0]
+        sink = sink * factor
+    return attend(query[0][:, :, None], key, value, bias=bias, sink=sink, scale=scale, math=math)
 
 
 def paged_decode_attention(
@@ -106,9 +125,11 @@ def ttir_paged_decode_attention(
 def chunked_attention(
     query: Array, key: Array, value: Array, pages: Array, start: Array, *, scale: Any = None, math: Exact = EXACT
 ) -> Any:
-    key, value = unpaged(key, pages), unpaged(value, pages)
-    bias = visibility(int(start.flat[0]) + np.arange(query.shape[-2]), key.shape[-2], True, None)
-    return attend(query, key, value, bias, None, scale, math)
+    key = unpaged(key, pages)
+    value = unpaged(value, pages)
+    positions = int(start.flat[0]) + np.arange(query.shape[-2])
+    bias = visibility(positions, key.shape[-2], causal=True, window=None)
+    return attend(query, key, value, bias=bias, sink=None, scale=scale, math=math)
 
 
 def concatenate_heads(x: Array) -> Any:
@@ -116,7 +137,7 @@ def concatenate_heads(x: Array) -> Any:
 
 
 def concatenate_decode_heads(x: Array, *, shape: Ints, num_heads: int) -> Any:
-    """From [1, batch, heads, width]. The result's batch may be padded."""
+    """Joins the heads of a [1, batch, heads, width]. The result's batch may be padded."""
     rows = x[0, :, :num_heads].reshape(x.shape[1], -1)
     return np.pad(rows, ((0, shape[-2] - len(rows)), (0, 0)))
 
@@ -124,30 +145,36 @@ def concatenate_decode_heads(x: Array, *, shape: Ints, num_heads: int) -> Any:
 def split_heads(
     x: Array, kv: Array | None = None, *, num_heads: int, num_kv_heads: int | None = None, transpose_key: bool = True
 ) -> Any:
-    joined, kv_heads = x if kv is None else np.concatenate([x, kv], -1), num_kv_heads or num_heads
+    joined = x if kv is None else np.concatenate([x, kv], -1)
+    kv_heads = num_kv_heads or num_heads
     heads = joined.reshape(len(joined), joined.shape[-2], num_heads + 2 * kv_heads, -1).swapaxes(1, 2)
     query, key, value = np.split(heads, [num_heads, num_heads + kv_heads], 1)
-    return query, key.swapaxes(-1, -2) if transpose_key else key, value
+    if transpose_key:
+        key = key.swapaxes(-1, -2)
+    return query, key, value
 
 
 def split_decode_heads(x: Array, *, num_heads: int, num_kv_heads: int | None = None) -> Any:
-    """From [1, 1, batch, all heads x width] to three of [1, batch, heads, width]."""
+    """Splits a [1, 1, batch, all heads x width] into three of [1, batch, heads, width]."""
     parts = split_heads(x[0], num_heads=num_heads, num_kv_heads=num_kv_heads, transpose_key=False)
     return tuple(part.swapaxes(1, 2) for part in parts)
 
 
 def rotary_embedding(x: Array, cos: Array, sin: Array, *, shape: Ints, token_index: int | None = None) -> Any:
-    """The result's positions may be padded."""
+    """Rotates each element with the one half a row away. The result's positions may be padded."""
     rows = slice(x.shape[-2]) if token_index is None else slice(token_index, token_index + 1)
     first, second = np.split(x, 2, -1)
     rotated = x * cos[..., rows, :] + np.concatenate([-second, first], -1) * sin[..., rows, :]
-    return np.pad(rotated, [(0, 0)] * (x.ndim - 2) + [(0, shape[-2] - x.shape[-2]), (0, 0)])
+    padding = [(0, 0)] * x.ndim
+    padding[-2] = (0, shape[-2] - x.shape[-2])
+    return np.pad(rotated, padding)
 
 
 def rotary_embedding_llama(x: Array, cos: Array, sin: Array, rotation: Array, *, is_decode_mode: bool = False) -> Any:
-    """`rotation` is one tile, which applies to each 32 of the width."""
+    """Rotates by a matrix. `rotation` is one tile, which applies to each tile of the width."""
     rows = slice(1 if is_decode_mode else x.shape[-2])
-    turned = (x.reshape(-1, 32) @ rotation.reshape(-1, 32)[:32]).reshape(x.shape)
+    tile = rotation.reshape(-1, TILE)[:TILE]
+    turned = (x.reshape(-1, TILE) @ tile).reshape(x.shape)
     return x * cos[..., rows, :] + turned * sin[..., rows, :]
 
 

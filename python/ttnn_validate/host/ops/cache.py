@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from ..exact import Array
-from ..semantics import Semantics, in_both
+from ..semantics import computes, in_both
 from .movement import as_indices
 
 
 def unpaged(cache: Array, pages: Array) -> Any:
+    """A paged cache as a plain one. `pages` lists the pages of each user."""
     listed = cache[as_indices(pages, len(cache))].swapaxes(1, 2)
     return listed.reshape(*listed.shape[:2], -1, cache.shape[-1])
 
@@ -24,16 +25,17 @@ def fill_cache(cache: Array, x: Array, *, batch_offset: int = 0) -> Any:
 
 
 def paged_fill_cache(cache: Array, x: Array, pages: Array, user: Array | None = None) -> Any:
-    cache, size = cache.copy(), cache.shape[2]
+    cache = cache.copy()
+    page_size = cache.shape[2]
     users = as_indices(np.zeros(1) if user is None else user, len(pages)).ravel()
-    page, offset = np.divmod(np.arange(x.shape[2]), size)
+    page, offset = np.divmod(np.arange(x.shape[2]), page_size)
     for number, rows in zip(users, x, strict=False):
         cache[as_indices(pages[number, page], len(cache)), :, offset] = rows.swapaxes(0, 1)
     return cache
 
 
 def update_cache(cache: Array, x: Array, position: Array, *, batch_offset: int = 0) -> Any:
-    """`x` is [1, heads, users, width], or [users, heads, 1, width]."""
+    """Writes one position for each user. `x` is [1, heads, users, width], or [users, heads, 1, width]."""
     rows = x[0].swapaxes(0, 1)[batch_offset:] if len(x) == 1 else x[:, :, 0]
     return paged_update_cache(cache, rows[None, : len(cache)], position)
 
@@ -41,16 +43,24 @@ def update_cache(cache: Array, x: Array, position: Array, *, batch_offset: int =
 def paged_update_cache(
     cache: Array, x: Array, position: Array, pages: Array | None = None, *, share_cache: bool = False
 ) -> Any:
-    """`x` is [1, users, heads, width]. A user whose position is -1 is skipped."""
-    cache, (_, heads, size, _) = cache.copy(), cache.shape
-    positions = np.broadcast_to(position.astype(np.int32).ravel()[: x.shape[1]], x.shape[1])
+    """Writes one position for each user, or none where that is -1. `x` is [1, users, heads, width]."""
+    cache = cache.copy()
+    _, heads, page_size, _ = cache.shape
+    user_count = x.shape[1]
+    positions = np.broadcast_to(position.astype(np.int32).ravel()[:user_count], user_count)
     (users,) = np.nonzero(positions != -1)
-    page, offset = np.divmod(as_indices(positions[users], size * (1 if pages is None else pages.shape[1])), size)
-    blocks = users * (not share_cache) if pages is None else as_indices(pages[users, page], len(cache))
+    pages_per_user = 1 if pages is None else pages.shape[1]
+    page, offset = np.divmod(as_indices(positions[users], page_size * pages_per_user), page_size)
+    if pages is not None:
+        blocks = as_indices(pages[users, page], len(cache))
+    elif share_cache:
+        blocks = np.zeros_like(users)
+    else:
+        blocks = users
     cache[blocks, :, offset] = x[0, users, :heads]
     return cache
 
 
 _FUNCTIONS = (fill_cache, paged_fill_cache, update_cache, paged_update_cache)
 
-SEMANTICS = MappingProxyType(in_both({function.__name__: Semantics(function, updates=0) for function in _FUNCTIONS}))
+SEMANTICS = MappingProxyType(in_both({function.__name__: computes(function) for function in _FUNCTIONS}))

@@ -14,11 +14,13 @@ CHIP_REDUCTIONS = (("sum", np.sum), ("mean", np.mean), ("max", np.max), ("min", 
 
 
 def own_axis(x: Array, dim: int) -> int:
+    """The axis of `x` that is the dimension `dim` of each chip's part."""
     return 2 + dim % (x.ndim - 2)
 
 
 def all_gather(x: Array, *, all_gather_dim: int, cluster_axis: int) -> Any:
-    return np.concatenate(np.split(x, x.shape[cluster_axis], cluster_axis), own_axis(x, all_gather_dim))
+    chips = np.split(x, x.shape[cluster_axis], cluster_axis)
+    return np.concatenate(chips, own_axis(x, all_gather_dim))
 
 
 def all_reduce(x: Array, *, cluster_axis: int, reduce_type: str = "sum") -> Any:
@@ -29,8 +31,11 @@ def all_reduce(x: Array, *, cluster_axis: int, reduce_type: str = "sum") -> Any:
 def mesh_partition(x: Array, *, dim: int, cluster_axis: int) -> Any:
     """Each chip keeps the share of its own tensor that its place on the axis gives it."""
     count = x.shape[cluster_axis]
-    chips = enumerate(np.split(x, count, cluster_axis))
-    return np.concatenate([np.split(own, count, own_axis(x, dim))[place] for place, own in chips], cluster_axis)
+    kept = []
+    for place, own in enumerate(np.split(x, count, cluster_axis)):
+        shares = np.split(own, count, own_axis(x, dim))
+        kept.append(shares[place])
+    return np.concatenate(kept, cluster_axis)
 
 
 def reduce_scatter(x: Array, *, scatter_dim: int, cluster_axis: int, reduce_type: str = "sum") -> Any:
@@ -39,33 +44,40 @@ def reduce_scatter(x: Array, *, scatter_dim: int, cluster_axis: int, reduce_type
 
 
 def collective_permute(x: Array, *, source_target_pairs: Array) -> Any:
-    """A chip that is no target gets zeros."""
-    chips, (sources, targets) = x.reshape(-1, *x.shape[2:]), source_target_pairs.reshape(-1, 2).T
+    """Sends each source's part to its target. A chip that is no target gets zeros."""
+    chips = x.reshape(-1, *x.shape[2:])
+    sources, targets = source_target_pairs.reshape(-1, 2).T
     result = np.zeros_like(chips)
     result[targets] = chips[sources]
     return result.reshape(x.shape)
 
 
 def distribute(x: Array, *, mapper_config: tuple[int | None, ...]) -> Any:
-    """`mapper_config` has, for each axis of the mesh, the dimension that it splits."""
+    """Splits a tensor over the mesh. `mapper_config` has, for each axis of the mesh, the dimension that it splits."""
     for axis, dim in enumerate(mapper_config):
-        x = x if dim is None else mesh_partition(x, dim=dim, cluster_axis=axis)
+        if dim is not None:
+            x = mesh_partition(x, dim=dim, cluster_axis=axis)
     return x
 
 
 def aggregate(x: Array, *, composer_config: tuple[int | None, ...]) -> Any:
+    """Joins the chips' parts. Along an axis that joins no dimension, the first chip's part stands for all."""
     for axis, dim in reversed(list(enumerate(composer_config))):
         x = np.take(x, [0], axis) if dim is None else all_gather(x, all_gather_dim=dim, cluster_axis=axis)
     return x
 
 
 def mesh_shard(x: Array, *, shard_direction: str, shard_type: str, shard_dims: Ints) -> Any:
-    dims = tuple(None if dim < 0 or shard_type != "devices" else dim for dim in (*shard_dims, -1)[:2])
     if shard_type == "identity":
         return x
-    return (
-        distribute(x, mapper_config=dims) if shard_direction == "full_to_shard" else aggregate(x, composer_config=dims)
-    )
+    # For each axis of the mesh, the dimension that it splits. A negative one stands for none.
+    dims: list[int | None] = [None, None]
+    for axis, dim in enumerate(shard_dims[:2]):
+        if dim >= 0 and shard_type == "devices":
+            dims[axis] = dim
+    if shard_direction == "full_to_shard":
+        return distribute(x, mapper_config=tuple(dims))
+    return aggregate(x, composer_config=tuple(dims))
 
 
 def _across(function: Any, role: OpRole = OpRole.MOVE) -> Semantics:

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ...dialect.traits import ops_in
+from ...dialect.vocabulary import Family
 from ..exact import Array, Ints, NotComputable
 from ..semantics import OpRole, Semantics, in_both
 
@@ -20,8 +22,11 @@ def ones(*, shape: Ints) -> Any:
 
 
 def uninitialized(*, shape: Ints, dtype: str) -> Any:
-    """Anything would do, but zeros would make most comparisons after it pass whatever the ops compute."""
-    return np.resize(np.arange(1, 14, dtype=np.float32) / 8, shape) if dtype == "float32" else full(shape=shape)
+    """Stands in for an empty tensor. Zeros would make most comparisons after it pass whatever the ops compute."""
+    if dtype != "float32":
+        return full(shape=shape)
+    eighths = np.arange(1, 14, dtype=np.float32) / 8
+    return np.resize(eighths, shape)
 
 
 def constant(*, value: Array) -> Any:
@@ -31,7 +36,8 @@ def constant(*, value: Array) -> Any:
 def arange(*, shape: Ints, start: int, step: int, arange_dimension: int = -1) -> Any:
     sizes = [1] * len(shape)
     sizes[arange_dimension] = shape[arange_dimension]
-    return np.broadcast_to((start + step * np.arange(shape[arange_dimension])).reshape(sizes), shape)
+    values = start + step * np.arange(shape[arange_dimension])
+    return np.broadcast_to(values.reshape(sizes), shape)
 
 
 def dimension_size(x: Array, *, dimension: int) -> Any:
@@ -51,17 +57,15 @@ def overwrite(source: Array, destination: Array) -> Any:
 
 
 _STORAGE = (
-    *("ttnn.assign", "ttnn.to_dtype", "ttnn.from_device", "ttnn.to_device", "ttnn.to_layout"),
-    "ttnn.to_memory_config",
-    *("ttnn.to_tensor_spec", "ttnn.typecast", "ttir.to_layout", "ttir.typecast", "ttcore.optimization_barrier"),
+    *ops_in(Family.CONVERSION),
+    "ttcore.optimization_barrier",
+    "ttir.to_layout",
+    "ttir.typecast",
+    "ttnn.assign",
+    "ttnn.to_tensor_spec",
 )
 _MARKERS = ("debug.annotate", "debug.region_end", "debug.region_start")
-PREPARATIONS = frozenset(
-    {
-        *("ttnn.prepare_conv2d_bias", "ttnn.prepare_conv2d_weights", "ttnn.prepare_conv3d_weights"),
-        *("ttnn.prepare_conv_transpose2d_bias", "ttnn.prepare_conv_transpose2d_weights"),
-    }
-)
+_PREPARATIONS = ops_in(Family.WEIGHT_PREPARATION)
 """Their results are in an order of TT-NN's own. On the host they keep the shape that they came with."""
 
 SEMANTICS = MappingProxyType(
@@ -78,9 +82,9 @@ SEMANTICS = MappingProxyType(
             }
         ),
         **dict.fromkeys(_STORAGE, Semantics(same, OpRole.STORE, ignores=("conservative_folding",))),
-        **dict.fromkeys([*PREPARATIONS, *_MARKERS], Semantics(same, OpRole.STORE, ignores=("*",))),
+        **dict.fromkeys([*_PREPARATIONS, *_MARKERS], Semantics(same, OpRole.STORE, ignores=("*",))),
         "ttir.get_dimension_size": Semantics(dimension_size),
-        "ttnn.copy": Semantics(overwrite, OpRole.STORE, updates=1),
-        "ttnn.write_tensor": Semantics(overwrite, OpRole.STORE, updates=1, ignores=("blocking", "cq_id")),
+        "ttnn.copy": Semantics(overwrite, OpRole.STORE),
+        "ttnn.write_tensor": Semantics(overwrite, OpRole.STORE, ignores=("blocking", "cq_id")),
     }
 )

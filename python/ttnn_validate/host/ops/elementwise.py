@@ -9,7 +9,7 @@ import numpy as np
 
 from ..exact import EXACT, Array, Exact, NotComputable
 from ..semantics import computes, in_both
-from .unary import erfc
+from .unary import GELU_CUBIC, erfc
 
 
 def add(a: Array, b: Array, *, math: Exact = EXACT) -> Any:
@@ -21,7 +21,7 @@ def subtract(a: Array, b: Array, *, math: Exact = EXACT) -> Any:
 
 
 def divide(a: Array, b: Array, *, dtype: str) -> Any:
-    """An integer quotient is cut toward zero."""
+    """`a / b`. An integer quotient is cut toward zero."""
     if a.dtype.kind in "iu" and b.dtype.kind in "iu" and np.dtype(dtype).kind in "iu":
         return (a - np.fmod(a, b)) // b
     return a / b
@@ -30,7 +30,8 @@ def divide(a: Array, b: Array, *, dtype: str) -> Any:
 def power(a: Array, b: Array) -> Any:
     if a.dtype.kind == "f" or b.dtype.kind == "f":
         return np.power(a.astype(np.float32), b.astype(np.float32))
-    return np.where((b < 0) & (np.abs(a) != 1), 0, np.power(a, np.abs(b)))
+    is_a_fraction = (b < 0) & (np.abs(a) != 1)
+    return np.where(is_a_fraction, 0, np.power(a, np.abs(b)))
 
 
 def power_of(x: Array, *, rhs: float) -> Any:
@@ -38,7 +39,8 @@ def power_of(x: Array, *, rhs: float) -> Any:
 
 
 def logical_right_shift(a: Array, b: Array) -> Any:
-    return a.view(f"u{a.itemsize}") >> b.astype(f"u{a.itemsize}")
+    unsigned = f"u{a.itemsize}"
+    return a.view(unsigned) >> b.astype(unsigned)
 
 
 def where(condition: Array, a: Array, b: Array) -> Any:
@@ -52,9 +54,11 @@ def clamp(x: Array, min: Any = None, max: Any = None) -> Any:
 def gelu_bw(gradient: Array, x: Array, *, approximate: str = "none") -> Any:
     if approximate == "tanh":
         slope = (2 / np.pi) ** 0.5
-        t = np.tanh(slope * (x + 0.044715 * x**3))
-        return gradient * (1 + t + x * (1 - t * t) * slope * (1 + 3 * 0.044715 * x * x)) / 2
-    return gradient * (erfc(x * -(0.5**0.5)) / 2 + x * np.exp(-x * x / 2) / (2 * np.pi) ** 0.5)
+        t = np.tanh(slope * (x + GELU_CUBIC * x**3))
+        return gradient * (1 + t + x * (1 - t * t) * slope * (1 + 3 * GELU_CUBIC * x * x)) / 2
+    cumulative = erfc(x * -(0.5**0.5)) / 2
+    x_times_density = x * np.exp(-x * x / 2) / (2 * np.pi) ** 0.5
+    return gradient * (cumulative + x_times_density)
 
 
 def dropout(x: Array, *, prob: float = 0.0, scale: float = 1.0) -> Any:
@@ -64,6 +68,7 @@ def dropout(x: Array, *, prob: float = 0.0, scale: float = 1.0) -> Any:
 
 
 def bitcast(x: Array, *, source: str, dtype: str) -> Any:
+    """The same bits as another type. The host holds a bfloat16 in the upper half of a float32."""
     if source == "bf16":
         return (np.array(x, np.float32).view(np.uint32) >> 16).astype(np.uint16).view(dtype)
     if x.itemsize == 2 and dtype == "float32":
@@ -75,7 +80,8 @@ def along(values: Array, axis: int | None, rank: int) -> Any:
     """Shapes one value for each position on an axis so that it broadcasts."""
     if values.size == 1:
         return values.reshape(())
-    return values.reshape([-1 if position == (axis or 0) % rank else 1 for position in range(rank)])
+    axis = axis or 0
+    return values.reshape([-1 if position == axis % rank else 1 for position in range(rank)])
 
 
 def quantize(x: Array, scale: Array, zero: Array, *, dtype: str, axis: int | None = None) -> Any:
@@ -93,8 +99,15 @@ def requantize(x: Array, *scales_and_zeros: Array, dtype: str, axis: int | None 
 
 
 _AS_IN_NUMPY = (
-    *("bitwise_and", "bitwise_or", "bitwise_xor", "logical_and", "logical_or", "logical_xor"),
-    *("maximum", "minimum", "multiply"),
+    "bitwise_and",
+    "bitwise_or",
+    "bitwise_xor",
+    "logical_and",
+    "logical_or",
+    "logical_xor",
+    "maximum",
+    "minimum",
+    "multiply",
 )
 _QUANTIZATION = (quantize, dequantize, requantize)
 
@@ -118,7 +131,6 @@ SEMANTICS = MappingProxyType(
                 "logical_right_shift": computes(logical_right_shift),
                 "lt": computes(np.less),
                 "ne": computes(np.not_equal),
-                "pow": computes(power),
                 "right_shift": computes(np.right_shift),
                 "subtract": computes(subtract),
                 "where": computes(where),
@@ -127,6 +139,7 @@ SEMANTICS = MappingProxyType(
         **{f"ttnn.{function.__name__}": computes(function) for function in _QUANTIZATION},
         **{f"ttir.{function.__name__}_unrolled": computes(function) for function in _QUANTIZATION},
         "ttir.div": computes(divide),
+        "ttir.pow": computes(power),
         "ttnn.divide": computes(divide),
         "ttnn.pow_scalar": computes(power_of),
         "ttnn.pow_tensor": computes(power),

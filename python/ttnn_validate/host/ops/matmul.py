@@ -20,9 +20,19 @@ def matmul(
     transpose_b: bool = False,
     math: Exact = EXACT,
 ) -> Any:
-    left = a[None] if a.ndim == 1 else a.swapaxes(-1, -2) if transpose_a else a
-    right = b[:, None] if b.ndim == 1 else b.swapaxes(-1, -2) if transpose_b else b
-    product = math.matmul(left, right).squeeze((-2,) * (a.ndim == 1) + (-1,) * (b.ndim == 1))
+    # A vector becomes a matrix, and the product loses that axis again.
+    added_axes = []
+    if a.ndim == 1:
+        a = a[None]
+        added_axes.append(-2)
+    elif transpose_a:
+        a = a.swapaxes(-1, -2)
+    if b.ndim == 1:
+        b = b[:, None]
+        added_axes.append(-1)
+    elif transpose_b:
+        b = b.swapaxes(-1, -2)
+    product = math.matmul(a, b).squeeze(tuple(added_axes))
     return product if bias is None else product + bias
 
 
@@ -30,11 +40,13 @@ def dot_general(
     a: Array, b: Array, *, batch_dims_lhs: Ints, batch_dims_rhs: Ints, contract_dims_lhs: Ints, contract_dims_rhs: Ints
 ) -> Any:
     def matrices(x: Array, batch: Ints, contracted: Ints) -> Array:
+        """The operand as [batch, free, contracted]."""
         free = tuple(axis for axis in range(x.ndim) if axis not in batch + contracted)
         sizes = [int(np.prod([x.shape[axis] for axis in axes])) for axes in (batch, free, contracted)]
         return np.ascontiguousarray(x.transpose(batch + free + contracted)).reshape(sizes)
 
-    left, right = matrices(a, batch_dims_lhs, contract_dims_lhs), matrices(b, batch_dims_rhs, contract_dims_rhs)
+    left = matrices(a, batch_dims_lhs, contract_dims_lhs)
+    right = matrices(b, batch_dims_rhs, contract_dims_rhs)
     return left @ right.swapaxes(1, 2)
 
 
@@ -48,7 +60,10 @@ def sparse_matmul(
     math: Exact = EXACT,
 ) -> Any:
     """Each expert's product, or zeros where `sparsity` is zero."""
-    product = math.matmul(a[..., None, None, :, :] if is_input_b_sparse and not is_input_a_sparse else a, b)
+    if is_input_b_sparse and not is_input_a_sparse:
+        # Every expert gets the same `a`.
+        a = a[..., None, None, :, :]
+    product = math.matmul(a, b)
     return np.where(sparsity.reshape(*product.shape[:-2], 1, 1) != 0, product, 0)
 
 

@@ -51,8 +51,11 @@ def slice_static(x: Array, *, begins: Ints, ends: Ints, step: Ints) -> Any:
 
 
 def slice_dynamic(x: Array, begins: Array, ends: Array, *, step: Ints | None = None) -> Any:
-    first, last = (tuple(map(int, bound.ravel())) for bound in (begins, ends))
-    return slice_static(x, begins=first, ends=last, step=step or (1,) * x.ndim)
+    first = tuple(int(index) for index in begins.ravel())
+    last = tuple(int(index) for index in ends.ravel())
+    if not step:
+        step = (1,) * x.ndim
+    return slice_static(x, begins=first, ends=last, step=step)
 
 
 def slice_axis(x: Array, *, dim: int, begin: int, end: int, step: int) -> Any:
@@ -60,18 +63,23 @@ def slice_axis(x: Array, *, dim: int, begin: int, end: int, step: int) -> Any:
 
 
 def index_select(x: Array, *, dim: int, begin: int, length: int, stride: int = 0) -> Any:
+    """Takes `length` elements at `begin`, and again at every `stride` after it, unless that is zero."""
     starts = np.arange(begin, x.shape[dim], stride or x.shape[dim])
     positions = (starts[:, None] + np.arange(length)).ravel()
     return np.take(x, positions[positions < x.shape[dim]], dim)
 
 
 def pad(x: Array, *, padding: Ints, value: float) -> Any:
-    pairs = [(0, 0)] * (x.ndim - len(padding) // 2) + list(zip(padding[::2], padding[1::2], strict=True))
+    """Pads before and after each of the last axes. A negative padding cuts elements off."""
+    unpadded = [(0, 0)] * (x.ndim - len(padding) // 2)
+    pairs = unpadded + list(zip(padding[::2], padding[1::2], strict=True))
     padded = np.pad(x, np.maximum(pairs, 0), constant_values=value)
-    return padded[tuple(slice(max(-low, 0), min(high, 0) or None) for low, high in pairs)]
+    kept = [slice(max(-before, 0), after if after < 0 else None) for before, after in pairs]
+    return padded[tuple(kept)]
 
 
 def as_indices(indices: Array, count: int) -> Any:
+    """The values as indices into `count` things. Raises `NotComputable` if one is out of range."""
     indices = indices.astype(np.int64)
     wrong = indices[(indices < 0) | (indices >= count)]
     if wrong.size:
@@ -102,11 +110,13 @@ def gather(x: Array, indices: Array, *, dim: int) -> Any:
 
 
 def scatter(x: Array, indices: Array, updates: Array, *, dim: int, scatter_reduce_type: str = "invalid") -> Any:
-    result, updates = x.copy(), updates[tuple(map(slice, indices.shape))]
+    result = x.copy()
+    updates = updates[tuple(slice(size) for size in indices.shape)]
     if scatter_reduce_type == "invalid":
         result[addressed(x, indices, dim)] = updates
     else:
-        dict(SCATTER_REDUCTIONS)[scatter_reduce_type].at(result, addressed(x, indices, dim), updates)
+        reduction = dict(SCATTER_REDUCTIONS)[scatter_reduce_type]
+        reduction.at(result, addressed(x, indices, dim), updates)
     return result
 
 
@@ -136,6 +146,5 @@ SEMANTICS = MappingProxyType(
         "ttir.squeeze": moves(reshape, "dim"),
         "ttir.unsqueeze": moves(reshape, "dim"),
         "ttnn.embedding_bw": computes(embedding_backward),
-        "ttnn.slice": moves(slice_static),
     }
 )

@@ -13,16 +13,21 @@ from .elementwise import along
 
 
 def softmax(x: Array, *, dimension: int, numericStable: bool = False, math: Exact = EXACT) -> Any:
-    return np.moveaxis(math.softmax(np.moveaxis(x, dimension, -1), numericStable), -1, dimension)
+    rows = np.moveaxis(x, dimension, -1)
+    return np.moveaxis(math.softmax(rows, stable=numericStable), -1, dimension)
 
 
-def affine(x: Array, weight: Array | None, bias: Array | None, axis: int, math: Exact = EXACT) -> Any:
-    x = x if weight is None else math.scale(x, along(weight, axis, x.ndim))
-    return x if bias is None else math.add(x, along(bias, axis, x.ndim))
+def affine(x: Array, weight: Array | None, bias: Array | None, *, axis: int, math: Exact = EXACT) -> Any:
+    if weight is not None:
+        x = math.scale(x, along(weight, axis, x.ndim))
+    if bias is not None:
+        x = math.add(x, along(bias, axis, x.ndim))
+    return x
 
 
 def last_axes_merged(x: Array, normalized_shape: Ints) -> Any:
-    return x.reshape(*x.shape[: -max(len(normalized_shape), 1)], -1)
+    count = max(len(normalized_shape), 1)
+    return x.reshape(*x.shape[:-count], -1)
 
 
 def layer_norm(
@@ -34,7 +39,8 @@ def layer_norm(
     normalized_shape: Ints = (),
     math: Exact = EXACT,
 ) -> Any:
-    return affine(math.normalize(last_axes_merged(x, normalized_shape), epsilon, center=True), weight, bias, -1, math)
+    normal = math.normalize(last_axes_merged(x, normalized_shape), epsilon, center=True)
+    return affine(normal, weight, bias, axis=-1, math=math)
 
 
 def rms_norm(
@@ -47,8 +53,10 @@ def rms_norm(
     normalized_shape: Ints = (),
     math: Exact = EXACT,
 ) -> Any:
-    x = x if residual is None else math.add(x, residual)
-    return affine(math.normalize(last_axes_merged(x, normalized_shape), epsilon, center=False), weight, bias, -1, math)
+    if residual is not None:
+        x = math.add(x, residual)
+    normal = math.normalize(last_axes_merged(x, normalized_shape), epsilon, center=False)
+    return affine(normal, weight, bias, axis=-1, math=math)
 
 
 def group_norm(
@@ -61,12 +69,13 @@ def group_norm(
     epsilon: float = 1e-12,
     channel_dim: int = -1,
 ) -> Any:
-    """The mask only tells the chip where in a tile each group lies."""
+    """Normalizes each group of channels. The mask only tells the chip where in a tile each group lies."""
     channels_first = np.moveaxis(x, channel_dim, 1)
     if any(part is not None and part.size != channels_first.shape[1] for part in (weight, bias)):
         raise NotComputable("its weight or bias is laid out for the chip's cores")
     normal = EXACT.normalize(channels_first.reshape(len(x), num_groups, -1), epsilon, center=True)
-    return np.moveaxis(affine(normal.reshape(channels_first.shape), weight, bias, 1), 1, channel_dim)
+    result = affine(normal.reshape(channels_first.shape), weight, bias, axis=1)
+    return np.moveaxis(result, 1, channel_dim)
 
 
 def batch_norm(
@@ -83,13 +92,14 @@ def batch_norm(
     if training:
         raise NotComputable("it updates its statistics, which has no host semantics")
     centered = x - along(mean, dimension, x.ndim)
-    return affine(centered / np.sqrt(along(variance, dimension, x.ndim) + epsilon), weight, bias, dimension)
+    deviation = np.sqrt(along(variance, dimension, x.ndim) + epsilon)
+    return affine(centered / deviation, weight, bias, axis=dimension)
 
 
 def ttir_batch_norm(
     x: Array, scale: Array, offset: Array, mean: Array, variance: Array, *, epsilon: float, dimension: int
 ) -> Any:
-    return batch_norm(x, mean, variance, scale, offset, epsilon=epsilon, dimension=dimension)
+    return batch_norm(x, mean, variance, weight=scale, bias=offset, epsilon=epsilon, dimension=dimension)
 
 
 SEMANTICS = MappingProxyType(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,22 +12,45 @@ from ..semantics import computes, in_both
 from .convolution import margins, per_axis
 
 
-def taps(x: Array, window: Any, fills: Any) -> Any:
-    """For each place in the window, what every window has there. `fills` are for the padding and for beyond it."""
-    kernel, stride, padding, dilation, ceil_mode = window
-    counts, beyond = [], []
-    for axis in range(2):
-        size, (before, after) = x.shape[axis + 1], padding[2 * axis : 2 * axis + 2]
-        room = size + before + after - (kernel[axis] - 1) * dilation[axis] - 1
-        count = (room + (stride[axis] - 1) * ceil_mode) // stride[axis] + 1
-        counts.append(count - (ceil_mode and (count - 1) * stride[axis] >= size + before))
-        beyond.append((0, max((counts[-1] - 1) * stride[axis] - room, 0)))
-    x = np.pad(x, ((0, 0), padding[:2], padding[2:], (0, 0)), constant_values=fills[0])
-    x = np.pad(x, ((0, 0), *beyond, (0, 0)), constant_values=fills[1])
-    return [
-        x[:, row * dilation[0] :: stride[0], column * dilation[1] :: stride[1]][:, : counts[0], : counts[1]]
-        for row, column in np.ndindex(*kernel)
-    ]
+class PoolWindow(NamedTuple):
+    """How a pool's window slides over the height and the width."""
+
+    kernel: Ints
+    stride: Ints
+    padding: Ints
+    """Top, bottom, left, right."""
+    dilation: Ints
+    ceil_mode: bool
+
+
+def window_count(window: PoolWindow, axis: int, size: int) -> tuple[int, int]:
+    """How many windows fit along an axis of this size, and how far the last one reaches beyond the padding."""
+    stride = window.stride[axis]
+    before, after = window.padding[2 * axis : 2 * axis + 2]
+    span = (window.kernel[axis] - 1) * window.dilation[axis] + 1
+    room = size + before + after - span
+    if not window.ceil_mode:
+        return room // stride + 1, 0
+    count = (room + stride - 1) // stride + 1
+    # No window may start after the image.
+    if (count - 1) * stride >= size + before:
+        count -= 1
+    return count, max((count - 1) * stride - room, 0)
+
+
+def taps(x: Array, window: PoolWindow, *, in_padding: Any, beyond_padding: Any) -> Any:
+    """For each place in the window, what every window has there. The keywords are the values outside the image."""
+    rows, below = window_count(window, axis=0, size=x.shape[1])
+    columns, right = window_count(window, axis=1, size=x.shape[2])
+    x = np.pad(x, ((0, 0), window.padding[:2], window.padding[2:], (0, 0)), constant_values=in_padding)
+    x = np.pad(x, ((0, 0), (0, below), (0, right), (0, 0)), constant_values=beyond_padding)
+    result = []
+    for row, column in np.ndindex(*window.kernel):
+        top = row * window.dilation[0]
+        left = column * window.dilation[1]
+        strided = x[:, top :: window.stride[0], left :: window.stride[1]]
+        result.append(strided[:, :rows, :columns])
+    return result
 
 
 def pool_geometry(
@@ -43,35 +66,44 @@ def pool_geometry(
     input_height: int = 0,
     input_width: int = 0,
 ) -> Any:
-    """The images, and the window as `taps` takes it."""
+    """The images as [batch, height, width, channels], and the window, from either dialect's attributes."""
     images = x.reshape(batch_size, input_height, input_width, -1) if batch_size else x
-    window = per_axis(kernel_size or kernel, 2), per_axis(stride, 2), margins(padding, 2), per_axis(dilation, 2)
-    return images, (*window, ceil_mode)
+    window = PoolWindow(
+        kernel=per_axis(kernel_size or kernel, 2),
+        stride=per_axis(stride, 2),
+        padding=margins(padding, 2),
+        dilation=per_axis(dilation, 2),
+        ceil_mode=ceil_mode,
+    )
+    return images, window
 
 
 def max_pool(x: Array, **geometry: Any) -> Any:
     images, window = pool_geometry(x, **geometry)
     lowest = -np.inf if x.dtype.kind == "f" else images.min()
-    result, *others = taps(images, window, (lowest, lowest))
+    result, *others = taps(images, window, in_padding=lowest, beyond_padding=lowest)
     for other in others:
         result = np.maximum(result, other)
     return result
 
 
 def max_pool_with_indices(x: Array, **geometry: Any) -> Any:
-    """An index counts the positions of one image, row by row."""
+    """The maxima, and where each is. An index counts the positions of one image, row by row."""
     images, window = pool_geometry(x, **geometry)
     numbers = np.arange(images.shape[1] * images.shape[2]).reshape(1, *images.shape[1:3], 1)
-    values = np.stack(taps(images, window, (-np.inf, -np.inf)))
-    positions = np.broadcast_to(np.stack(taps(numbers, window, (0, 0))), values.shape)
-    return values.max(0), np.take_along_axis(positions, values.argmax(0)[None], 0)[0]
+    values = np.stack(taps(images, window, in_padding=-np.inf, beyond_padding=-np.inf))
+    positions = np.stack(taps(numbers, window, in_padding=0, beyond_padding=0))
+    winners = values.argmax(0)[None]
+    indices = np.take_along_axis(np.broadcast_to(positions, values.shape), winners, 0)[0]
+    return values.max(0), indices
 
 
 def avg_pool(x: Array, *, count_include_pad: bool = True, divisor_override: int = 0, **geometry: Any) -> Any:
     images, window = pool_geometry(x, **geometry)
     present = np.ones((1, *images.shape[1:3], 1), np.float32)
-    counts = sum(taps(present, window, (count_include_pad, 0)))
-    return sum(taps(images, window, (0, 0))) / (divisor_override or counts)
+    counts = sum(taps(present, window, in_padding=count_include_pad, beyond_padding=0))
+    totals = sum(taps(images, window, in_padding=0, beyond_padding=0))
+    return totals / divisor_override if divisor_override else totals / counts
 
 
 def global_avg_pool(x: Array) -> Any:
@@ -79,17 +111,25 @@ def global_avg_pool(x: Array) -> Any:
 
 
 def upsample(x: Array, *, shape: Ints, mode: str = "nearest") -> Any:
-    """Bilinear takes a pixel's centre for its position, as PyTorch does without `align_corners`."""
     for axis in (1, 2):
-        size, positions = x.shape[axis], np.arange(shape[axis])
         if mode == "nearest":
-            x = np.take(x, positions * size // shape[axis], axis)
-            continue
-        centres = {"bilinear": np.clip((positions + 0.5) * size / shape[axis] - 0.5, 0, size - 1)}[mode]
-        below = centres.astype(np.int64)
-        share = (centres - below).astype(np.float32).reshape(-1, *[1] * (3 - axis))
-        x = np.take(x, below, axis) * (1 - share) + np.take(x, np.minimum(below + 1, size - 1), axis) * share
+            sources = np.arange(shape[axis]) * x.shape[axis] // shape[axis]
+            x = np.take(x, sources, axis)
+        else:
+            resize = {"bilinear": resized_linearly}[mode]
+            x = resize(x, axis, shape[axis])
     return x
+
+
+def resized_linearly(x: Array, axis: int, new_size: int) -> Any:
+    """Interpolates along one axis. A pixel lies at its centre, as in PyTorch without `align_corners`."""
+    size = x.shape[axis]
+    centres = np.clip((np.arange(new_size) + 0.5) * size / new_size - 0.5, 0, size - 1)
+    below = centres.astype(np.int64)
+    above = np.minimum(below + 1, size - 1)
+    later_axes = [1] * (3 - axis)
+    share = (centres - below).astype(np.float32).reshape(-1, *later_axes)
+    return np.take(x, below, axis) * (1 - share) + np.take(x, above, axis) * share
 
 
 _PLACEMENT = ("applied_shard_scheme", "channel_last", "channels", "config_tensors_in_dram", "reallocate_halo_output")

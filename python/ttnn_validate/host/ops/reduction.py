@@ -7,14 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from ..exact import EXACT, Array, Exact, Ints
+from ..exact import EXACT, Array, Exact, Ints, accumulator_for
 from ..semantics import computes, in_both
 
 
 def axes_of(x: Array, dims: Ints | int | None) -> Ints:
-    """No dimensions at all stand for every one."""
-    listed = (dims,) if isinstance(dims, int) else dims or range(x.ndim)
-    return tuple(sorted({dim % x.ndim for dim in listed})) if x.ndim else ()
+    """The axes that `dims` names, counted from the front and sorted. No dimensions at all stand for every one."""
+    if not x.ndim:
+        return ()
+    if isinstance(dims, int):
+        return (dims % x.ndim,)
+    if not dims:
+        return tuple(range(x.ndim))
+    return tuple(sorted({dim % x.ndim for dim in dims}))
 
 
 def reduce_sum(x: Array, *, dim_arg: Ints | None = None, math: Exact = EXACT) -> Any:
@@ -23,7 +28,8 @@ def reduce_sum(x: Array, *, dim_arg: Ints | None = None, math: Exact = EXACT) ->
 
 def reduce_mean(x: Array, *, dim_arg: Ints | None = None, math: Exact = EXACT) -> Any:
     axes = axes_of(x, dim_arg)
-    return math.sum(x, axes, float(1 / np.prod([x.shape[axis] for axis in axes], dtype=np.float64)))
+    count = np.prod([x.shape[axis] for axis in axes], dtype=np.float64)
+    return math.sum(x, axes, scale=float(1 / count))
 
 
 def reduce_max(x: Array, *, dim_arg: Ints | None = None) -> Any:
@@ -35,7 +41,7 @@ def reduce_min(x: Array, *, dim_arg: Ints | None = None) -> Any:
 
 
 def reduce_prod(x: Array, *, dim_arg: Ints | int | None = None) -> Any:
-    return x.prod(axes_of(x, dim_arg), np.float64 if x.dtype.kind == "f" else np.int64)
+    return x.prod(axes_of(x, dim_arg), accumulator_for(x))
 
 
 def reduce_and(x: Array, *, dim_arg: Ints | None = None) -> Any:
@@ -47,7 +53,7 @@ def reduce_or(x: Array, *, dim_arg: Ints | None = None) -> Any:
 
 
 def as_rows(x: Array, dims: Ints | int | None) -> Any:
-    """With `dims` merged into one last axis."""
+    """The tensor with `dims` merged into one last axis."""
     axes = axes_of(x, dims)
     moved = np.moveaxis(x, axes, range(-len(axes), 0))
     return moved.reshape(*moved.shape[: x.ndim - len(axes)], -1)
@@ -58,17 +64,18 @@ def argmax(x: Array, *, dim: int | None = None, dim_arg: Ints | None = None) -> 
 
 
 def cumsum(x: Array, *, dim: int) -> Any:
-    return np.cumsum(x, dim, np.float64 if x.dtype.kind == "f" else np.int64)
+    return np.cumsum(x, dim, accumulator_for(x))
 
 
 def cumprod(x: Array, *, dim: int) -> Any:
-    return np.cumprod(x, dim, np.float64 if x.dtype.kind == "f" else np.int64)
+    return np.cumprod(x, dim, accumulator_for(x))
 
 
 def sort(x: Array, *, dim: int = -1, descending: bool = False) -> Any:
-    """Stable in both directions."""
+    """The sorted values, and where each came from. It is stable in both directions."""
     if descending:
-        order = x.shape[dim] - 1 - np.flip(np.argsort(np.flip(x, dim), dim, "stable"), dim)
+        order_from_the_end = np.argsort(np.flip(x, dim), dim, "stable")
+        order = x.shape[dim] - 1 - np.flip(order_from_the_end, dim)
     else:
         order = np.argsort(x, dim, "stable")
     return np.take_along_axis(x, order, dim), order
@@ -100,7 +107,6 @@ SEMANTICS = MappingProxyType(
                 "topk_router_gpt": computes(topk_router, "num_experts"),
             }
         ),
-        "ttnn.moreh_cumsum": computes(cumsum),
         "ttir.reduce_and": computes(reduce_and, "keep_dim"),
         "ttir.reduce_or": computes(reduce_or, "keep_dim"),
     }

@@ -2,6 +2,9 @@
 
 from types import MappingProxyType
 
+from ...dialect.traits import renamed_ops
+from ...model.schedule import DEALLOCATE, RETURN
+from ..semantics import Semantics
 from . import (
     attention,
     cache,
@@ -18,8 +21,33 @@ from . import (
 )
 
 _FAMILIES = (
-    *(attention, cache, collectives, convolution, creation, elementwise),
-    *(matmul, movement, normalization, pooling, reduction, unary),
+    attention,
+    cache,
+    collectives,
+    convolution,
+    creation,
+    elementwise,
+    matmul,
+    movement,
+    normalization,
+    pooling,
+    reduction,
+    unary,
 )
 
-SEMANTICS = MappingProxyType({name: semantics for family in _FAMILIES for name, semantics in family.SEMANTICS.items()})
+
+def _all_semantics() -> dict[str, Semantics]:
+    semantics: dict[str, Semantics] = {}
+    for family in _FAMILIES:
+        semantics.update(family.SEMANTICS)
+    for older, today in renamed_ops().items():
+        semantics[older] = semantics[today]
+    return semantics
+
+
+SEMANTICS = MappingProxyType(_all_semantics())
+
+WITHOUT_VALUES = frozenset(
+    {DEALLOCATE, RETURN, "ttir.dealloc", "ttnn.dump_tensor", "debug.breakpoint", "debug.memory_snapshot", "debug.print"}
+)
+"""The ops that neither make nor change a value, and so need no function."""

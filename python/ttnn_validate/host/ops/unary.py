@@ -13,9 +13,19 @@ from ..semantics import Semantics, computes, in_both
 
 # A Chebyshev fit of log(erfc(x) exp(x^2) / t) in t = 1 / (1 + x/2), good to 1.2e-7 of the result.
 ERFC_FIT = (
-    *(0.17087277, -0.82215223, 1.48851587, -1.13520398, 0.27886807),
-    *(-0.18628806, 0.09678418, 0.37409196, 1.00002368, -1.26551223),
+    0.17087277,
+    -0.82215223,
+    1.48851587,
+    -1.13520398,
+    0.27886807,
+    -0.18628806,
+    0.09678418,
+    0.37409196,
+    1.00002368,
+    -1.26551223,
 )
+GELU_CUBIC = 0.044715
+"""The weight of the cube in the form of GELU that uses tanh."""
 
 
 def erfc(x: Array) -> Any:
@@ -39,7 +49,7 @@ def gelu(x: Array) -> Any:
 
 
 def gelu_tanh(x: Array) -> Any:
-    return x / 2 * (1 + np.tanh((2 / np.pi) ** 0.5 * (x + 0.044715 * x * x * x)))
+    return x / 2 * (1 + np.tanh((2 / np.pi) ** 0.5 * (x + GELU_CUBIC * x * x * x)))
 
 
 def sigmoid(x: Array) -> Any:
@@ -127,6 +137,8 @@ _AS_IN_NUMPY = (
     *("log10", "log1p", "log2", "logical_not", "sign", "signbit", "sin", "sinh", "sqrt", "square", "tan", "tanh"),
     "trunc",
 )
+_INVERSES = ("acos", "acosh", "asin", "asinh", "atan", "atanh")
+"""NumPy spells these with `arc`."""
 _OURS = (
     *(elu, erf, erfc, frac, gelu, hardsigmoid, hardswish, leaky_relu, mish, reciprocal, relu, relu6, rsqrt, selu),
     *(sigmoid, silu, softplus, softsign),
@@ -134,7 +146,7 @@ _OURS = (
 _FUNCTIONS: Mapping[str, Callable[..., Any]] = MappingProxyType(
     {
         **{name: getattr(np, name) for name in _AS_IN_NUMPY},
-        **{name: getattr(np, f"arc{name[1:]}") for name in ("acos", "acosh", "asin", "asinh", "atan", "atanh")},
+        **{name: getattr(np, "arc" + name.removeprefix("a")) for name in _INVERSES},
         **{function.__name__: function for function in _OURS},
         "bitwise_not": np.invert,
         "neg": np.negative,
