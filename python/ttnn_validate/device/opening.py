@@ -8,8 +8,7 @@ from .target import DeviceSetup
 
 
 def opening_calls(setup: DeviceSetup) -> list[Call]:
-    """The last gives the device."""
-    fabric = call("set_fabric_config", Name(f"FabricConfig.{setup.fabric.upper()}"))
+    """The calls in order. The last one returns the device."""
     # With Ethernet dispatch, a mock refuses cores that the real board has.
     on_workers = call("DispatchCoreConfig", Name("DispatchCoreType.WORKER"))
     opening = call(
@@ -19,4 +18,7 @@ def opening_calls(setup: DeviceSetup) -> list[Call]:
         trace_region_size=setup.trace_region_size or None,
         dispatch_core_config=on_workers if setup.kind is DeviceKind.MOCK else None,
     )
-    return [opening] if setup.fabric == "disabled" else [fabric, opening]
+    if setup.fabric == "disabled":
+        return [opening]
+    fabric = call("set_fabric_config", Name(f"FabricConfig.{setup.fabric.upper()}"))
+    return [fabric, opening]

@@ -6,22 +6,27 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from ..dialect.mesh import device_field, device_mesh, grid_sizes
 from ..model.attributes import Struct
 from ..model.errors import TranslationError, UsageError
 from ..model.program import Program
-from .boards import BOARDS, WORMHOLE, Board, Grid, cluster_descriptor
+from .boards import BLACKHOLE, BOARDS, WORMHOLE, Board, Grid, cluster_descriptor
 from .environment import DeviceKind
 
 DEFAULT_L1_SMALL_SIZE = 1 << 16
 FABRIC_CONFIGS = ("disabled", "fabric_1d", "fabric_1d_ring", "fabric_2d")
 CUSTOM_BOARD = "custom"
+_DEFAULT_DRAM_BANKS = 8
+"""For a module that does not say, so that a Blackhole is taken for a P150 and not a P100."""
 
 
 @dataclass(frozen=True, slots=True)
 class DeviceOptions:
+    """What the user says about the device. What is None is taken from the module."""
+
     board: str | None = None
     cluster_descriptor: str | None = None
-    """The text of the user's own."""
+    """The text of the user's own descriptor, for a mock."""
     l1_small_size: int = DEFAULT_L1_SMALL_SIZE
     trace_region_size: int = 0
     fabric_config: str | None = None
@@ -33,6 +38,7 @@ class DeviceSetup:
 
     kind: DeviceKind
     descriptor: str | None
+    """A mock's cluster descriptor."""
     mesh: tuple[int, ...]
     fabric: str
     l1_small_size: int
@@ -41,31 +47,73 @@ class DeviceSetup:
 
 @dataclass(frozen=True, slots=True)
 class Target:
+    """The device that was chosen for a program, and how a report names it."""
+
     setup: DeviceSetup
     board: str
     arch: str
     compiled_grid: Grid | None
+    """The worker grid that the module was compiled for, if it says."""
 
 
 def choose_target(program: Program, kind: DeviceKind, options: DeviceOptions) -> Target:
     if options.cluster_descriptor is not None and not options.cluster_descriptor.strip():
         raise UsageError("the cluster descriptor is empty")
     chip, chip_count = _described_chips(program)
-    mesh, grid = _mesh(program), _sizes(chip.get("grid")) or _worker_grid(program)
-    compiled_grid = (grid[0], grid[1]) if len(grid) == 2 else None
-    name, arch, descriptor = CUSTOM_BOARD, str(chip.get("arch", WORMHOLE)), options.cluster_descriptor
-    if kind is DeviceKind.MOCK and descriptor is None:
-        board = _named_board(options.board, mesh) if options.board else _described_board(chip, chip_count, mesh)
-        fits = compiled_grid and not options.board and board.harvest_mask(compiled_grid) is not None
-        descriptor = cluster_descriptor(board, compiled_grid if compiled_grid and fits else board.grid)
-        name, arch = board.name, board.arch
-    elif kind is not DeviceKind.MOCK:
-        name, descriptor = str(kind), None
-    elif descriptor and arch not in descriptor.lower():
-        arch = "blackhole" if "blackhole" in descriptor.lower() else WORMHOLE
-    fabric = options.fabric_config or _fabric(program, mesh)
-    setup = DeviceSetup(kind, descriptor, mesh, fabric, options.l1_small_size, options.trace_region_size)
-    return Target(setup, name, arch, compiled_grid)
+    mesh = device_mesh(program)
+    compiled_grid = _compiled_grid(program, chip)
+    arch = str(chip.get("arch", WORMHOLE))
+
+    if kind is not DeviceKind.MOCK:
+        name = str(kind)
+        descriptor = None
+    elif options.cluster_descriptor is not None:
+        name = CUSTOM_BOARD
+        descriptor = options.cluster_descriptor
+        arch = _arch_of_descriptor(descriptor, compiled_for=arch)
+    else:
+        if options.board:
+            board = _named_board(options.board, mesh)
+            grid = board.grid
+        else:
+            board = _described_board(chip, chip_count, mesh)
+            grid = _grid_to_mock(board, compiled_grid)
+        name = board.name
+        descriptor = cluster_descriptor(board, grid)
+        arch = board.arch
+
+    setup = DeviceSetup(
+        kind=kind,
+        descriptor=descriptor,
+        mesh=mesh,
+        fabric=options.fabric_config or _fabric(program, mesh),
+        l1_small_size=options.l1_small_size,
+        trace_region_size=options.trace_region_size,
+    )
+    return Target(setup=setup, board=name, arch=arch, compiled_grid=compiled_grid)
+
+
+def _compiled_grid(program: Program, chip: dict[str, Any]) -> Grid | None:
+    sizes = grid_sizes(chip.get("grid"))
+    if not sizes:
+        sizes = grid_sizes(device_field(program, "workerGrid"))
+    if len(sizes) != 2:
+        return None
+    return sizes[0], sizes[1]
+
+
+def _grid_to_mock(board: Board, compiled_grid: Grid | None) -> Grid:
+    """The module's grid if a chip of this board can have it, and otherwise the board's usual one."""
+    if compiled_grid and board.harvest_mask(compiled_grid) is not None:
+        return compiled_grid
+    return board.grid
+
+
+def _arch_of_descriptor(descriptor: str, compiled_for: str) -> str:
+    text = descriptor.lower()
+    if compiled_for in text:
+        return compiled_for
+    return BLACKHOLE if BLACKHOLE in text else WORMHOLE
 
 
 def _named_board(name: str, mesh: tuple[int, ...]) -> Board:
@@ -78,43 +126,32 @@ def _named_board(name: str, mesh: tuple[int, ...]) -> Board:
 
 
 def _described_board(chip: dict[str, Any], chip_count: int, mesh: tuple[int, ...]) -> Board:
-    arch, needed = chip.get("arch", WORMHOLE), math.prod(mesh)
+    """The board that is most like the module's system, of those that have enough chips."""
+    arch = chip.get("arch", WORMHOLE)
+    needed = math.prod(mesh)
     boards = [board for board in BOARDS.values() if board.arch == arch and board.chips >= needed]
     if not boards:
         raise TranslationError(f"no known board has {needed} {arch} chips; describe yours with --cluster-desc")
-    return min(boards, key=lambda b: (b.chips != chip_count, b.chips, b.dram_banks != chip.get("num_dram_channels", 8)))
+    dram_banks = chip.get("num_dram_channels", _DEFAULT_DRAM_BANKS)
+
+    def unlikeness(board: Board) -> tuple[bool, int, bool]:
+        return board.chips != chip_count, board.chips, board.dram_banks != dram_banks
+
+    return min(boards, key=unlikeness)
 
 
 def _described_chips(program: Program) -> tuple[dict[str, Any], int]:
+    """The fields of the first chip in the module's system descriptor, and the number of chips."""
     match program.attributes.get("ttcore.system_desc"):
         case Struct(args=(_, (Struct(fields=chip), *_), tuple() as indices, *_)):
             return dict(chip), len(indices)
     return {}, 1
 
 
-def _device_field(program: Program, name: str) -> Any:
-    device = program.attributes.get("ttcore.device")
-    return device.fields.get(name) if isinstance(device, Struct) else None
-
-
-def _worker_grid(program: Program) -> tuple[int, ...]:
-    return _sizes(_device_field(program, "workerGrid"))
-
-
-def _mesh(program: Program) -> tuple[int, ...]:
-    asked = (_sizes(op.attributes.get("mesh_shape")) for op in program.ops() if op.name == "ttnn.get_device")
-    mesh = max([_sizes(_device_field(program, "meshShape")), *asked], key=math.prod)
-    return (1,) * (2 - len(mesh)) + mesh
-
-
 def _fabric(program: Program, mesh: tuple[int, ...]) -> str:
     if math.prod(mesh) == 1:
         return "disabled"
-    topology = _device_field(program, "meshTopology")
-    return "fabric_1d_ring" if isinstance(topology, tuple) and "ring" in topology else "fabric_1d"
-
-
-def _sizes(value: Any) -> tuple[int, ...]:
-    """`8x8`, alone or first in an attribute; empty if it is anything else."""
-    value = value.args[0] if isinstance(value, Struct) and value.args else value
-    return value if isinstance(value, tuple) and all(isinstance(size, int) and size > 0 for size in value) else ()
+    topology = device_field(program, "meshTopology")
+    if isinstance(topology, tuple) and "ring" in topology:
+        return "fabric_1d_ring"
+    return "fabric_1d"

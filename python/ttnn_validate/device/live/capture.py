@@ -1,8 +1,7 @@
-"""TT-NN's graph capture, and its exceptions as text."""
+"""TT-NN's graph capture, which lists every function call and allocation of the ops that run inside it."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import MappingProxyType
@@ -13,6 +12,7 @@ import ttnn
 from ...dialect.transfers import Transfer
 
 Node = dict[str, Any]
+"""One entry of a capture, with its `node_type` and its `params`."""
 
 _TRANSFERS = MappingProxyType(
     {
@@ -22,12 +22,11 @@ _TRANSFERS = MappingProxyType(
         "copy_to_device": Transfer.WRITE,
     }
 )
-_ASSERTION = re.compile(r"TT_\w+ @ \S+?:\d+: (.*?)(?:\ninfo:\n(.*))?\Z", re.DOTALL)
 
 
 @contextmanager
 def graph_capture(nodes: list[Node], dispatch: bool = True) -> Iterator[None]:
-    """Adds the trace to `nodes`, however the block ends. Without `dispatch`, nothing is really allocated or run."""
+    """Captures a block into `nodes`, however it ends. Without `dispatch`, nothing is really allocated or run."""
     # The wrappers in ttnn.graph make the next op import torch.
     graph = ttnn._ttnn.graph
     graph.begin_graph_capture(graph.RunMode.NORMAL if dispatch else graph.RunMode.NO_DISPATCH)
@@ -37,18 +36,28 @@ def graph_capture(nodes: list[Node], dispatch: bool = True) -> Iterator[None]:
         nodes.extend(graph.end_graph_capture())
 
 
+def parameters_of(node: Node) -> dict[str, Any]:
+    return node.get("params") or {}
+
+
+def is_aborted(node: Node) -> bool:
+    """Whether it is the end of a function that an exception left."""
+    return parameters_of(node).get("aborted") == "true"
+
+
 def failed_device_op(nodes: list[Node]) -> str | None:
     """The innermost device operation that did not finish. Running out of memory leaves no end node."""
-    unfinished: list[str] = []
+    innermost_first: list[str] = []
     for node in nodes:
-        parameters = node.get("params") or {}
         if node["node_type"] == "function_start":
-            unfinished.append(parameters["name"])
-        elif node["node_type"] == "function_end" and parameters.get("aborted") == "true":
-            break
-        elif node["node_type"] == "function_end" and parameters["name"] in unfinished:
-            del unfinished[len(unfinished) - 1 - unfinished[::-1].index(parameters["name"])]
-    return next((name for name in reversed(unfinished) if "Operation" in name or "Op" in name), None)
+            innermost_first.insert(0, node["params"]["name"])
+        elif node["node_type"] == "function_end":
+            if is_aborted(node):
+                break
+            if node["params"]["name"] in innermost_first:
+                innermost_first.remove(node["params"]["name"])
+    # The name of a device operation has `Op` or `Operation` in it.
+    return next((name for name in innermost_first if "Op" in name), None)
 
 
 def transfer_in(nodes: list[Node]) -> Transfer | None:
@@ -58,11 +67,11 @@ def transfer_in(nodes: list[Node]) -> Transfer | None:
     """
     inside: list[str] = []
     for node in nodes:
-        if node["node_type"] == "function_end":
-            del inside[-1:]
+        if node["node_type"] == "function_end" and inside:
+            inside.pop()
         elif node["node_type"] == "function_start":
             name = node["params"]["name"].removeprefix("tt::tt_metal::")
-            if name in _TRANSFERS and not any(map(_is_device_operation, inside)):
+            if name in _TRANSFERS and not any(_is_device_operation(function) for function in inside):
                 return _TRANSFERS[name]
             inside.append(name)
     return None
@@ -70,12 +79,3 @@ def transfer_in(nodes: list[Node]) -> Transfer | None:
 
 def _is_device_operation(function: str) -> bool:
     return function[:1].isupper() and not function.startswith("Tensor::")
-
-
-def exception_text(error: BaseException) -> str:
-    """TT-NN's own words, without the path on its build machine and the backtrace."""
-    # Programs are numbered over the life of a process, so the number would make equal runs differ.
-    text = re.sub(r" in program \d+", "", str(error).partition("\nbacktrace:")[0].strip())
-    if assertion := _ASSERTION.search(text):
-        return (assertion[2] or "").strip() or f"assertion failed: {assertion[1].strip()}"
-    return text or type(error).__name__

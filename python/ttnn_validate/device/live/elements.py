@@ -1,4 +1,4 @@
-"""The elements of a real tensor."""
+"""Reads the elements of a real tensor."""
 
 from __future__ import annotations
 

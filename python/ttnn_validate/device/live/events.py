@@ -1,4 +1,7 @@
-"""A capture that sees all of an op's memory, and what it says, in order."""
+"""Captures all that an op does to memory, and reads that as a list of events.
+
+*Scratch* is the circular and dataflow buffers of a program. They grow up from the base of L1, outside the allocator.
+"""
 
 from __future__ import annotations
 
@@ -7,23 +10,27 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Any
 
 import ttnn
 
 from ...model.types import Buffer, CoreRange
-from .capture import Node, graph_capture
+from .capture import Node, graph_capture, is_aborted, parameters_of
 
 # As tt-metal numbers them.
 _BUFFER_TYPES = (Buffer.DRAM, Buffer.L1, Buffer.HOST, Buffer.L1_SMALL, Buffer.TRACE)
 _CORE_RANGE = re.compile(r"\[\D*(\d+)\D+(\d+)\D+(\d+)\D+(\d+)\D*?\]")
 
-SCRATCH_NODES = ("circular_buffer_allocate", "dataflow_buffer_allocate", "scratchpad_allocate")
+CIRCULAR_BUFFER_NODE = "circular_buffer_allocate"
+SCRATCH_NODES = (CIRCULAR_BUFFER_NODE, "dataflow_buffer_allocate", "scratchpad_allocate")
 LAUNCH_NODE = "circular_buffer_deallocate_all"
 """A capture notes, before each program, that the last one's buffers are gone."""
 
 
 @dataclass(frozen=True, slots=True)
 class Allocate:
+    """The allocator gave out a block. Its size is per bank."""
+
     buffer: Buffer
     address: int
     size: int
@@ -31,12 +38,16 @@ class Allocate:
 
 @dataclass(frozen=True, slots=True)
 class Free:
+    """The allocator took a block back."""
+
     buffer: Buffer
     address: int
 
 
 @dataclass(frozen=True, slots=True)
 class ScratchBuffer:
+    """One circular or dataflow buffer, which has this size on each of its cores."""
+
     cores: str
     """As TT-NN prints a set of core ranges."""
     size: int
@@ -48,7 +59,7 @@ class ScratchBuffer:
 
 @dataclass(slots=True)
 class Launch:
-    """One program."""
+    """One program that is run, with its scratch buffers."""
 
     device_op: str
     buffers: list[ScratchBuffer] = field(default_factory=list)
@@ -61,13 +72,16 @@ class Launch:
         offsets = []
         for buffer in self.buffers:
             ranges = buffer.ranges
-            offsets.append(aligned(max((ends[cores] for cores in ranges), default=0), alignment))
+            highest_end = max((ends[cores] for cores in ranges), default=0)
+            offset = aligned(highest_end, alignment)
+            offsets.append(offset)
             for other, end in ends.items():
                 if any(_overlap(cores, other) for cores in ranges):
-                    ends[other] = max(end, offsets[-1] + buffer.size)
+                    ends[other] = max(end, offset + buffer.size)
         return offsets
 
     def scratch(self, alignment: int) -> int:
+        """The bytes that its buffers take on their fullest core."""
         placed = zip(self.offsets(alignment), self.buffers, strict=True)
         return max((offset + buffer.size for offset, buffer in placed), default=0)
 
@@ -82,7 +96,7 @@ Event = Allocate | Free | Launch | Abort
 
 @contextmanager
 def memory_capture(nodes: list[Node]) -> Iterator[None]:
-    """Ops really run, and the circular buffers of their programs are listed, cached or not.
+    """A capture in which ops really run, and the circular buffers of their programs are listed, cached or not.
 
     A capture without dispatch lists them, but the outermost capture decides whether anything is dispatched. The probe
     alone would not do: with nothing allocated, a convolution skips its moves, and pooling refuses to run.
@@ -97,7 +111,7 @@ def allocator_alignment() -> int:
 
 
 def aligned(size: int, alignment: int) -> int:
-    return -(-size // alignment) * alignment
+    return (size + alignment - 1) // alignment * alignment
 
 
 def read_events(nodes: Sequence[Node]) -> list[Event]:
@@ -105,27 +119,40 @@ def read_events(nodes: Sequence[Node]) -> list[Event]:
     functions: list[str] = []
     launch = Launch("")
     for node in nodes:
-        kind, parameters = node["node_type"], node.get("params") or {}
+        kind = node["node_type"]
+        parameters = parameters_of(node)
         if kind == "function_start":
             functions.append(parameters["name"])
         elif kind == "function_end":
-            del functions[-1:]
-            if parameters.get("aborted") == "true":
+            if functions:
+                functions.pop()
+            if is_aborted(node):
                 events.append(Abort())
         elif kind == "buffer_allocate":
-            buffer = _BUFFER_TYPES[int(parameters["buffer_type"])]
-            events.append(Allocate(buffer, int(parameters["address"]), int(parameters["max_size_per_bank"])))
+            size = int(parameters["max_size_per_bank"])
+            events.append(Allocate(_buffer_of(parameters), int(parameters["address"]), size))
         elif kind == "buffer_deallocate":
-            events.append(Free(_BUFFER_TYPES[int(parameters["buffer_type"])], int(parameters["address"])))
+            events.append(Free(_buffer_of(parameters), int(parameters["address"])))
         elif kind == LAUNCH_NODE:
             launch = Launch(functions[-1] if functions else "a program")
             events.append(launch)
-        # The list has no addresses. A new program's circular buffers are noted again with theirs.
-        elif kind in SCRATCH_NODES and not int(parameters["address"]):
-            launch.listed = True
-            if "1" not in map(parameters.get, ("globally_allocated", "borrows_memory")):
-                launch.buffers.append(ScratchBuffer(parameters["core_range_set"], int(parameters["size"])))
+        elif kind in SCRATCH_NODES:
+            _add_scratch(launch, parameters)
     return events
+
+
+def _buffer_of(parameters: dict[str, Any]) -> Buffer:
+    return _BUFFER_TYPES[int(parameters["buffer_type"])]
+
+
+def _add_scratch(launch: Launch, parameters: dict[str, Any]) -> None:
+    if int(parameters["address"]):
+        # A program's list has no addresses. If the program is new, its circular buffers are noted again with theirs.
+        return
+    launch.listed = True
+    lies_in_a_tensor = parameters.get("globally_allocated") == "1" or parameters.get("borrows_memory") == "1"
+    if not lies_in_a_tensor:
+        launch.buffers.append(ScratchBuffer(parameters["core_range_set"], int(parameters["size"])))
 
 
 @lru_cache(maxsize=1024)

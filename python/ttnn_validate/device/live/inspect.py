@@ -21,46 +21,70 @@ def is_tensor(value: Any) -> bool:
 
 def tensor_spec(tensor: Any) -> TensorSpec:
     tiled = tensor.layout == ttnn.TILE_LAYOUT
-    layout = Layout(tiled, Buffer.HOST)
     if tensor.storage_type() == ttnn.StorageType.DEVICE:
         config = tensor.memory_config()
-        memory_layout = MemoryLayout[config.memory_layout.name]
-        layout = Layout(tiled, Buffer[config.buffer_type.name], memory_layout, _shard(config))
+        layout = Layout(
+            tiled=tiled,
+            buffer=Buffer[config.buffer_type.name],
+            memory_layout=MemoryLayout[config.memory_layout.name],
+            shard=_shard(config),
+        )
+    else:
+        layout = Layout(tiled, Buffer.HOST)
     return TensorSpec(tuple(tensor.shape), _DTYPES[tensor.dtype.name], layout)
 
 
 def _shard(config: Any) -> Shard | None:
     if spec := config.shard_spec:
-        return Shard(_cores(spec.grid), tuple(spec.shape), spec.orientation.name.lower())
+        return Shard(cores=_cores(spec.grid), shape=tuple(spec.shape), orientation=spec.orientation.name.lower())
     if spec := config.nd_shard_spec:
-        distribution = spec.shard_distribution_strategy.name.lower()
-        return Shard(_cores(spec.grid), tuple(spec.shard_shape), spec.orientation.name.lower(), distribution)
+        return Shard(
+            cores=_cores(spec.grid),
+            shape=tuple(spec.shard_shape),
+            orientation=spec.orientation.name.lower(),
+            distribution=spec.shard_distribution_strategy.name.lower(),
+        )
     return None
 
 
 def _cores(grid: Any) -> tuple[CoreRange, ...]:
-    return tuple(CoreRange(cores.start.x, cores.start.y, cores.end.x, cores.end.y) for cores in grid.ranges())
+    return tuple(CoreRange(x0=box.start.x, y0=box.start.y, x1=box.end.x, y1=box.end.y) for box in grid.ranges())
+
+
+def memory_view(device: Any, buffer: Buffer) -> Any:
+    """The allocator's own account of one kind of memory. Making it walks every block."""
+    return ttnn.get_memory_view(device, _buffer_type(buffer))
 
 
 def allocated_bytes(device: Any, buffer: Buffer) -> int:
-    """Per bank."""
-    return int(ttnn.get_memory_view(device, getattr(ttnn.BufferType, buffer.name)).total_bytes_allocated_per_bank)
+    """The bytes in use in each bank."""
+    return int(memory_view(device, buffer).total_bytes_allocated_per_bank)
 
 
 def read_pool(device: Any, buffer: Buffer) -> Pool:
-    """Its blocks do not yet say which values they hold."""
-    buffer_type = getattr(ttnn.BufferType, buffer.name)
-    view = ttnn.get_memory_view(device, buffer_type)
+    """One kind of memory as it is now. Its blocks do not yet say which values they hold."""
+    view = memory_view(device, buffer)
     base = _base_address(device, buffer)
     rows = (row for row in view.block_table if row["allocated"] == "yes")
-    blocks = sorted((Block(base + int(row["address"]), int(row["size"])) for row in rows), key=lambda b: b.address)
-    sizes = view.total_bytes_per_bank, view.total_bytes_allocated_per_bank, view.largest_contiguous_bytes_free_per_bank
-    return Pool(buffer, view.num_banks, *sizes, base, tuple(blocks))
+    blocks = [Block(address=base + int(row["address"]), size=int(row["size"])) for row in rows]
+    return Pool(
+        buffer=buffer,
+        banks=view.num_banks,
+        capacity=view.total_bytes_per_bank,
+        allocated=view.total_bytes_allocated_per_bank,
+        largest_free=view.largest_contiguous_bytes_free_per_bank,
+        base=base,
+        blocks=tuple(sorted(blocks, key=lambda block: block.address)),
+    )
 
 
 def _base_address(device: Any, buffer: Buffer) -> int:
     if buffer is Buffer.L1_SMALL:
         # It lies directly above the rest of L1.
-        above = ttnn.get_memory_view(device, ttnn.BufferType.L1).total_bytes_per_bank
-        return _base_address(device, Buffer.L1) + int(above)
-    return int(ttnn.get_allocator_base_address(device, getattr(ttnn.BufferType, buffer.name)))
+        l1_size = int(memory_view(device, Buffer.L1).total_bytes_per_bank)
+        return _base_address(device, Buffer.L1) + l1_size
+    return int(ttnn.get_allocator_base_address(device, _buffer_type(buffer)))
+
+
+def _buffer_type(buffer: Buffer) -> Any:
+    return getattr(ttnn.BufferType, buffer.name)

@@ -25,7 +25,10 @@ def probe(expression: Expression, operands: Sequence[Any], device: Any) -> list[
 
 
 def _stand_ins(operands: Sequence[Any], device: Any) -> list[Any]:
-    """An op that frees its input would really free it."""
-    on_device = {id(each): each for each in operands if is_tensor(each) and each.device()}
-    made = {key: ttnn.allocate_tensor_on_device(each.spec, device) for key, each in on_device.items()}
-    return [made.get(id(each), each) for each in operands]
+    """The operands, with new tensors for those on the device, which an op that frees its input would really free."""
+    # By identity, so that a tensor that is given twice stays one tensor.
+    made = {}
+    for operand in operands:
+        if is_tensor(operand) and operand.device() and id(operand) not in made:
+            made[id(operand)] = ttnn.allocate_tensor_on_device(operand.spec, device)
+    return [made.get(id(operand), operand) for operand in operands]

@@ -9,23 +9,27 @@ from typing import Any
 import ttnn
 
 from ...model.errors import DeviceError
-from ...model.types import Buffer
+from ...model.types import TILE, Buffer
 from ..boards import Grid
 from ..environment import MOCK_DESCRIPTOR_VARIABLE, DeviceKind
+from ..messages import Complaint, exception_text
 from ..opening import opening_calls
 from ..target import DeviceSetup
-from .capture import exception_text
 from .evaluate import compile_expression
-from .inspect import POOLS, allocated_bytes
+from .inspect import POOLS, allocated_bytes, memory_view
+
+_BFLOAT16_TILE_BYTES = 2 * TILE * TILE
 
 
 class Session:
+    """The one device that a process opens. Raises `DeviceError` if it cannot be opened, or could not be trusted."""
+
     def __init__(self, setup: DeviceSetup) -> None:
         self.setup = setup
         if setup.descriptor is not None:
             Path(os.environ[MOCK_DESCRIPTOR_VARIABLE]).write_text(setup.descriptor)
         try:
-            self.device: Any = [compile_expression(step, None)(()) for step in opening_calls(setup)][-1]
+            self.device: Any = _open(setup)
         except Exception as error:
             raise DeviceError(f"TT-NN cannot open the {setup.kind} device: {exception_text(error)}") from None
         self.device.enable_program_cache()
@@ -51,15 +55,17 @@ class Session:
         return [allocated_bytes(self.device, buffer) for buffer in POOLS]
 
     def _prove_buffer_checks(self) -> None:
-        """Some wheels skip them on a mock, and would pass anything. With L1 full, any op must clash."""
-        view = ttnn.get_memory_view(self.device, ttnn.BufferType.L1)
-        tile = 2 * 32 * 32
-        tiles = view.largest_contiguous_bytes_free_per_bank // tile * view.num_banks
+        """Fills L1 and runs an op, which must then clash.
+
+        Some wheels skip their buffer checks on a mock, and would pass anything.
+        """
+        view = memory_view(self.device, Buffer.L1)
+        tiles_in_a_bank = view.largest_contiguous_bytes_free_per_bank // _BFLOAT16_TILE_BYTES
         try:
-            filler = self._tiles(tiles, Buffer.L1)
+            filler = self._tiles(tiles_in_a_bank * view.num_banks, Buffer.L1)
             ttnn.neg(self._tiles(1, Buffer.DRAM))
         except RuntimeError as error:
-            if "clash with L1 buffers" in str(error):
+            if Complaint.SCRATCH_CLASHES.is_in(str(error)):
                 return
             raise DeviceError(f"TT-NN cannot run a first op on the mock device: {exception_text(error)}") from None
         del filler
@@ -67,5 +73,12 @@ class Session:
 
     def _tiles(self, count: int, buffer: Buffer) -> Any:
         config = getattr(ttnn, f"{buffer.name}_MEMORY_CONFIG")
-        shape = ttnn.Shape([32 * count, 32])
+        shape = ttnn.Shape([TILE * count, TILE])
         return ttnn.allocate_tensor_on_device(shape, ttnn.bfloat16, ttnn.TILE_LAYOUT, self.device, config)
+
+
+def _open(setup: DeviceSetup) -> Any:
+    *preparations, opening = opening_calls(setup)
+    for preparation in preparations:
+        compile_expression(preparation, device=None)(())
+    return compile_expression(opening, device=None)(())

@@ -1,4 +1,4 @@
-"""One long capture, and TT-NN's own import of it into ttnn-visualizer's database."""
+"""Writes ttnn-visualizer's database: one capture of the whole run, which TT-NN's own importer then converts."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from typing import Any
 
 import ttnn
 
-from .capture import Node
-from .events import LAUNCH_NODE, SCRATCH_NODES
+from .capture import Node, is_aborted, parameters_of
+from .events import CIRCULAR_BUFFER_NODE, LAUNCH_NODE, SCRATCH_NODES
 from .pages import Chunk
 
 _CAPTURE = "capture.json"
@@ -24,12 +24,15 @@ class Scratch:
     """The scratch buffers of one op, as parameters of capture nodes."""
 
     programs: Sequence[Sequence[Node]]
+    """Those of each program that it ran."""
     refused: Sequence[Node] = ()
     """Those of the program that did not fit."""
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """One op, as the visualizer lists it."""
+
     record: dict[str, Any]
     """The call, as TT-NN's Python wrappers would record it."""
     chunks: dict[int, Sequence[Chunk]]
@@ -38,6 +41,7 @@ class Row:
 
 @contextmanager
 def long_capture(folder: Path) -> Iterator[None]:
+    """Captures a block into a file in the folder, for `import_capture`."""
     graph = ttnn._ttnn.graph
     graph.begin_graph_capture(graph.RunMode.NORMAL)
     try:
@@ -64,7 +68,7 @@ def end_row(failed: bool) -> None:
 
 
 def import_capture(folder: Path, rows: Sequence[Row], scratch: Sequence[Scratch]) -> None:
-    """Leaves db.sqlite in the folder. There is a `Scratch` for each row."""
+    """Turns the folder's capture into db.sqlite. There is a `Scratch` for each row."""
     from ttnn.graph_report import import_report
 
     capture = folder / _CAPTURE
@@ -76,10 +80,7 @@ def import_capture(folder: Path, rows: Sequence[Row], scratch: Sequence[Scratch]
             intermediate.unlink()
     with closing(sqlite3.connect(database)) as connection, connection:
         _add_chunks(connection, rows)
-        graphs = connection.execute("SELECT rowid, captured_graph FROM captured_graph ORDER BY operation_id").fetchall()
-        for (rowid, text), buffers in zip(graphs, scratch, strict=False):
-            graph = json.dumps(_with_scratch(json.loads(text), buffers))
-            connection.execute("UPDATE captured_graph SET captured_graph = ? WHERE rowid = ?", (graph, rowid))
+        _add_scratch(connection, scratch)
 
 
 def _add_chunks(connection: sqlite3.Connection, rows: Sequence[Row]) -> None:
@@ -89,40 +90,63 @@ def _add_chunks(connection: sqlite3.Connection, rows: Sequence[Row]) -> None:
     connection.executemany(
         "INSERT INTO buffer_chunks (operation_id, device_id, address, bank_id, core_x, core_y, chunk_address,"
         " chunk_size, page_size, num_pages, buffer_type) VALUES (?, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            (number, address, bank, x, y, address + offset, *rest)
-            for number, row in enumerate(rows, 1)
-            for address, chunks in row.chunks.items()
-            for bank, x, y, offset, *rest in chunks
-        ),
+        _chunk_rows(rows),
     )
 
 
+def _chunk_rows(rows: Sequence[Row]) -> Iterator[tuple[int, ...]]:
+    for operation_id, row in enumerate(rows, 1):
+        for address, chunks in row.chunks.items():
+            for chunk in chunks:
+                place = (chunk.bank, chunk.x, chunk.y, address + chunk.offset)
+                yield operation_id, address, *place, chunk.size, chunk.page_size, chunk.pages, chunk.buffer_type
+
+
+def _add_scratch(connection: sqlite3.Connection, scratch: Sequence[Scratch]) -> None:
+    graphs = connection.execute("SELECT rowid, captured_graph FROM captured_graph ORDER BY operation_id").fetchall()
+    for (rowid, text), buffers in zip(graphs, scratch, strict=False):
+        nodes = _with_scratch(json.loads(text), buffers)
+        _renumber(nodes)
+        connection.execute("UPDATE captured_graph SET captured_graph = ? WHERE rowid = ?", (json.dumps(nodes), rowid))
+
+
 def _with_scratch(nodes: list[Node], scratch: Scratch) -> list[Node]:
-    """This capture has no scratch buffers for a cached program, and the visualizer knows only circular ones."""
-    programs, refused, merged = iter(scratch.programs), scratch.refused, list[Node]()
-    device = next((node["params"]["device_id"] for node in nodes if "device_id" in (node.get("params") or {})), 0)
+    """One op's nodes, with the measured scratch buffers in place of the capture's own.
 
-    def add(kind: str, parameters: Node, near: Node) -> None:
-        links: Node = {"connections": [], "input_tensors": [], "arguments": []}
-        level = near.get("stacking_level", 0)
-        merged.append(
-            {"node_type": kind, "params": {**parameters, "device_id": device}, "stacking_level": level, **links}
-        )
+    This capture has none for a cached program, and the visualizer knows only circular ones.
+    """
+    device_id = next((node["params"]["device_id"] for node in nodes if "device_id" in parameters_of(node)), 0)
 
+    def new_node(kind: str, parameters: Node, near: Node) -> Node:
+        return {
+            "node_type": kind,
+            "params": {**parameters, "device_id": device_id},
+            "stacking_level": near.get("stacking_level", 0),
+            "connections": [],
+            "input_tensors": [],
+            "arguments": [],
+        }
+
+    programs = iter(scratch.programs)
+    refused = scratch.refused
+    merged = []
     for node in nodes:
-        if refused and (node.get("params") or {}).get("aborted") == "true":
-            add(LAUNCH_NODE, {}, node)
-            for buffer in refused:
-                add(SCRATCH_NODES[0], buffer, node)
+        if refused and is_aborted(node):
+            merged.append(new_node(LAUNCH_NODE, {}, near=node))
+            merged += [new_node(CIRCULAR_BUFFER_NODE, buffer, near=node) for buffer in refused]
             refused = ()
         if node["node_type"] not in SCRATCH_NODES:
             merged.append(node)
-        for buffer in next(programs, ()) if node["node_type"] == LAUNCH_NODE else ():
-            add(SCRATCH_NODES[0], buffer, node)
-    moved = {node["counter"]: position for position, node in enumerate(merged) if "counter" in node}
-    for position, node in enumerate(merged):
-        node["counter"] = node["id"] = position
-        for links in ("connections", "input_tensors"):
-            node[links] = [moved[other] for other in node.get(links, ()) if other in moved]
+        if node["node_type"] == LAUNCH_NODE:
+            merged += [new_node(CIRCULAR_BUFFER_NODE, buffer, near=node) for buffer in next(programs, ())]
     return merged
+
+
+def _renumber(nodes: list[Node]) -> None:
+    """Numbers the nodes by their positions, and mends the links between them."""
+    new_numbers = {node["counter"]: position for position, node in enumerate(nodes) if "counter" in node}
+    for position, node in enumerate(nodes):
+        node["counter"] = position
+        node["id"] = position
+        for links in ("connections", "input_tensors"):
+            node[links] = [new_numbers[old] for old in node.get(links, ()) if old in new_numbers]

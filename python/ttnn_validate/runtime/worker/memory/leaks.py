@@ -12,6 +12,8 @@ from ..executor import Executor, Observer
 
 
 class LeakCheck(Observer):
+    """Looks at the allocator each time that an entry function returns."""
+
     def after(self, executor: Executor, step: Step) -> None:
         if step.op.name == RETURN:
             executor.failures.extend(_leaks(executor, step))
@@ -19,15 +21,17 @@ class LeakCheck(Observer):
 
 
 def _leaks(executor: Executor, end: Step) -> Iterator[Failure]:
-    """Arguments are the caller's to free. Cached constants and the program cache are kept on purpose."""
     schedule = executor.schedule
 
     def is_meant_to_stay(slot: int) -> bool:
-        return slot in end.operands or slot in schedule.retained or schedule.producer(slot).op.name == ARGUMENT
+        """Results and arguments are the caller's to free, and cached constants are kept on purpose."""
+        is_argument = schedule.producer(slot).op.name == ARGUMENT
+        return slot in end.operands or is_argument or slot in schedule.retained
 
     for pool in executor.pools():
         for block in pool.blocks:
-            if not block.slots or any(map(is_meant_to_stay, block.slots)):
+            # A block without slots is the program cache's.
+            if not block.slots or any(is_meant_to_stay(slot) for slot in block.slots):
                 continue
             held = size(block.size * pool.banks) if pool.buffer is Buffer.DRAM else f"{size(block.size)} per core"
             message = f"{held} of {pool.buffer.name} is still allocated when @{end.function} returns"

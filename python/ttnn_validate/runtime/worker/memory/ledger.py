@@ -1,4 +1,4 @@
-"""A copy of the allocator's books, kept from captures, since each look at the allocator walks all its blocks."""
+"""Keeps track of the allocator's blocks from captured events, since each look at the allocator walks all of them."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any
 
 from ....device.live.events import Allocate, Free, aligned, allocator_alignment
 from ....device.live.inspect import allocated_bytes, read_pool
+from ....model.failure import Pool
 from ....model.memory import Allocation, AllocationRole, Region
 from ....model.types import Buffer
 
@@ -14,18 +15,27 @@ _BLOCKS_PER_CHANGE = 16
 """A pool of many blocks is audited after one change for every so many of them."""
 
 
+def region_of(pool: Pool) -> Region:
+    return Region(buffer=pool.buffer, banks=pool.banks, base=pool.base, capacity=pool.capacity)
+
+
 class Ledger:
-    """For one kind of memory. All ledgers of a run add to one list of allocations."""
+    """The blocks in one kind of memory. All ledgers of a run add to one list of allocations.
+
+    Events can miss a change, so from time to time an *audit* compares the ledger with the allocator itself.
+    """
 
     def __init__(self, device: Any, buffer: Buffer, allocations: list[Allocation]) -> None:
         pool = read_pool(device, buffer)
-        self.region = Region(buffer, pool.banks, pool.base, pool.capacity)
+        self.region = region_of(pool)
         self.live: dict[int, int] = {}
         """By address, the index of each allocation."""
         self.allocated = 0
-        self._device, self._allocations = device, allocations
-        self._alignment, self._unaudited = allocator_alignment(), 0
-        self.audit(0)
+        self._device = device
+        self._allocations = allocations
+        self._alignment = allocator_alignment()
+        self._changes_since_audit = 0
+        self.audit(step=0)
 
     @property
     def floor(self) -> int:
@@ -33,11 +43,13 @@ class Ledger:
         return min(self.live, default=self.region.base + self.region.capacity)
 
     def record(self, event: Allocate | Free, step: int) -> None:
-        self._unaudited += 1
+        self._changes_since_audit += 1
         if isinstance(event, Free):
             self._remove(event.address, step)
+            return
         # A view is announced as an allocation too.
-        elif event.size and event.address not in self.live:
+        is_new_block = event.size > 0 and event.address not in self.live
+        if is_new_block:
             self._add(event.address, aligned(event.size, self._alignment), step)
 
     def claim(self, address: int, tensor: str) -> None:
@@ -47,19 +59,21 @@ class Ledger:
             self._allocations[index] = replace(self._allocations[index], role=AllocationRole.TENSOR, tensor=tensor)
 
     def audit_if_due(self, step: int) -> None:
-        if self._unaudited * _BLOCKS_PER_CHANGE > len(self.live):
+        if self._changes_since_audit * _BLOCKS_PER_CHANGE > len(self.live):
             self.audit(step)
 
     def audit(self, step: int, scoped: bool = False) -> None:
-        """The allocator has the last word. `scoped` is for what went outside any op, as a function ended."""
-        self._unaudited = 0
+        """Corrects the ledger by the allocator. `scoped` says that what is gone went because a function ended."""
+        self._changes_since_audit = 0
         if allocated_bytes(self._device, self.region.buffer) == self.allocated:
             return
-        sizes = {block.address: block.size for block in read_pool(self._device, self.region.buffer).blocks}
+        pool = read_pool(self._device, self.region.buffer)
+        sizes = {block.address: block.size for block in pool.blocks}
         for address in self.live.keys() - sizes.keys():
             self._remove(address, step, scoped)
         for address, size in sizes.items():
-            if (index := self.live.get(address)) is None:
+            index = self.live.get(address)
+            if index is None:
                 self._add(address, size, step)
             elif size != self._allocations[index].size:
                 self._allocations[index] = replace(self._allocations[index], size=size)
@@ -67,13 +81,17 @@ class Ledger:
 
     def _add(self, address: int, size: int, step: int) -> None:
         self.live[address] = len(self._allocations)
-        self._allocations.append(Allocation(self.region.buffer, address, size, AllocationRole.KEPT, step))
+        # It counts as TT-NN's own until a tensor claims it, or the op that made it frees it.
+        allocation = Allocation(self.region.buffer, address=address, size=size, role=AllocationRole.KEPT, made=step)
+        self._allocations.append(allocation)
         self.allocated += size
 
     def _remove(self, address: int, step: int, scoped: bool = False) -> None:
-        if (index := self.live.pop(address, None)) is None:
+        index = self.live.pop(address, None)
+        if index is None:
             return
         allocation = self._allocations[index]
-        role = AllocationRole.INTERMEDIATE if allocation.made == step and not scoped else allocation.role
+        freed_by_its_maker = allocation.made == step and not scoped
+        role = AllocationRole.INTERMEDIATE if freed_by_its_maker else allocation.role
         self._allocations[index] = replace(allocation, role=role, freed=step, scoped=scoped)
         self.allocated -= allocation.size

@@ -14,21 +14,28 @@ from ..executor import Executor
 
 
 class Prober:
+    """Runs ops without dispatch, and remembers their programs. `fatal` are the ops that have killed a worker."""
+
     def __init__(self, session: Session, fatal: Sequence[Failure]) -> None:
-        self._device, self._fatal = session.device, fatal
+        self._device = session.device
+        self._fatal = fatal
         self._probed: dict[Hashable, list[Launch]] = {}
 
     def launches(self, executor: Executor, step: Step, l1_floor: int) -> list[Launch]:
-        """Call it just before the step runs."""
-        plan, values = executor.plan(step.op), executor.values
+        """The programs that the step would run. Call it just before the step runs."""
+        plan = executor.plan(step.op)
+        values = executor.values
+        substitutes = [values.substitutes.get(slot) for slot in step.operands]
         # Some ops size their buffers by the L1 that is free.
-        key = (plan, l1_floor, *map(values.substitutes.get, step.operands))
+        key = (plan, l1_floor, *substitutes)
         if key not in self._probed and self._can_launch(executor, step):
-            self._probed[key] = probe(plan.expression, [values.handles[slot] for slot in step.operands], self._device)
+            operands = [values.handles[slot] for slot in step.operands]
+            self._probed[key] = probe(plan.expression, operands, self._device)
         return self._probed.get(key, [])
 
     def _can_launch(self, executor: Executor, step: Step) -> bool:
-        plan, values = executor.plan(step.op), executor.values
+        plan = executor.plan(step.op)
+        values = executor.values
         if plan.expression is None or step.op.name == ARGUMENT:
             return False
         types = (value.type for value in (*step.op.operands, *step.op.results))
@@ -38,12 +45,14 @@ class Prober:
         return on_device and not crashed and not missing
 
 
-def complete(ran: Sequence[Launch], probed: Sequence[Launch]) -> None:
-    """Give each program that ran without listing its buffers those of its counterpart in the probe."""
+def fill_in_buffers(ran: Sequence[Launch], probed: Sequence[Launch]) -> None:
+    """Gives each program that ran without listing its buffers those that the probe found for the same device op."""
     remaining = list(probed)
     for launch in ran:
-        counterpart = next((other for other in remaining if other.device_op == launch.device_op), None)
-        if counterpart:
-            remaining.remove(counterpart)
-            if not launch.listed:
-                launch.buffers, launch.listed = counterpart.buffers, True
+        match = next((other for other in remaining if other.device_op == launch.device_op), None)
+        if match is None:
+            continue
+        remaining.remove(match)
+        if not launch.listed:
+            launch.buffers = match.buffers
+            launch.listed = True

@@ -20,39 +20,58 @@ _LONGEST_ATTRIBUTE = 4000
 
 
 class RowRecorder(Observer):
+    """Watches a run inside `long_capture`, and marks where each step's row begins and ends."""
+
     def __init__(self) -> None:
         self.rows: list[Row] = []
-        self._chunks: dict[Hashable, list[Chunk]] = {}
+        self._chunks_by_kind: dict[Hashable, list[Chunk]] = {}
 
     def before(self, executor: Executor, step: Step) -> None:
         executor.capturing = False
         op = step.op
         name = "argument" if op.name == ARGUMENT else op.name
         attributes = {key: text[:_LONGEST_ATTRIBUTE] for key, text in op.attributes.texts.items()}
-        arguments, inputs = {"location": op.location.text, **attributes}, _tensor_ids(executor, step.operands)
-        self.rows.append(Row({"name": name, "arguments": arguments, "input_tensor_ids": inputs}, {}))
+        record = {
+            "name": name,
+            "arguments": {"location": op.location.text, **attributes},
+            "input_tensor_ids": _tensor_ids(executor, step.operands),
+        }
+        self.rows.append(Row(record, chunks={}))
         begin_row(name)
 
     def after(self, executor: Executor, step: Step) -> None:
-        failure, row = executor.failure_at(step), self.rows[-1]
-        end_row(failed=failure is not None and failure.kind is None)
+        failure = executor.failure_at(step)
+        # A failure that TT-NN raised has no kind until a handler gives it one.
+        ttnn_raised = failure is not None and failure.kind is None
+        end_row(failed=ttnn_raised)
+        row = self.rows[-1]
         row.record["output_tensor_ids"] = _tensor_ids(executor, step.results)
         if failure and failure.severity is Severity.ERROR:
             row.record["error"] = {"type": str(failure.kind or "RuntimeError"), "message": failure.message}
         row.chunks.update(self._l1_chunks(executor))
 
     def _l1_chunks(self, executor: Executor) -> dict[int, list[Chunk]]:
-        """Tensors of one type are spread over the cores alike, so each type is read once."""
-        device, values = executor.session.device, executor.values
-        pools = (values.with_owners(read_pool(device, buffer)) for buffer in (Buffer.L1, Buffer.L1_SMALL))
-        kinds: dict[int, Hashable] = {
-            block.address: (block.size, tensor_spec(values.handles[block.slots[0]])) if block.slots else block
-            for pool in pools
-            for block in pool.blocks
-        }
-        if new := {address for address, kind in kinds.items() if kind not in self._chunks}:
-            self._chunks |= {kinds[address]: chunks for address, chunks in read_chunks(device, new).items()}
-        return {address: self._chunks[kind] for address, kind in kinds.items()}
+        """The chunks of each block in L1, by address. Blocks of one kind are spread alike, so each is read once."""
+        kinds = _kinds_of_l1_blocks(executor)
+        unread = {address for address, kind in kinds.items() if kind not in self._chunks_by_kind}
+        if unread:
+            for address, chunks in read_chunks(executor.session.device, unread).items():
+                self._chunks_by_kind[kinds[address]] = chunks
+        return {address: self._chunks_by_kind[kind] for address, kind in kinds.items()}
+
+
+def _kinds_of_l1_blocks(executor: Executor) -> dict[int, Hashable]:
+    """By address. A tensor's kind is its size and type. Any other block is a kind of its own."""
+    values = executor.values
+    kinds: dict[int, Hashable] = {}
+    for buffer in (Buffer.L1, Buffer.L1_SMALL):
+        pool = values.with_owners(read_pool(executor.session.device, buffer))
+        for block in pool.blocks:
+            if block.slots:
+                kinds[block.address] = (block.size, tensor_spec(values.handles[block.slots[0]]))
+            else:
+                kinds[block.address] = block
+    return kinds
 
 
 def _tensor_ids(executor: Executor, slots: Iterable[int]) -> list[int]:
@@ -61,7 +80,9 @@ def _tensor_ids(executor: Executor, slots: Iterable[int]) -> list[int]:
 
 
 def scratch_by_step(profile: MemoryProfile, launches: Sequence[Sequence[Launch]], grid: Grid) -> list[Scratch]:
-    base, alignment = profile.region(Buffer.L1).base, allocator_alignment()
+    """The scratch buffers that the profiler measured, in the visualizer's form."""
+    base = profile.region(Buffer.L1).base
+    alignment = allocator_alignment()
 
     def node(offset: int, size: int, cores: str) -> Node:
         return {"address": base + offset, "size": size, "core_range_set": cores, "globally_allocated": "0"}
@@ -70,9 +91,14 @@ def scratch_by_step(profile: MemoryProfile, launches: Sequence[Sequence[Launch]]
         placed = zip(launch.offsets(alignment), launch.buffers, strict=True)
         return [node(offset, buffer.size, buffer.cores) for offset, buffer in placed]
 
-    # Of a refused program, only the end of its buffers is known.
-    every_core = f"{{[0-0 - {grid[1] - 1}-{grid[0] - 1}]}}"
-    return [
-        Scratch(list(map(program, ran)), [node(0, op.scratch, every_core)] if op.scratch and op.is_short else ())
-        for op, ran in zip(profile.ops, launches, strict=True)
-    ]
+    rows, columns = grid
+    every_core = f"{{[0-0 - {columns - 1}-{rows - 1}]}}"
+    by_step = []
+    for op, ran in zip(profile.ops, launches, strict=True):
+        programs = [program(launch) for launch in ran]
+        if op.scratch and op.is_short:
+            # Of a refused program, only the end of its buffers is known.
+            by_step.append(Scratch(programs, refused=[node(0, op.scratch, every_core)]))
+        else:
+            by_step.append(Scratch(programs))
+    return by_step
