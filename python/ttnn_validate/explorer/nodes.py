@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from model_explorer import graph_builder as builder
 
@@ -25,9 +26,19 @@ from .scopes import scopes
 
 _LONGEST_ATTRIBUTE = 2000
 _LONGEST_LABEL = 48
-_ERROR, _WARNING = ("#ffb3b3", "#c9252d"), ("#ffe2a8", "#96610a")
-"""A background and a border."""
 _CLUTTER = (DEALLOCATE, "ttnn.get_device")
+"""Ops that are shown only if they have a finding."""
+
+
+class _Colours(NamedTuple):
+    """How a node with a finding is drawn."""
+
+    background: str
+    border: str
+
+
+_ERROR = _Colours(background="#ffb3b3", border="#c9252d")
+_WARNING = _Colours(background="#ffe2a8", border="#96610a")
 
 
 @dataclass
@@ -48,65 +59,101 @@ def graph_of(entry: Entry, schedule: Schedule, report: Report) -> builder.Graph:
     shown = {step.index: step for step in steps if step.op.name not in _CLUTTER or step.index in findings}
     nodes = []
     for step in shown.values():
-        node = _node(step, schedule, entry, findings.get(step.index, ()), report.memory)
-        for position, slot in enumerate(step.operands):
-            if (maker := schedule.producer(slot)).index in shown:
-                edge = builder.IncomingEdge(str(maker.index), str(maker.results.index(slot)), str(position))
-                node.incomingEdges.append(edge)
+        its_findings = findings.get(step.index, [])
+        node = builder.GraphNode(
+            id=str(step.index),
+            label=_label(step.op),
+            namespace=_namespace(step, entry),
+            attrs=list(_attributes(step, its_findings, report.memory)),
+            incomingEdges=list(_edges(step, schedule, shown)),
+            outputsMetadata=[_output(position, schedule, slot) for position, slot in enumerate(step.results)],
+            style=_style(its_findings),
+        )
         nodes.append(node)
-    # So that a closed layer shows that something in it is wrong.
-    paths = {tuple(node.namespace.split("/")) for node in nodes if node.style and node.namespace}
-    layers = sorted({"/".join(path[: depth + 1]) for path in paths for depth in range(len(path))})
-    marked = [
-        builder.GroupNodeConfig(f"^{re.escape(layer)}$", borderColor=_ERROR[1], textColor=_ERROR[1]) for layer in layers
+    return builder.Graph(
+        id=entry.function.name,
+        nodes=nodes,
+        groupNodeAttributes={"": _summary(report)},
+        groupNodeConfigs=_marked_layers(nodes),
+    )
+
+
+def _edges(step: Step, schedule: Schedule, shown: Container[int]) -> Iterator[builder.IncomingEdge]:
+    for position, slot in enumerate(step.operands):
+        maker = schedule.producer(slot)
+        if maker.index in shown:
+            yield builder.IncomingEdge(str(maker.index), str(maker.results.index(slot)), str(position))
+
+
+def _marked_layers(nodes: Sequence[builder.GraphNode]) -> list[builder.GroupNodeConfig]:
+    """Outlines every layer around a node with a finding, so that a closed layer shows that something in it is wrong."""
+    layers: set[str] = set()
+    for node in nodes:
+        if node.style and node.namespace:
+            path = node.namespace.split("/")
+            layers.update("/".join(path[: depth + 1]) for depth in range(len(path)))
+    return [
+        builder.GroupNodeConfig(f"^{re.escape(layer)}$", borderColor=_ERROR.border, textColor=_ERROR.border)
+        for layer in sorted(layers)
     ]
-    return builder.Graph(entry.function.name, nodes, {"": _summary(report)}, marked)
 
 
 def _summary(report: Report) -> dict[str, str]:
     if report.error:
         return {"verdict": f"not run, so there are no findings and no figures for memory: {report.error.message}"}
     summary = {"verdict": f"{report.verdict} ({tally(report)})"}
-    summary |= {f"{f.severity} {number}": headline(f) for number, f in enumerate(report.findings, 1)}
-    return summary | {f"note {number}": note for number, note in enumerate(report.notes, 1)}
+    for number, finding in enumerate(report.findings, 1):
+        summary[f"{finding.severity} {number}"] = headline(finding)
+    for number, note in enumerate(report.notes, 1):
+        summary[f"note {number}"] = note
+    return summary
 
 
-def _node(
-    step: Step, schedule: Schedule, entry: Entry, findings: Sequence[Finding], profile: MemoryProfile | None
-) -> builder.GraphNode:
-    op = step.op
-    inlined = [] if step.function == entry.function.name else [f"@{step.function}"]
-    attributes = [
-        builder.KeyValue(f"{f.severity}: {f.kind}", "\n".join([f.title, *finding_lines(f)])) for f in findings
-    ]
-    attributes += [builder.KeyValue("location", op.location.text), builder.KeyValue("line", str(op.line))]
-    attributes += _memory(profile, step.index) if profile else ()
-    attributes += [builder.KeyValue(k, shortened(text, _LONGEST_ATTRIBUTE)) for k, text in op.attributes.texts.items()]
-    node = builder.GraphNode(
-        str(step.index),
-        _label(op),
-        "/".join([*inlined, *scopes(op.location)]),
-        attrs=attributes,
-        outputsMetadata=[_output(position, schedule, slot) for position, slot in enumerate(step.results)],
-    )
-    if findings:
-        failed = any(finding.severity is Severity.ERROR for finding in findings)
-        node.style = builder.GraphNodeStyle(*(_ERROR if failed else _WARNING))
-    return node
+def _namespace(step: Step, entry: Entry) -> str:
+    """The path of the layers that the node is nested in. An inlined function is the outermost."""
+    layers = scopes(step.op.location)
+    if step.function != entry.function.name:
+        layers.insert(0, f"@{step.function}")
+    return "/".join(layers)
+
+
+def _attributes(
+    step: Step, findings: Sequence[Finding], profile: MemoryProfile | None
+) -> Iterator[builder.KeyValue | MemoryShare]:
+    for finding in findings:
+        text = "\n".join([finding.title, *finding_lines(finding)])
+        yield builder.KeyValue(f"{finding.severity}: {finding.kind}", text)
+    yield builder.KeyValue("location", step.op.location.text)
+    yield builder.KeyValue("line", str(step.op.line))
+    if profile:
+        yield from _memory(profile, step.index)
+    for name, text in step.op.attributes.texts.items():
+        yield builder.KeyValue(name, shortened(text, _LONGEST_ATTRIBUTE))
+
+
+def _style(findings: Sequence[Finding]) -> builder.GraphNodeStyle | None:
+    if not findings:
+        return None
+    colours = _ERROR if any(finding.severity is Severity.ERROR for finding in findings) else _WARNING
+    return builder.GraphNodeStyle(backgroundColor=colours.background, borderColor=colours.border)
 
 
 def _label(op: Op) -> str:
     if op.name != ARGUMENT:
         return op.name
     name = op.attributes.get("ttir.name") or op.location.name
-    return "argument" if name == UNKNOWN_LOCATION.name else shortened(f"argument {name}", _LONGEST_LABEL)
+    if name == UNKNOWN_LOCATION.name:
+        return "argument"
+    return shortened(f"argument {name}", _LONGEST_LABEL)
 
 
 def _memory(profile: MemoryProfile, step: int) -> Iterator[builder.KeyValue | MemoryShare]:
     op = profile.ops[step]
     for buffer in (Buffer.DRAM, Buffer.L1, Buffer.L1_SMALL):
-        region, usage = profile.region(buffer), op.usage(buffer)
-        yield MemoryShare(f"{buffer}_memory", str(round(memory.share(region, usage.allocated), 4)))
+        region = profile.region(buffer)
+        usage = op.usage(buffer)
+        share = round(memory.share(region, usage.allocated), 4)
+        yield MemoryShare(f"{buffer}_memory", str(share))
         peak = f"{memory.amount(region, usage.peak)} of {memory.amount(region, region.capacity)}"
         yield builder.KeyValue(f"{buffer}_peak", peak)
     yield builder.KeyValue("l1_scratch", memory.scratch(op))
@@ -115,7 +162,8 @@ def _memory(profile: MemoryProfile, step: int) -> Iterator[builder.KeyValue | Me
 
 def _output(position: int, schedule: Schedule, slot: int) -> builder.MetadataItem:
     type = schedule.types[slot]
-    facts = (
-        {"tensor_shape": str(type), "storage": storage(type)} if isinstance(type, TensorType) else {"type": type.text}
-    )
-    return builder.MetadataItem(str(position), [builder.KeyValue(*fact) for fact in facts.items()])
+    if isinstance(type, TensorType):
+        facts = [builder.KeyValue("tensor_shape", str(type)), builder.KeyValue("storage", storage(type))]
+    else:
+        facts = [builder.KeyValue("type", type.text)]
+    return builder.MetadataItem(str(position), facts)

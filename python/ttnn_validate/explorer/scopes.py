@@ -13,12 +13,13 @@ _MODULE = re.compile(r"\w+\[[^\]]*\]")
 
 
 def scopes(location: Location) -> list[str]:
-    """Outermost first, without the op's own name."""
+    """The layers, outermost first, without the op's own name."""
     name = location.name
     if "|" in name:
         # tt-xla packs the modules, the source line and the aten op between bars.
         found = _MODULE.findall(name)
     elif name == UNKNOWN_LOCATION.name or _POSITION.search(name):
+        # A place in a source file names no layers.
         found = []
     else:
         found = _SCOPE.findall(name)[:-1]

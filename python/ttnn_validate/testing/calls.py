@@ -1,4 +1,4 @@
-"""One aten call, from the signature that was recorded of it."""
+"""Rebuilds and checks one aten call, from the signature that was recorded of it."""
 
 from __future__ import annotations
 
@@ -23,40 +23,53 @@ class SignatureWarning(UserWarning):
 def render_metric_string_list_to_input_args_kwargs(
     op_name: str, input_strings: Sequence[str]
 ) -> tuple[list[Any] | None, dict[str, Any] | None, bool]:
-    """Arguments and keywords for the op, and True. `self` and all before it are positional.
+    """Makes arguments and keywords for the op, and returns them with True. `self` and all before it are positional.
 
     A signature that gives none, such as one with a symbolic size, gives `None, None, False` and a `SignatureWarning`.
     """
     try:
-        return *_arguments(op_name, input_strings), True
+        args, kwargs = _arguments(op_name, input_strings)
     except InputError as error:
         warnings.warn(f"{op_name}: {error}", SignatureWarning, stacklevel=2)
         return None, None, False
+    return args, kwargs, True
 
 
 def check_aten_call(op_name: str, input_strings: Sequence[str], **options: Any) -> Report:
     """Validate that call alone. Keywords are those of `ttnn_validate.pytorch.check`."""
     try:
-        op, (args, kwargs) = _find(op_name), _arguments(op_name, input_strings)
+        op = _find(op_name)
+        args, kwargs = _arguments(op_name, input_strings)
     except InputError as error:
         return Report.invalid(op_name, error)
-    return replace(check(lambda args, kwargs: op(*args, **kwargs), (args, kwargs), **options), file=op_name)
+    report = check(lambda args, kwargs: op(*args, **kwargs), (args, kwargs), **options)
+    return replace(report, file=op_name)
 
 
 def _arguments(op_name: str, input_strings: Sequence[str]) -> tuple[list[Any], dict[str, Any]]:
-    parsed = dict(map(parse_argument, input_strings))
+    parsed = dict(parse_argument(text) for text in input_strings)
+    bare_name, _ = _name_and_overload(op_name)
     try:
-        values = with_contents(op_name.removeprefix("aten.").partition(".")[0], parsed)
+        values = with_contents(bare_name, parsed)
     except (AttributeError, IndexError, KeyError, RuntimeError, TypeError) as error:
         raise InputError(f"its arguments do not say what range its indices have ({error!r})") from None
     names = list(values)
-    count = names.index("self") + 1 if "self" in names else 0
-    return [values[name] for name in names[:count]], {name: values[name] for name in names[count:]}
+    positional_count = names.index("self") + 1 if "self" in names else 0
+    args = [values[name] for name in names[:positional_count]]
+    kwargs = {name: values[name] for name in names[positional_count:]}
+    return args, kwargs
+
+
+def _name_and_overload(op_name: str) -> tuple[str, str]:
+    """`aten.add.Tensor` gives `add` and `Tensor`."""
+    name, _, overload = op_name.removeprefix("aten.").partition(".")
+    return name, overload or "default"
 
 
 def _find(op_name: str) -> Any:
-    name, _, overload = op_name.removeprefix("aten.").partition(".")
-    op = getattr(getattr(torch.ops.aten, name, None), overload or "default", None)
+    name, overload = _name_and_overload(op_name)
+    overloads = getattr(torch.ops.aten, name, None)
+    op = getattr(overloads, overload, None)
     if not isinstance(op, torch._ops.OpOverload):
         raise InputError("PyTorch has no such aten op")
     return op

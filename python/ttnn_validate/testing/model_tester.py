@@ -14,16 +14,23 @@ from ..pytorch import Backend, CheckError, ModelOptions
 from ..pytorch.capture import as_arguments
 from ..pytorch.lower_op import tensors_in
 
-_TRAIN_SEED, _EVAL_SEED = 99, 0
+_TRAIN_SEED = 99
+_EVAL_SEED = 0
+_DROPOUT_SUFFIXES = ("dropout", "dropout_prob", "drop_prob", "layerdrop")
 
 
 class ModelTester:
-    """A subclass defines `_load_model` and `_load_inputs`. Any other method may be overridden."""
+    """The test of one model, in `train` or `eval` mode.
+
+    A subclass defines `_load_model` and `_load_inputs`. Any other method may be overridden.
+    """
 
     def __init__(self, model_name: str, mode: str, batch_size: int = 1) -> None:
         if mode not in ("train", "eval"):
             raise ValueError(f"there is no mode '{mode}'; choose from train, eval")
-        self.model_name, self.mode, self.batch_size = model_name, mode, batch_size
+        self.model_name = model_name
+        self.mode = mode
+        self.batch_size = batch_size
         self.reports: list[Report] = []
         """Of the last run with `as_ttnn`: one for each graph, forward or backward."""
         self.model = self._load_model()
@@ -36,7 +43,7 @@ class ModelTester:
         raise NotImplementedError("a subclass of ModelTester must define _load_inputs")
 
     def set_model_train(self, model: Any) -> Any:
-        """With dropout off, so that two runs agree."""
+        """Puts the model in training mode, but with dropout off, so that two runs agree."""
         model.train()
         model.zero_grad()
         for layer in model.modules():
@@ -44,7 +51,7 @@ class ModelTester:
                 layer.p = 0.0
             # Attention layers and stochastic depth keep a number in place of a module.
             for name, value in list(vars(layer).items()):
-                if isinstance(value, float) and name.endswith(("dropout", "dropout_prob", "drop_prob", "layerdrop")):
+                if isinstance(value, float) and name.endswith(_DROPOUT_SUFFIXES):
                     setattr(layer, name, 0.0)
         return model
 
@@ -66,7 +73,8 @@ class ModelTester:
         return inputs
 
     def compile_model(self, model: Any, option: ModelOptions | Mapping[str, Any] | None) -> Any:
-        backend = Backend(ModelOptions(**option) if isinstance(option, Mapping) else option, raises=False)
+        options = ModelOptions(**option) if isinstance(option, Mapping) else option
+        backend = Backend(options, raises=False)
         self.reports = backend.reports
         # Past a few compilations of one function, PyTorch would silently run it uncompiled.
         torch.compiler.reset()
@@ -87,35 +95,50 @@ class ModelTester:
         """The gradient of the inputs, which has passed through every layer."""
         if isinstance(inputs, Mapping):
             return {name: getattr(value, "grad", None) for name, value in inputs.items()}
-        return [getattr(value, "grad", None) for value in inputs] if isinstance(inputs, list | tuple) else inputs.grad
+        if isinstance(inputs, list | tuple):
+            return [getattr(value, "grad", None) for value in inputs]
+        return inputs.grad
 
     def get_results_eval(self, model: Any, inputs: Any, outputs: Any) -> Any:
         return outputs
 
     def test_model_train(self, as_ttnn: bool = False, option: Any = None) -> Any:
         torch.manual_seed(_TRAIN_SEED)
-        model, inputs = self.set_model_train(self.model), self.set_inputs_train(self.inputs)
-        model = self.compile_model(model, option) if as_ttnn else model
+        model = self.set_model_train(self.model)
+        inputs = self.set_inputs_train(self.inputs)
+        if as_ttnn:
+            model = self.compile_model(model, option)
         outputs = self.run_model(model, inputs)
         self.append_fake_loss_function(outputs).backward()
-        return self._if_it_runs(self.get_results_train(model, inputs, outputs), as_ttnn)
+        results = self.get_results_train(model, inputs, outputs)
+        if as_ttnn:
+            self._require_runnable()
+        return results
 
     def test_model_eval(self, as_ttnn: bool = False, option: Any = None) -> Any:
         torch.manual_seed(_EVAL_SEED)
         with torch.no_grad():
-            model, inputs = self.set_model_eval(self.model), self.set_inputs_eval(self.inputs)
-            model = self.compile_model(model, option) if as_ttnn else model
-            return self._if_it_runs(self.get_results_eval(model, inputs, self.run_model(model, inputs)), as_ttnn)
+            model = self.set_model_eval(self.model)
+            inputs = self.set_inputs_eval(self.inputs)
+            if as_ttnn:
+                model = self.compile_model(model, option)
+            outputs = self.run_model(model, inputs)
+            results = self.get_results_eval(model, inputs, outputs)
+        if as_ttnn:
+            self._require_runnable()
+        return results
 
     def test_model(self, as_ttnn: bool = False, option: Any = None) -> Any:
         """The outputs, or in `train` mode the gradient of the inputs. Raises `CheckError` if TT-NN refuses an op."""
-        return (self.test_model_train if self.mode == "train" else self.test_model_eval)(as_ttnn, option)
+        if self.mode == "train":
+            return self.test_model_train(as_ttnn, option)
+        return self.test_model_eval(as_ttnn, option)
 
-    def _if_it_runs(self, results: Any, as_ttnn: bool) -> Any:
-        """A graph that cannot run has no values. Whether the values are good enough is for the caller to say."""
-        if as_ttnn and not self.reports:
+    def _require_runnable(self) -> None:
+        """Raises unless every graph can run. Whether its values are good enough is for the caller to say."""
+        if not self.reports:
             raise UsageError(f"torch.compile made no graph of {self.model_name}, so nothing was checked; try check()")
-        for report in self.reports if as_ttnn else ():
-            if any(f.severity is Severity.ERROR and f.kind is not Kind.GOLDEN_MISMATCH for f in report.findings):
-                raise CheckError(report)
-        return results
+        for report in self.reports:
+            for finding in report.findings:
+                if finding.severity is Severity.ERROR and finding.kind is not Kind.GOLDEN_MISMATCH:
+                    raise CheckError(report)

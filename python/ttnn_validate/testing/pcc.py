@@ -13,26 +13,32 @@ import torch
 from ..golden.metrics import compare
 from ..model.accuracy import Tolerance
 
+_WORST_CONSTANT = 0.01
+"""The relative error that no constant may exceed, however low the PCC that is asked for."""
+
 
 def comp_pcc(golden: Any, calculated: Any, pcc: float = 0.99) -> tuple[bool, float]:
     """Whether the PCC reaches `pcc`, and the PCC. Raises ValueError if the numbers of elements differ.
 
     A constant golden has no correlation. It scores 1 if the values agree as far as `pcc` asks, and otherwise 0.
     """
-    golden, calculated = _numbers(golden), _numbers(calculated)
+    golden = _flat_floats(golden)
+    calculated = _flat_floats(calculated)
     if golden.size != calculated.size:
         raise ValueError(f"the golden has {golden.size} elements, and the result has {calculated.size}")
-    # With an error of relative RMS e, a signal has a PCC of about 1 - e^2 / 2. No constant may be off by more than 1%.
-    finite = golden[np.isfinite(golden)]
-    is_constant = not finite.size or finite.min() == finite.max()
-    rel_rms = min((2 * max(1 - pcc, 0)) ** 0.5, 0.01) if is_constant else sys.float_info.max
+    if _is_constant(golden):
+        # With an error of relative RMS e, a signal has a PCC of about 1 - e^2 / 2.
+        equivalent_error = (2 * max(1 - pcc, 0)) ** 0.5
+        rel_rms = min(equivalent_error, _WORST_CONSTANT)
+    else:
+        rel_rms = sys.float_info.max
     score = compare(calculated, golden, Tolerance(pcc=pcc, rel_rms=rel_rms))
     return score.pcc >= pcc, score.pcc
 
 
 def check_with_pcc(expected_pytorch_result: Any, actual_pytorch_result: Any, pcc: float = 0.999) -> tuple[bool, str]:
     """Whether the shapes are equal and the PCC reaches `pcc`, and the PCC as text, or else the two shapes."""
-    if difference := _shapes_differ(expected_pytorch_result, actual_pytorch_result):
+    if difference := _shape_difference(expected_pytorch_result, actual_pytorch_result):
         return False, difference
     passed, score = comp_pcc(expected_pytorch_result, actual_pytorch_result, pcc)
     return passed, str(score)
@@ -41,7 +47,7 @@ def check_with_pcc(expected_pytorch_result: Any, actual_pytorch_result: Any, pcc
 def assert_with_pcc(expected_pytorch_result: Any, actual_pytorch_result: Any, pcc: float = 0.999) -> tuple[bool, float]:
     """As `comp_pcc`, but raises AssertionError unless the shapes are equal and the PCC reaches `pcc`."""
     __tracebackhide__ = True
-    if difference := _shapes_differ(expected_pytorch_result, actual_pytorch_result):
+    if difference := _shape_difference(expected_pytorch_result, actual_pytorch_result):
         raise AssertionError(difference)
     passed, score = comp_pcc(expected_pytorch_result, actual_pytorch_result, pcc)
     if not passed:
@@ -54,34 +60,50 @@ def calculate_accuracy(original_outputs: Any, compiled_outputs: Any) -> float:
 
     Raises AssertionError if lengths or keys differ, and ValueError for what cannot be compared.
     """
-    pair = original, compiled = original_outputs, compiled_outputs
-    if all(isinstance(outputs, torch.Tensor) for outputs in pair):
-        return comp_pcc(original, compiled)[1]
-    if all(isinstance(outputs, Mapping) for outputs in pair):
-        if original.keys() != compiled.keys():
-            raise AssertionError(f"the keys are {list(compiled)}, and should be {list(original)}")
-        items = [(original[key], compiled[key]) for key in original]
-    elif all(isinstance(outputs, list | tuple) for outputs in pair):
-        if len(original) != len(compiled):
-            raise AssertionError(f"there are {len(compiled)} outputs, and should be {len(original)}")
-        items = list(zip(original, compiled, strict=True))
-    else:
-        raise ValueError(f"a {type(compiled).__name__} cannot be compared with a {type(original).__name__}")
-    # An input without a gradient, say.
-    scores = [calculate_accuracy(*item) for item in items if any(part is not None for part in item)]
+    if isinstance(original_outputs, torch.Tensor) and isinstance(compiled_outputs, torch.Tensor):
+        _, score = comp_pcc(original_outputs, compiled_outputs)
+        return score
+    scores = []
+    for original, compiled in _paired_items(original_outputs, compiled_outputs):
+        # Both are None for an input without a gradient, say.
+        if original is not None or compiled is not None:
+            scores.append(calculate_accuracy(original, compiled))
     if not scores:
         raise ValueError("there is no tensor to compare")
     return statistics.fmean(scores)
 
 
-def _shapes_differ(expected: Any, actual: Any) -> str:
-    shapes = [list(np.shape(tensor)) for tensor in (actual, expected)]
-    return "" if shapes[0] == shapes[1] else f"the shape is {shapes[0]}, and should be {shapes[1]}"
+def _paired_items(original: Any, compiled: Any) -> list[tuple[Any, Any]]:
+    if isinstance(original, Mapping) and isinstance(compiled, Mapping):
+        if original.keys() != compiled.keys():
+            raise AssertionError(f"the keys are {list(compiled)}, and should be {list(original)}")
+        return [(original[key], compiled[key]) for key in original]
+    if isinstance(original, list | tuple) and isinstance(compiled, list | tuple):
+        if len(original) != len(compiled):
+            raise AssertionError(f"there are {len(compiled)} outputs, and should be {len(original)}")
+        return list(zip(original, compiled, strict=True))
+    raise ValueError(f"a {type(compiled).__name__} cannot be compared with a {type(original).__name__}")
 
 
-def _numbers(values: Any) -> Any:
-    """As floats, since `compare` wants integers equal."""
-    tensor = (
-        values.detach().cpu() if isinstance(values, torch.Tensor) else torch.from_numpy(np.array(values, np.float64))
-    )
-    return (torch.view_as_real(tensor.resolve_conj()) if tensor.is_complex() else tensor).double().reshape(-1).numpy()
+def _shape_difference(expected: Any, actual: Any) -> str | None:
+    actual_shape = list(np.shape(actual))
+    expected_shape = list(np.shape(expected))
+    if actual_shape == expected_shape:
+        return None
+    return f"the shape is {actual_shape}, and should be {expected_shape}"
+
+
+def _is_constant(values: Any) -> bool:
+    finite = values[np.isfinite(values)]
+    return not finite.size or bool(finite.min() == finite.max())
+
+
+def _flat_floats(values: Any) -> Any:
+    """The elements as a NumPy row of float64. Integers are converted too, since `compare` would want them equal."""
+    if isinstance(values, torch.Tensor):
+        tensor = values.detach().cpu()
+    else:
+        tensor = torch.from_numpy(np.array(values, np.float64))
+    if tensor.is_complex():
+        tensor = torch.view_as_real(tensor.resolve_conj())
+    return tensor.double().reshape(-1).numpy()

@@ -15,12 +15,13 @@ from ..model.errors import InputError
 from ..model.limits import MAX_RANK
 
 MAX_ELEMENTS = 1 << 31
-_LONGEST = 10_000
+_LONGEST_ARGUMENT = 10_000
 _ARGUMENT = re.compile(r"\s*(?P<type>[\w\[\]]+)(?:<(?P<detail>.*)>)?\s+(?P<name>\w+)\s*=(?P<value>.*)", re.DOTALL)
 _NUMBER = re.compile(r"[-+]?(?:(?P<whole>\d{1,30})|(?:\d+\.\d*|\.\d+|\d+)(?:e[-+]?\d+)?|inf|nan)", re.ASCII)
+_SHAPE = re.compile(r"\[\s*(\d{1,12}\s*(,\s*\d{1,12}\s*)*)?\]", re.ASCII)
 _SYMBOL = re.compile(r"\b[su]\d+\b")
 _WORDS = MappingProxyType({"True": True, "False": False, "None": None})
-_UNKNOWN = ("", "?")
+_NO_VALUE = ("", "?", "None")
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Blank:
 
 def parse_argument(text: str) -> tuple[str, Any]:
     """The name and the value, with a `Blank` for each tensor. Raises `InputError`."""
-    found = _ARGUMENT.fullmatch(text) if len(text) <= _LONGEST else None
+    found = _ARGUMENT.fullmatch(text) if len(text) <= _LONGEST_ARGUMENT else None
     if not found:
         raise InputError(f"{text[:100]!r} is not of the form 'TYPE NAME = VALUE'")
     try:
@@ -42,35 +43,48 @@ def parse_argument(text: str) -> tuple[str, Any]:
 
 
 def _value(type: str, detail: str | None, text: str) -> Any:
+    """The value of an argument that is written `type<detail> name = text`. Raises ValueError."""
     optional = type.startswith("Optional[")
-    type = type[len("Optional[") : -1] if optional else type
+    if optional:
+        type = type.removeprefix("Optional[")[:-1]
     if type == "Tensor" and detail:
-        # What follows is only the name of the op that made it.
+        # The text is only the name of the op that made it.
         return _blank(detail)
-    if text in _UNKNOWN or text == "None":
+    if text in _NO_VALUE:
         if detail:
             return _literal(detail)
-        if type == "Tensor" and not optional:
+        if optional:
+            return None
+        if type == "Tensor":
             raise ValueError("the tensor's shape was not recorded")
-        if not optional:
-            raise ValueError("its value was not recorded")
-        return None
+        raise ValueError("its value was not recorded")
     if type in ("str", "Device"):
         return text.strip("'\"")
-    if not type.startswith("List["):
-        return _literal(text)
+    if type.startswith("List["):
+        return _list(text, of_tensors="Tensor" in type)
+    return _literal(text)
+
+
+def _list(text: str, of_tensors: bool) -> list[Any]:
     if not (text.startswith("[") and text.endswith("]")):
         raise ValueError(f"{text} is not a list")
-    items = split_list(text[1:-1])
-    return [_blank(item[1:-1]) if "Tensor" in type and item.startswith("<") else _literal(item) for item in items]
+    values = []
+    for item in split_list(text[1:-1]):
+        if of_tensors and item.startswith("<"):
+            values.append(_blank(item[1:-1]))
+        else:
+            values.append(_literal(item))
+    return values
 
 
 def _blank(text: str) -> Blank:
     _refuse_symbols(text)
-    if not re.fullmatch(r"\[\s*(\d{1,12}\s*(,\s*\d{1,12}\s*)*)?\]", text, re.ASCII):
+    if not _SHAPE.fullmatch(text):
         raise ValueError(f"{text} is not a shape")
-    shape = tuple(map(int, re.findall(r"\d+", text)))
-    if len(shape) > MAX_RANK or math.prod(size or 1 for size in shape) > MAX_ELEMENTS:
+    shape = tuple(int(size) for size in re.findall(r"\d+", text))
+    # An empty axis must not excuse the size of the others.
+    elements = math.prod(max(size, 1) for size in shape)
+    if len(shape) > MAX_RANK or elements > MAX_ELEMENTS:
         raise ValueError(f"a tensor may have {MAX_RANK} dimensions and {MAX_ELEMENTS:,} elements")
     return Blank(shape)
 
@@ -81,9 +95,10 @@ def _literal(text: str) -> Any:
         return _WORDS[text]
     if number := _NUMBER.fullmatch(text):
         return int(text) if number["whole"] else float(text)
-    named = vars(torch).get(text.removeprefix("torch.")) if text.startswith("torch.") else None
-    if isinstance(named, torch.dtype | torch.layout | torch.memory_format):
-        return named
+    if text.startswith("torch."):
+        named = vars(torch).get(text.removeprefix("torch."))
+        if isinstance(named, torch.dtype | torch.layout | torch.memory_format):
+            return named
     raise ValueError(f"{text} is not a literal value")
 
 
