@@ -14,11 +14,13 @@ BLACKHOLE = "blackhole"
 Grid = tuple[int, int]
 """Worker cores, y by x, as the IR writes it."""
 
-_DRAM_BANK_BYTES = {WORMHOLE: 1 << 30, BLACKHOLE: 4 << 30}
-_HARVEST_MASKS = {
-    WORMHOLE: {(9, 8): 0, (8, 8): 0b1, (7, 8): 0b11},
-    BLACKHOLE: {(10, 13): 0, (10, 12): 0b1000000, (10, 11): 0b11000000},
-}
+_DRAM_BANK_BYTES = MappingProxyType({WORMHOLE: 1 << 30, BLACKHOLE: 4 << 30})
+_HARVEST_MASKS = MappingProxyType(
+    {
+        WORMHOLE: {(9, 8): 0, (8, 8): 0b1, (7, 8): 0b11},
+        BLACKHOLE: {(10, 13): 0, (10, 12): 0b1000000, (10, 11): 0b11000000},
+    }
+)
 
 # Each bit of a Blackhole's other masks switches off one DRAM bank or one Ethernet core.
 _BLACKHOLE_DRAM_BANKS = 8

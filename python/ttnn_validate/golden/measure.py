@@ -36,6 +36,7 @@ Readings = Callable[[Node], list[Array] | None]
 _FOLDED_CONSTANTS = 0.01
 """The relative RMS that two exact runs of one model may differ by, since the compiler rounds what it folds."""
 _STRICTER = 10
+"""The tolerance between two exact runs is this many times tighter than the user's."""
 
 
 @dataclass(frozen=True, slots=True)

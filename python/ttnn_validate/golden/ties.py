@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..dialect.traits import ops_where, traits_of
 from ..host.calls import HostCall
 from ..host.dataflow import Node
 from ..host.exact import EXACT, Array, Ints
@@ -17,7 +18,7 @@ from ..host.semantics import OpRole
 from ..model.accuracy import Score, Tolerance
 from .metrics import compare, compare_choices
 
-RANKING_OPS = frozenset({"argmax", "max_pool2d_with_indices", "sort", "topk", "topk_router_gpt"})
+RANKING_OPS = frozenset(name.partition(".")[2] for name in ops_where(lambda traits: traits.ranked_result is not None))
 _LOGIT_ROUNDING = 2.0**-5
 """The error of a router's own matmul, as a share of its largest logit."""
 
@@ -44,13 +45,16 @@ def ranking_of(
 
     `exact` and `actual` are the two versions of its operands, and `shape` is that of its results.
     """
+    position = traits_of(node.op.name).ranked_result
+    if position is None:
+        return {}
     name = node.op.name.partition(".")[2]
     if name == "topk_router_gpt":
         activations, weight, bias = exact[:3]
         logits = EXACT.matmul(activations, weight) + bias
         slack = float(np.abs(logits).max()) * _LOGIT_ROUNDING
-        return {0: _along_axis(logits, axis=-1, shape=shape, slack=slack)}
-    if name not in RANKING_OPS or not exact[0].size:
+        return {position: _along_axis(logits, axis=-1, shape=shape, slack=slack)}
+    if not exact[0].size:
         return {}
 
     values = exact[0]
@@ -59,11 +63,11 @@ def ranking_of(
     slack = 2 * operand_score.max_error if operand_score.passed else 0.0
     if name == "argmax":
         rows = as_rows(values, call.keywords.get("dim"))
-        return {0: _along_axis(rows, axis=-1, shape=shape, slack=slack)}
+        return {position: _along_axis(rows, axis=-1, shape=shape, slack=slack)}
     if name == "max_pool2d_with_indices":
         pixels = values.reshape(call.keywords["batch_size"], -1, values.shape[-1])
-        return {1: _along_axis(pixels, axis=1, shape=shape, slack=slack)}
-    return {1: _along_axis(values, axis=call.keywords.get("dim", -1), shape=shape, slack=slack)}
+        return {position: _along_axis(pixels, axis=1, shape=shape, slack=slack)}
+    return {position: _along_axis(values, axis=call.keywords.get("dim", -1), shape=shape, slack=slack)}
 
 
 def ranking_after_move(ranking: Ranking, node: Node, *, call: HostCall, shape: Ints) -> Ranking | None:

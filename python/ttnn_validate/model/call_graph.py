@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from types import MappingProxyType
 
 from .attributes import Symbol
 from .errors import TranslationError
 from .limits import MAX_NESTING
 from .program import Function, Op, Program
 
-CALLEE_ATTRIBUTES = {
-    "func.call": ("callee",),
-    "ttcore.load_cached": ("callee",),
-    "ttnn.capture_or_execute_trace": ("allocate_slots_callee", "capture_callee", "execute_callee"),
-    "ttnn.trace": ("callee",),
-}
+CALLEE_ATTRIBUTES = MappingProxyType(
+    {
+        "func.call": ("callee",),
+        "ttcore.load_cached": ("callee",),
+        "ttnn.capture_or_execute_trace": ("allocate_slots_callee", "capture_callee", "execute_callee"),
+        "ttnn.trace": ("callee",),
+    }
+)
 """The ops that call functions, each with the attributes that name those."""
 
 
