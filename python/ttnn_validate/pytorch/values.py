@@ -23,7 +23,8 @@ from ..runtime.dispatch import submit
 from ..runtime.protocol import RunOptions
 from ..runtime.tensor_io import Elements, TensorIO
 from .arrays import as_array
-from .lower_graph import Lowered, call_node, named_parts
+from .aten import call_node, named_parts
+from .lower_graph import Lowered
 from .options import ModelOptions
 from .tensors import TorchData
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-import textwrap
-
 from ..device.environment import LINKED_FOLDERS, MOCK_DESCRIPTOR_VARIABLE, QUIET, DeviceKind
 from ..device.null_compiler import COMPILER_PATH, null_compiler_source
 from ..device.opening import opening_calls
 from ..device.target import DeviceSetup
-from .python_source import SourcePrinter
+from .python_source import SourcePrinter, indented
 
-FRAME_IMPORTS = ("atexit", "glob", "importlib.util", "os", "pathlib", "shutil", "tempfile")
+FRAME_IMPORTS = tuple(
+    f"import {module}" for module in ("atexit", "glob", "importlib.util", "os", "pathlib", "shutil", "tempfile")
+)
+
+_LITERAL_WIDTH = 80
+_ARGUMENT_INDENT = " " * 8
 
 _MOCK = '''
 def use_mock_device():
@@ -42,6 +45,12 @@ if not (glob.glob("/dev/tenstorrent/*") or {{"TT_METAL_SIMULATOR", "{descriptor_
 '''
 
 
+def opening_lines(needs: str) -> list[str]:
+    """A script's first lines."""
+    # Python obeys "coding:" in a comment on the first two lines, so no text of the user's stands there.
+    return ["#!/usr/bin/env python3", f'"""Written by ttnn-validate. Needs only {needs}."""', ""]
+
+
 def device_prelude(setup: DeviceSetup) -> str:
     """Source that needs `FRAME_IMPORTS`, imports `ttnn`, and defines `open_device()`.
 
@@ -49,7 +58,8 @@ def device_prelude(setup: DeviceSetup) -> str:
     """
     source = SourcePrinter()
     *preparations, opening = (source(call) for call in opening_calls(setup))
-    body = "\n".join(f"    {line}" for line in (*source.take_definitions(), *preparations, f"return {opening}"))
+    statements = [*source.take_definitions(), *preparations, f"return {opening}"]
+    body = "\n".join(indented(statements))
     quiet = 'os.environ.setdefault("OMPI_MCA_btl", "self")  # Or the bundled MPI listens on every interface.\n'
     mock = _mock_setup(setup) if setup.kind is DeviceKind.MOCK else ""
     return f"{quiet}\n{mock}\nimport ttnn  # noqa: E402\n\n\ndef open_device():\n{body}\n"
@@ -62,9 +72,11 @@ def _mock_setup(setup: DeviceSetup) -> str:
         descriptor=_literal(setup.descriptor or ""),
         folders=LINKED_FOLDERS,
         descriptor_variable=MOCK_DESCRIPTOR_VARIABLE,
-        quiet=textwrap.indent("\n".join(f'{name}="{value}",' for name, value in QUIET.items()), " " * 8),
+        quiet="\n".join(f'{_ARGUMENT_INDENT}{name}="{value}",' for name, value in QUIET.items()),
     )
 
 
-def _literal(text: str, width: int = 80) -> str:
-    return "\n".join(f"        {text[start : start + width]!a}" for start in range(0, len(text) or 1, width))
+def _literal(text: str) -> str:
+    """A long string as literals on several lines."""
+    pieces = [text[start : start + _LITERAL_WIDTH] for start in range(0, len(text), _LITERAL_WIDTH)]
+    return "\n".join(f"{_ARGUMENT_INDENT}{piece!a}" for piece in pieces or [""])

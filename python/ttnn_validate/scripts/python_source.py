@@ -5,27 +5,40 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ..device.calls import Array, Call, Device, Expression, Item, Member, Name, Operand, walk
 from ..model.text import printable
 
 _WORTH_A_NAME = 60
+"""A config whose source is at least this long is built once, and named."""
+_LONGEST_REMARK = 200
+_WORD_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[\dA-Z])(?=[A-Z][a-z])")
 
 
 class SourcePrinter:
-    """Long configurations get a name and are built once; `take_definitions` gives the lines that define them."""
+    """Turns expressions into Python source.
+
+    Long configurations get a name and are built once; `take_definitions` gives the lines that define them.
+    """
 
     def __init__(self) -> None:
         self.uses_numpy = False
         self._names: dict[str, str] = {}
-        self._counts = Counter[str]()
+        self._counts: Counter[str] = Counter()
         self._pending: list[str] = []
 
     def take_definitions(self) -> list[str]:
-        """Those that must stand before what was printed since the last call."""
-        pending, self._pending = self._pending, []
+        """The definitions that must stand before what was printed since the last call."""
+        pending = self._pending
+        self._pending = []
         return pending
+
+    def forget_names(self) -> None:
+        """Starts a new function, in which the names of another are not in scope."""
+        self._names.clear()
+        self._counts.clear()
+        self._pending.clear()
 
     def __call__(self, expression: Expression, operands: Sequence[str] = ()) -> str:
         match expression:
@@ -47,8 +60,10 @@ class SourcePrinter:
                 return f"np.array({self(elements.tolist())}, dtype={str(elements.dtype)!r})"
             case list():
                 return f"[{self._joined(expression, operands)}]"
+            case tuple() if len(expression) == 1:
+                return f"({self(expression[0], operands)},)"
             case tuple():
-                return f"({self._joined(expression, operands)}{',' * (len(expression) == 1)})"
+                return f"({self._joined(expression, operands)})"
             case float() if not math.isfinite(expression):
                 return f'float("{expression}")'
         return ascii(expression)
@@ -59,22 +74,53 @@ class SourcePrinter:
     def _call(self, call: Call, operands: Sequence[str]) -> str:
         arguments = [self(argument, operands) for argument in call.args]
         arguments += [f"{name}={self(value, operands)}" for name, value in call.kwargs.items()]
-        text, kind = f"ttnn.{call.function}({', '.join(arguments)})", call.function.rpartition(".")[2]
+        text = f"ttnn.{call.function}({', '.join(arguments)})"
         if text in self._names:
             return self._names[text]
-        if len(text) < _WORTH_A_NAME or not kind.endswith("Config") or _is_variable(call):
-            return text
-        stem = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[\dA-Z])(?=[A-Z][a-z])", "_", kind).lower()
-        name = self._names[text] = f"{stem}_{self._counts[stem]}"
+        is_long_config = len(text) >= _WORTH_A_NAME and call.function.endswith("Config")
+        if is_long_config and not _uses_operands(call):
+            return self._define(text, class_name=call.function.rpartition(".")[2])
+        return text
+
+    def _define(self, text: str, class_name: str) -> str:
+        stem = _WORD_BOUNDARY.sub("_", class_name).lower()
+        name = f"{stem}_{self._counts[stem]}"
         self._counts[stem] += 1
+        self._names[text] = name
         self._pending.append(f"{name} = {text}")
         return name
 
 
-def _is_variable(call: Call) -> bool:
+def _uses_operands(call: Call) -> bool:
     return any(isinstance(part, Operand) for part in walk(call))
 
 
+def tensor_name(number: int) -> str:
+    """The variable that holds a TT-NN value."""
+    return f"t{number}"
+
+
+def assignment(results: Sequence[int], source: str) -> str:
+    """Binds the variables of these values. TT-NN may return more results than an op declares."""
+    names = ", ".join(map(tensor_name, results))
+    if len(results) > 1:
+        return f"{names}, *_ = {source}"
+    return f"{names} = {source}"
+
+
+def deletion(numbers: Iterable[int]) -> str:
+    return f"del {', '.join(map(tensor_name, numbers))}"
+
+
+def indented(lines: Iterable[str]) -> list[str]:
+    return [f"    {line}" if line else "" for line in lines]
+
+
 def comment(text: str) -> str:
-    """Whatever `text` holds, this is one line that does nothing."""
+    """A comment that is one line and does nothing, whatever `text` holds."""
     return "# " + printable(text).encode("ascii", "backslashreplace").decode()
+
+
+def trailing_comment(text: str) -> str:
+    """A comment for the end of a statement, cut short if need be. Nothing if there is no text."""
+    return f"  {comment(text[:_LONGEST_REMARK])}" if text else ""

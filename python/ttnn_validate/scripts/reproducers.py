@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import count
 from pathlib import Path
 
 from ..model.report import Report
@@ -15,6 +14,8 @@ from ..validation.inputs.graph import Graph
 from ..validation.options import Options
 from .graph_script import graph_script
 
+_LONGEST_STEM = 80
+
 
 def reproducer_files(folder: str, reports: Sequence[Report], options: Options) -> Iterator[tuple[Path, str, str]]:
     """Each file's path and content, and what to tell the user of it."""
@@ -22,19 +23,27 @@ def reproducer_files(folder: str, reports: Sequence[Report], options: Options) -
     for report in reports:
         for reproducer in report.reproducers:
             finding = report.findings[reproducer.finding]
-            stem = f"{file_stem(report.file)}_line{finding.line}_{finding.kind}"
-            stem = next(name for n in count(1) if (name := stem + f"_{n}" * (n > 1)) not in taken)
+            stem = _unused(f"{file_stem(report.file)}_line{finding.line}_{finding.kind}", taken)
             taken.add(stem)
-            text = (
-                f"// From line {finding.line} of {printable(Path(report.file).name)}: {printable(headline(finding))}\n"
-            )
-            text += reproducer.text
+            origin = f"line {finding.line} of {printable(Path(report.file).name)}"
+            text = f"// From {origin}: {printable(headline(finding))}\n{reproducer.text}"
             remark = f"reproduces the {finding.kind} of line {finding.line} in {counted(reproducer.op_count, 'op')}"
             yield Path(folder, f"{stem}.mlir"), text, remark
-            script = graph_script(f"{stem}.mlir", Graph.of_text(text), options, finding)
+            script = graph_script(f"{stem}.mlir", Graph.of_text(text), options, finding=finding)
             yield Path(folder, f"{stem}.py"), script, "makes the same calls with nothing but ttnn"
 
 
 def file_stem(name: str) -> str:
-    """A name that is safe as part of another."""
-    return re.sub(r"\W+", "_", Path(name.removesuffix(".gz")).stem).strip("_")[:80] or "graph"
+    """A file's name without its folder and endings, in characters that are safe in another name."""
+    stem = Path(name.removesuffix(".gz")).stem
+    safe = re.sub(r"\W+", "_", stem).strip("_")
+    return safe[:_LONGEST_STEM] or "graph"
+
+
+def _unused(stem: str, taken: set[str]) -> str:
+    name = stem
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{stem}_{number}"
+    return name

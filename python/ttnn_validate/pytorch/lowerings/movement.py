@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from ...dialect import attributes
+from ..aten import UNINITIALIZED
 from ..tensors import INTEGER, NoLowering, Number, Tensor, full, op, saturated
 from .call import AtenCall
 from .elementwise import Operand, elementwise, scaled
@@ -119,8 +120,6 @@ _RESHAPES = (
     *("_reshape_alias", "_unsafe_view", "alias", "alias_copy", "clone", "detach", "detach_copy", "lift_fresh"),
     *("lift_fresh_copy", "squeeze", "squeeze_copy", "unsqueeze", "unsqueeze_copy", "view_of"),
 )
-UNINITIALIZED = ("empty", "empty_like", "empty_permuted", "empty_strided", "new_empty", "new_empty_strided")
-"""They may hold anything, so both they and their goldens hold zeros."""
 _ZEROS = (*UNINITIALIZED, "new_zeros", "zero", "zeros", "zeros_like")
 
 LOWERINGS = MappingProxyType(

@@ -17,8 +17,9 @@ from ...device.plan import Plan, Planner
 from ...device.tensors import Unbound
 from ...ir.type_builder import interleaved_like
 from ...model.bugs import Bug
+from ...model.deallocation import Effect, effect_of
 from ...model.failure import Failure, Kind, Pool
-from ...model.schedule import ARGUMENT, DEALLOCATE, RETURN, Schedule, Step
+from ...model.schedule import DEALLOCATE, RETURN, Schedule, Step
 from ...model.types import Buffer, TensorType, Type
 from ..protocol import Request
 from .failure_log import FailureLog
@@ -40,6 +41,8 @@ class Observer:
 
 
 class Executor:
+    """Runs steps on a device. When one fails, it logs that, puts blank tensors in place of its results and goes on."""
+
     def __init__(
         self,
         session: Session,
@@ -61,12 +64,14 @@ class Executor:
         self._log = FailureLog(self.values)
         self._results = ResultCheck(schedule, self.plan, self.values, self._log)
         # A run that measures memory gives no verdict, and has a capture of its own open.
-        self._traces = TraceCheck(session.device) if schedule.traced and not request.options.memory else None
+        checks_traces = schedule.traced and not request.options.memory
+        self._traces = TraceCheck(session.device) if checks_traces else None
         self._retain_inputs = request.options.retain_inputs
         self._announce = announce
         self._observers = observers
         self._overrides = {step: Plan(expression) for step, expression in (overrides or {}).items()}
         self._fatal = {self.plan(schedule.steps[failure.step].op): failure for failure in request.fatal}
+        """Calls that killed an earlier worker, and are not made again."""
         self._thunks: dict[Plan, Thunk] = {}
 
     @property
@@ -92,13 +97,13 @@ class Executor:
         return tuple(self.values.with_owners(read_pool(self.session.device, buffer)) for buffer in POOLS)
 
     def failure_at(self, step: Step) -> Failure | None:
-        """For observers, of the step that has just run."""
+        """The failure of the step that has just run, if it had one."""
         if self.failures and self.failures[-1].step == step.index:
             return self.failures[-1]
         return None
 
     def _run_step(self, step: Step) -> bool:
-        """Whether the step made its results."""
+        """Runs one step, and says whether it made its results. An exception of ours is recorded as a bug."""
         try:
             if step.op.name != DEALLOCATE:
                 return self._execute(step)
@@ -115,9 +120,9 @@ class Executor:
         if step.stale:
             message = "it deallocates a tensor twice"
             self._log.add(step, message, Kind.USE_AFTER_FREE, position=0, culprit=step.stale.freed_by)
-        kept = self._retain_inputs and self.schedule.producer(slot).op.name == ARGUMENT
-        if not kept and not self.schedule.is_retained(slot, step.index):
-            self.values.deallocate(slot, step.index, bool(step.op.attributes.get("force")))
+        effect = effect_of(self.schedule, step, retain_inputs=self._retain_inputs)
+        if effect is not Effect.RETAINED:
+            self.values.deallocate(slot, step.index, effect is Effect.BUFFER_FREED)
 
     def _execute(self, step: Step) -> bool:
         plan = self._overrides.get(step.index) or self.plan(step.op)
@@ -129,17 +134,21 @@ class Executor:
             return False
         if plan.unchecked:
             self._log.add(step, plan.unchecked, Kind.UNCHECKED)
-        if fatal := self._fatal.get(plan):
+        fatal = self._fatal.get(plan)
+        if fatal:
             self._log.add(step, fatal.message, fatal.kind)
             return False
         if self._traces:
             self._traces.before(step)
-        made = plan.runnable if plan.expression is None else self._put_to_ttnn(step, plan)
-        if made and self._traces and (unsafe := self._traces.failure(step, plan)):
-            self.failures.append(unsafe)
+        made = plan.runnable if plan.expression is None else self._call_ttnn(step, plan)
+        if made and self._traces:
+            trace_failure = self._traces.failure(step, plan)
+            if trace_failure:
+                self.failures.append(trace_failure)
         return made
 
-    def _put_to_ttnn(self, step: Step, plan: Plan) -> bool:
+    def _call_ttnn(self, step: Step, plan: Plan) -> bool:
+        """Makes the call, and keeps its results or logs its refusal. Says whether there are results."""
         nodes: list[Node] = []
         try:
             results = self._call(plan, [self.values.handles[slot] for slot in step.operands], nodes)
@@ -166,7 +175,10 @@ class Executor:
         return has_another_shape and not any(slot in self.values.freed_by for slot in step.operands)
 
     def _retry_with_declared_shapes(self, step: Step, plan: Plan) -> bool:
-        """If the op takes those, the error is that of the op whose result had another shape."""
+        """Calls the op again on blank operands of the shapes that the IR declares.
+
+        If it takes those, the error is that of the op whose result had another shape.
+        """
         origins = []
         for slot in dict.fromkeys(step.operands):
             if slot in self.values.reshaped:
@@ -174,7 +186,7 @@ class Executor:
                 origins.append(origin)
                 self.values.substitutes.pop(slot, None)
                 self._replace_with_blank(slot, origin)
-        made = self._operands_are_usable(step) and self._put_to_ttnn(step, plan)
+        made = self._operands_are_usable(step) and self._call_ttnn(step, plan)
         if made:
             for origin in origins:
                 self._log.make_mismatch_an_error(origin)
@@ -191,7 +203,8 @@ class Executor:
             with graph_capture(nodes, dispatch=False):
                 compile_expression(plan.dry_run, self.session.device)(operands)
         thunk = compile_expression(plan.expression, self.session.device)
-        with graph_capture(nodes) if self.capturing or self._traces else nullcontext():
+        capture = graph_capture(nodes) if self.capturing or self._traces else nullcontext()
+        with capture:
             returned = thunk(operands)
         if self._traces:
             self._traces.note_first_run(plan, nodes)
@@ -217,14 +230,17 @@ class Executor:
         if len(results) < len(step.results):
             self._log.add(step, f"TT-NN returned {len(results)} results, not {len(step.results)}", Kind.UNCHECKED)
             return False
-        kept = [self._results.keep(step, plan, slot, results[at]) for at, slot in enumerate(step.results)]
+        rejected = []
+        for position, slot in enumerate(step.results):
+            if not self._results.keep(step, plan, slot, results[position]):
+                rejected.append(slot)
         # A result that is not kept must be gone before its stand-in is made.
         results.clear()
-        self._stand_in(step, [slot for slot, is_kept in zip(step.results, kept, strict=True) if not is_kept])
+        self._stand_in(step, rejected)
         return True
 
     def _stand_in(self, step: Step, slots: Sequence[int]) -> None:
-        """For results of a step that has just failed."""
+        """Puts blank values in place of these results of a step that has just failed."""
         for slot in slots:
             self._replace_with_blank(slot, self._log.origin(step))
 
@@ -244,5 +260,6 @@ class Executor:
             handle = compile_expression(self.plan.blank(type), self.session.device)(())
         except (Refused, NotTaken, Unbound):
             return False
-        self.values.define(slot, handle, type.buffer if isinstance(type, TensorType) else Buffer.HOST)
+        buffer = type.buffer if isinstance(type, TensorType) else Buffer.HOST
+        self.values.define(slot, handle, buffer)
         return handle is not None or self.plan.is_virtual(type)

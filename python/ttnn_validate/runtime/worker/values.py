@@ -12,17 +12,22 @@ from ...model.types import Buffer
 
 @dataclass(slots=True, eq=False)
 class Storage:
+    """One buffer on the device, and the values that are handles on it."""
+
     buffer: Buffer
     address: int
     slots: list[int] = field(default_factory=list)
 
 
 class Values:
+    """TT-NN's handle for each slot of a schedule, and what has become of those that have none."""
+
     def __init__(self, count: int) -> None:
         self.handles: list[Any] = [None] * count
         self.storages: dict[int, Storage] = {}
-        """For each live tensor on the device."""
+        """The buffer of each live tensor on the device."""
         self.freed_by: dict[int, int] = {}
+        """Values that are not allocated any more, each with the step that freed it."""
         self.substitutes: dict[int, int] = {}
         """Values that are not what the IR declares, each with the step at which that began."""
         self.reshaped: dict[int, int] = {}
@@ -31,6 +36,7 @@ class Values:
         """Values that could not be made at all, each with the step that failed."""
 
     def define(self, slot: int, handle: Any, buffer: Buffer, operands: Sequence[int] = ()) -> None:
+        """Gives a slot its handle. If that has the address of one of `operands`, it is a view of it."""
         self.handles[slot] = handle
         if buffer is Buffer.HOST:
             return
@@ -43,37 +49,45 @@ class Values:
         self.storages[slot] = storage
 
     def reshaped_origin(self, slots: Sequence[int]) -> int | None:
-        return next((self.reshaped[slot] for slot in slots if slot in self.reshaped), None)
+        """The step since which one of these values has another shape than is declared, if any has."""
+        for slot in slots:
+            if slot in self.reshaped:
+                return self.reshaped[slot]
+        return None
 
     def reshaped_shapes(self) -> dict[int, tuple[int, ...]]:
         live = (slot for slot in self.reshaped if self.handles[slot] is not None)
         return {slot: tuple(self.handles[slot].shape) for slot in live}
 
     def release(self, slot: int) -> None:
-        """TT-NN frees a buffer with its last handle."""
+        """Drops the slot's handle. TT-NN frees a buffer with its last one."""
         self.handles[slot] = None
-        if storage := self.storages.pop(slot, None):
+        storage = self.storages.pop(slot, None)
+        if storage:
             storage.slots.remove(slot)
 
     def deallocate(self, slot: int, step: int, force: bool) -> None:
         if force and slot in self.storages:
             self.handles[slot].deallocate(True)
-            self._lose(slot, step)
+            self._mark_buffer_freed(slot, step)
         self.freed_by.setdefault(slot, step)
         self.release(slot)
 
     def note_consumed(self, operands: Sequence[int], step: int) -> None:
-        """Some ops free their input."""
+        """Notes the operands that the op has freed, as some ops do."""
         for slot in operands:
             if slot in self.storages and not self.handles[slot].is_allocated():
-                self._lose(slot, step)
+                self._mark_buffer_freed(slot, step)
 
-    def _lose(self, slot: int, step: int) -> None:
+    def _mark_buffer_freed(self, slot: int, step: int) -> None:
         for alias in list(self.storages[slot].slots):
             self.freed_by[alias] = step
             self.release(alias)
 
     def with_owners(self, pool: Pool) -> Pool:
         """The pool, each block naming the values in it."""
-        owners = {s.address: tuple(s.slots) for s in self.storages.values() if s.buffer is pool.buffer}
-        return replace(pool, blocks=tuple(replace(b, slots=owners.get(b.address, ())) for b in pool.blocks))
+        owners = {
+            storage.address: tuple(storage.slots) for storage in self.storages.values() if storage.buffer is pool.buffer
+        }
+        blocks = tuple(replace(block, slots=owners.get(block.address, ())) for block in pool.blocks)
+        return replace(pool, blocks=blocks)

@@ -1,8 +1,21 @@
 """The fixed parts of a standalone accuracy script."""
 
-IMPORTS = ("import argparse", "import logging", "import safetensors.numpy", "import sys")
+from __future__ import annotations
 
-HARNESS = '''
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from ...device.environment import MOCK_DESCRIPTOR_VARIABLE
+from ...device.target import DeviceSetup
+from ...golden.metrics import compare, describe
+from ...model.accuracy import Tolerance
+from ...model.text import printable
+from ..frame import FRAME_IMPORTS, device_prelude
+from .library import Library
+
+_IMPORTS = ("import argparse", "import logging", "import safetensors.numpy", "import sys")
+
+_HARNESS = '''
 def shaped(values, shape, dtype="float32"):
     """A reference op's result, as its type declares it."""
     values = np.asarray(values).astype(dtype, copy=False)
@@ -59,13 +72,13 @@ def parse_arguments():
         parser.exit(2, f"cannot read the data file {{arguments.data}}: {{cause}}\\n")
 '''
 
-ARGUMENTS = """
+_ARGUMENTS = """
 arguments, data = parse_arguments()
 logging.basicConfig(level=arguments.log_level, format="%(levelname)s %(message)s")
 np.seterr(all="ignore")
 """
 
-ENDING = """
+_ENDING = """
 
 if "{mock_variable}" in os.environ:
     logging.warning("this is a mock device: every value that it gives is zero")
@@ -81,3 +94,37 @@ if arguments.save_reference:
 logging.info("%d of %d values pass", check.count - check.failures, check.count)
 sys.exit(1 if check.failures else 0)
 """
+
+
+def add_metrics(library: Library) -> None:
+    """Copies in what the script's checker calls."""
+    for metric in (compare, describe):
+        library.name(metric)
+
+
+def imports(library: Library) -> set[str]:
+    return {*FRAME_IMPORTS, *_IMPORTS, *library.imports}
+
+
+def check_statement(place: str, actual: str, golden: str, *, may_tie: bool) -> str:
+    """Compares a TT-NN tensor with an array. Both are given as source."""
+    arguments = [ascii(printable(place)), actual, golden]
+    if may_tie:
+        arguments.append("may_tie=True")
+    return f"check({', '.join(arguments)})"
+
+
+def after_functions(
+    functions: Sequence[str], *, library: Library, data_file: str, tolerance: Tolerance, setup: DeviceSetup
+) -> str:
+    """All that follows the script's own functions: what they call, and the code that runs them."""
+    parts = [
+        _HARNESS.format(data=data_file, **asdict(tolerance)),
+        "",
+        "\n\n\n".join(library.definitions),
+        "",
+        _ARGUMENTS,
+        device_prelude(setup),
+    ]
+    ending = _ENDING.format(functions=", ".join(functions), mock_variable=MOCK_DESCRIPTOR_VARIABLE)
+    return "\n".join(parts) + ending

@@ -24,14 +24,16 @@ class _Name:
 
 
 class Library:
+    """The definitions and imports that one script has been given so far."""
+
     def __init__(self) -> None:
         self.imports = {"import numpy as np"}
         self.definitions: list[str] = []
-        """Each after those that it needs."""
+        """Their source, each after those that it needs."""
         self._seen: set[tuple[str, str]] = set()
 
     def name(self, function: Callable[..., Any]) -> str:
-        """What the script calls it."""
+        """Copies the function in, and gives what the script calls it."""
         if isinstance(function, np.ufunc):
             return f"np.{function.__name__}"
         self._add(function.__module__, function.__name__)
@@ -49,28 +51,42 @@ class Library:
         else:
             for used in found.uses:
                 self._add(module, used)
-            self.definitions += [found.source] * (found.source not in self.definitions)
+            if found.source not in self.definitions:
+                self.definitions.append(found.source)
 
 
 @cache
 def _names(module: str) -> dict[str, _Name]:
-    text, names = inspect.getsource(importlib.import_module(module)), {}
+    """Every name that the module binds at its top level."""
+    text = inspect.getsource(importlib.import_module(module))
     lines = text.split("\n")
+    names: dict[str, _Name] = {}
     for statement in ast.parse(text).body:
         match statement:
             case ast.ImportFrom(level=level, module=str(origin)) if level:
-                home = f"{module.rsplit('.', level)[0]}.{origin}"
-                names.update({alias.name: _Name(home=home) for alias in statement.names})
+                package = module.rsplit(".", level)[0]
+                for alias in statement.names:
+                    names[alias.name] = _Name(home=f"{package}.{origin}")
             case ast.Import() | ast.ImportFrom():
                 origin = f"from {statement.module} " if isinstance(statement, ast.ImportFrom) else ""
                 for alias in statement.names:
                     names[alias.asname or alias.name] = _Name(f"{origin}import {ast.unparse(alias)}", is_import=True)
-            case ast.FunctionDef() | ast.ClassDef() | ast.Assign() | ast.AnnAssign():
-                first = min(part.lineno for part in [statement, *getattr(statement, "decorator_list", ())])
-                mentioned = [part for part in ast.walk(statement) if isinstance(part, ast.Name)]
-                local = {part.arg for part in ast.walk(statement) if isinstance(part, ast.arg)}
-                uses = tuple(dict.fromkeys(part.id for part in mentioned if part.id not in local))
-                stored = [part.id for part in mentioned if isinstance(part.ctx, ast.Store)]
-                bound = stored if isinstance(statement, ast.Assign | ast.AnnAssign) else [statement.name]
-                names.update(dict.fromkeys(bound, _Name("\n".join(lines[first - 1 : statement.end_lineno]), uses)))
+            case ast.FunctionDef() | ast.ClassDef():
+                names[statement.name] = _definition(statement, lines)
+            case ast.Assign() | ast.AnnAssign():
+                assigned = [name.id for name in _mentioned(statement) if isinstance(name.ctx, ast.Store)]
+                names.update(dict.fromkeys(assigned, _definition(statement, lines)))
     return names
+
+
+def _definition(statement: ast.stmt, lines: list[str]) -> _Name:
+    decorators = getattr(statement, "decorator_list", ())
+    first_line = min(part.lineno for part in [statement, *decorators])
+    source = "\n".join(lines[first_line - 1 : statement.end_lineno])
+    parameters = {part.arg for part in ast.walk(statement) if isinstance(part, ast.arg)}
+    uses = [name.id for name in _mentioned(statement) if name.id not in parameters]
+    return _Name(source, tuple(dict.fromkeys(uses)))
+
+
+def _mentioned(statement: ast.stmt) -> list[ast.Name]:
+    return [part for part in ast.walk(statement) if isinstance(part, ast.Name)]
