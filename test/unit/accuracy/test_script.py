@@ -82,6 +82,29 @@ def test_it_passes_where_the_mocks_zeros_are_right_and_a_location_stays_text(tmp
     assert ran.returncode == 0 and "1 of 1 values pass" in ran.stderr
 
 
+@pytest.mark.parametrize(
+    ("force", "flags", "statements"),
+    [
+        (False, [], ["del t0"]),
+        (True, [], ["ttnn.deallocate(t0, force=True)", "del t0"]),
+        (True, ["--retain-inputs"], []),
+    ],
+)
+def test_it_deallocates_as_the_runtime_does(tmp_path, force, flags, statements):
+    b = Builder()
+    x = b.argument(dram(32, 32))
+    result = b.op("relu", x)
+    b.free(x, force=force)
+    (tmp_path / "free.mlir").write_text(b.returning(result))
+    options = ["--enable-golden", "--init", "zeros", "--repro", str(tmp_path / "out"), *flags]
+    assert main([str(tmp_path / "free.mlir"), *options]) == 0
+
+    script = tmp_path / "out" / "free_accuracy.py"
+    lines = map(str.strip, script.read_text().splitlines())
+    assert [line for line in lines if line.startswith(("del t", "ttnn.deallocate"))] == statements
+    assert run(script).returncode == 0
+
+
 def test_all_semantics_fit_in_one_script():
     library = Library()
     for function in (compare, describe, *ACTIVATIONS.values(), *(entry.function for entry in SEMANTICS.values())):

@@ -94,7 +94,9 @@ class FunctionWriter:
         ended = list(step.releases)
         if step.op.name == DEALLOCATE:
             (slot,) = step.operands
-            scripted = scripted_deallocation(self._schedule, step, tensor_name(slot), retain_inputs=False)
+            scripted = scripted_deallocation(self._schedule, step, tensor_name(slot), retain_inputs=self._retain_inputs)
+            if scripted.call and slot in self._bound:
+                yield scripted.call
             if scripted.deletes_variable:
                 ended.append(slot)
         else:
