@@ -3,25 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from types import MappingProxyType
 
 from ..dialect.attributes import data_type, ints, memory_config, page_layout
+from ..dialect.traits import traits_of
 from ..model.program import Op
 from ..model.types import Buffer, TensorType
 from .type_builder import interleaved_like
 
 Conversion = tuple[str, TensorType, dict[str, str]]
 """An op's name, its result, and the text of its attributes."""
-
-# For each conversion, the attribute in which older releases repeat what its result type says.
-_RESTATED = MappingProxyType(
-    {
-        "ttnn.to_device": "memory_config",
-        "ttnn.to_layout": "layout",
-        "ttnn.to_memory_config": "memory_config",
-        "ttnn.typecast": "dtype",
-    }
-)
 
 
 def conversion_steps(source: TensorType, target: TensorType) -> list[Conversion]:
@@ -94,7 +84,11 @@ def _reformat(source: TensorType, target: TensorType, buffer: Buffer) -> list[Co
 
 def restates_types(ops: Iterable[Op]) -> bool:
     """Whether these conversions repeat their result types in attributes. Older releases want that; newer forbid it."""
-    return any(op.name in _RESTATED and _RESTATED[op.name] in op.attributes for op in ops)
+    for op in ops:
+        attribute = traits_of(op.name).restates_result_in
+        if attribute is not None and attribute in op.attributes:
+            return True
+    return False
 
 
 def restated_attributes(op_name: str | None, type: TensorType) -> dict[str, str]:
@@ -102,7 +96,8 @@ def restated_attributes(op_name: str | None, type: TensorType) -> dict[str, str]
     texts = {"dtype": data_type(type.dtype), "layout": page_layout(type.tiled), "memory_config": memory_config(type)}
     if op_name is None:
         return texts
-    return {name: text for name, text in texts.items() if name == _RESTATED.get(op_name)}
+    attribute = traits_of(op_name).restates_result_in
+    return {} if attribute is None else {attribute: texts[attribute]}
 
 
 memory_config_text = memory_config

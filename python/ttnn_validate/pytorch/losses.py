@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from ..dialect.traits import traits_of
+from ..dialect.vocabulary import Family
 from ..golden.metrics import compare
-from ..host.chip.compute import CONVOLUTIONS, MATMULS, weights_dtype
+from ..host.chip.compute import weights_dtype
 from ..host.chip.formats import stored
 from ..host.dataflow import Node
 from ..host.exact import Array
@@ -49,4 +51,5 @@ def weight_losses(lowered: Lowered) -> list[tuple[str, float]]:
 
 
 def _has_narrow_weights(op: Op) -> bool:
-    return op.name in MATMULS | CONVOLUTIONS and weights_dtype(op).is_block_float
+    has_weights = traits_of(op.name).family in (Family.MATMUL, Family.CONVOLUTION)
+    return has_weights and weights_dtype(op).is_block_float

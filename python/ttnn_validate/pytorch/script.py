@@ -18,7 +18,7 @@ from ..device.environment import DeviceKind
 from ..device.plan import Planner
 from ..device.target import choose_target
 from ..device.tensors import data_type, memory_config, page_layout
-from ..golden.ties import RANKING_OPS
+from ..dialect.traits import traits_of
 from ..ir.builder import GET_DEVICE
 from ..model.program import Function, Op, Value
 from ..model.schedule import DEALLOCATE, RETURN, Schedule, Step
@@ -183,7 +183,8 @@ class _TtnnWriter:
             source = self._not_uploaded.pop(value, None)
             if source:
                 yield from self._assignment([value], self._upload(value, source))
-        if op.name.partition(".")[2] in RANKING_OPS or self._ranked_indices.intersection(op.operands):
+        is_ranking = traits_of(op.name).ranked_result is not None
+        if is_ranking or self._ranked_indices.intersection(op.operands):
             self._ranked_indices.update(value for value in op.results if not value.tensor.dtype.is_float)
         operands = [tensor_name(value.id) for value in op.operands]
         yield from self._assignment(op.results, self._print(self._plan(op).expression, operands))

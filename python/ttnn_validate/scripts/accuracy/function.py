@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator
 
 from ...device.plan import Planner
 from ...device.tensors import tensor_of
+from ...dialect.traits import traits_of
 from ...golden.checkpoints import checkpoints
 from ...golden.goldens import Golden, output_key
 from ...golden.inputs import Inputs
-from ...golden.ties import RANKING_OPS
 from ...host.exact import NotComputable
 from ...host.interpreter import run
 from ...model.accuracy import Accuracy
@@ -73,7 +73,7 @@ class FunctionWriter:
         graph = self._graph
         indices: set[int] = set()
         for node in graph.nodes:
-            if node.op.name.partition(".")[2] in RANKING_OPS:
+            if traits_of(node.op.name).ranked_result is not None:
                 indices.update(value for value in graph.descendants(node) if not graph.types[value].dtype.is_float)
         return indices
 
