@@ -10,11 +10,16 @@ from .tensors import LARGEST_FLOAT, LARGEST_INTEGER
 
 
 def as_held_tensor(tensor: Any) -> Any:
-    """float32, for masks too, or int32. A finite number stays finite, even once it is rounded to bfloat16."""
+    """The tensor as float32, which masks become too, or as int32.
+
+    A finite number stays finite, even once it is rounded to bfloat16.
+    """
     is_float = tensor.is_floating_point() or tensor.dtype is torch.bool
-    tensor, largest = (tensor.float(), LARGEST_FLOAT) if is_float else (tensor.long(), LARGEST_INTEGER)
+    tensor = tensor.float() if is_float else tensor.long()
+    largest = LARGEST_FLOAT if is_float else LARGEST_INTEGER
+    lowest = -LARGEST_FLOAT if is_float else -LARGEST_INTEGER - 1
     if tensor.numel() and not -largest <= tensor.min().item() <= tensor.max().item() <= largest:
-        tensor = torch.where(tensor.isinf(), tensor, tensor.clamp(-largest - (not is_float), largest))
+        tensor = torch.where(tensor.isinf(), tensor, tensor.clamp(lowest, largest))
     return tensor if is_float else tensor.int()
 
 

@@ -11,6 +11,7 @@ from torch.export.graph_signature import InputKind
 from torch.utils._pytree import tree_flatten, tree_unflatten
 
 from ..model.errors import InputError
+from .aten import with_tensors
 from .lower_graph import AtenGraph
 from .lower_op import tensors_in
 from .origins import WRAPPED, plain_path
@@ -20,7 +21,9 @@ def as_arguments(inputs: Any) -> tuple[tuple[Any, ...], dict[str, Any]]:
     """A mapping holds keywords, a list or tuple holds positional arguments, and anything else is the only one."""
     if isinstance(inputs, Mapping):
         return (), dict(inputs)
-    return (tuple(inputs) if isinstance(inputs, list | tuple) else (inputs,)), {}
+    if isinstance(inputs, list | tuple):
+        return tuple(inputs), {}
+    return (inputs,), {}
 
 
 def name_of(model: Any) -> str:
@@ -28,7 +31,7 @@ def name_of(model: Any) -> str:
 
 
 class _Flat(torch.nn.Module):  # type: ignore[misc]
-    """Tensors in and tensors out. `torch.export` refuses other results, such as a language model's cache."""
+    """A model that takes and gives only tensors. `torch.export` refuses other results, such as a cache object."""
 
     def __init__(self, model: Callable[..., Any], inputs: Any) -> None:
         super().__init__()
@@ -36,40 +39,54 @@ class _Flat(torch.nn.Module):  # type: ignore[misc]
         self._leaves, self._structure = tree_flatten(inputs)
 
     def forward(self, *tensors: Any) -> list[Any]:
-        given = iter(tensors)
-        leaves = [next(given) if isinstance(leaf, torch.Tensor) else leaf for leaf in self._leaves]
-        args, kwargs = tree_unflatten(leaves, self._structure)
+        args, kwargs = tree_unflatten(with_tensors(self._leaves, tensors), self._structure)
         return tensors_in(getattr(self, WRAPPED)(*args, **kwargs))
 
 
 def export_graph(model: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> AtenGraph:
-    """Raises `InputError`."""
+    """The model's aten graph for these arguments. Raises `InputError`."""
     inputs = tuple(args), dict(kwargs)
-    if any(tensor.is_meta for tensor in [*tensors_in(inputs), *getattr(model, "parameters", list)()]):
+    parameters = model.parameters() if hasattr(model, "parameters") else ()
+    if any(tensor.is_meta for tensor in [*tensors_in(inputs), *parameters]):
         raise InputError("its weights or inputs are on the meta device, where they have no values")
     # One tensor that is given twice is two inputs.
     tensors = [tensor.detach().clone() for tensor in tensors_in(inputs)]
+    exported = _export(model, inputs, tensors)
+    if not exported.graph_signature.user_outputs:
+        raise InputError("it returns no tensor, so there is nothing to check")
+
+    state = {**exported.state_dict, **exported.constants}
+    given = iter(tensors)
+    given_names = iter(_input_names(args, kwargs))
+    arguments = []
+    names = {}
+    weights = set()
+    for position, spec in enumerate(exported.graph_signature.input_specs):
+        if spec.kind is InputKind.USER_INPUT:
+            arguments.append(next(given))
+            names[position] = next(given_names)
+        else:
+            arguments.append(state.get(spec.target))
+            names[position] = plain_path(spec.target or spec.arg.name)
+            weights.add(position)
+    return AtenGraph(name_of(model), exported.graph_module, arguments, names=names, weights=frozenset(weights))
+
+
+def _export(model: Callable[..., Any], inputs: Any, tensors: Sequence[Any]) -> Any:
     try:
         with warnings.catch_warnings(), torch.no_grad():
             warnings.simplefilter("ignore")
-            exported = torch.export.export(_Flat(model, inputs), tuple(tensors), strict=False).run_decompositions({})
+            exported = torch.export.export(_Flat(model, inputs), tuple(tensors), strict=False)
+            return exported.run_decompositions({})
     except Exception as error:  # The model's own code runs here, and may raise anything.
         cause = next(iter(str(error).strip().splitlines()), "")
         advice = "if it runs in PyTorch, try the torch.compile backend, which takes a model in pieces"
         raise InputError(f"torch.export cannot export it ({type(error).__name__}: {cause}); {advice}") from error
-    if not exported.graph_signature.user_outputs:
-        raise InputError("it returns no tensor, so there is nothing to check")
-    state, specs = {**exported.state_dict, **exported.constants}, exported.graph_signature.input_specs
-    names = iter([*(f"input_{i}" for i in range(len(tensors_in(args)))), *_keyword_names(kwargs)])
-    given, weights = iter(tensors), {i for i, spec in enumerate(specs) if spec.kind is not InputKind.USER_INPUT}
-    return AtenGraph(
-        name_of(model),
-        exported.graph_module,
-        [state.get(spec.target) if i in weights else next(given) for i, spec in enumerate(specs)],
-        {i: plain_path(spec.target or spec.arg.name) if i in weights else next(names) for i, spec in enumerate(specs)},
-        frozenset(weights),
-    )
 
 
-def _keyword_names(kwargs: Mapping[str, Any]) -> list[str]:
-    return [key for key, value in kwargs.items() for _ in tensors_in(value)]
+def _input_names(args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[str]:
+    """One for each tensor among the arguments."""
+    names = [f"input_{position}" for position in range(len(tensors_in(args)))]
+    for keyword, value in kwargs.items():
+        names += [keyword] * len(tensors_in(value))
+    return names

@@ -27,29 +27,32 @@ _LAYERS_NAMED = 5
 
 
 def judge(lowered: Lowered, options: ModelOptions, validator: Validator) -> Report:
-    """Raises `UsageError` if a file that the options name cannot be written."""
+    """The report on a lowered graph. Raises `UsageError` if a file that the options name cannot be written."""
     text = print_program(lowered.program)
     _write_files(lowered, text, options)
     report = validator.validate(text, _with_values(lowered, options))
     if report.error:
         return replace(report, file=lowered.graph.name)
     on_host = list(_host_findings(lowered, options))
-    verdict = Verdict.PASS if not on_host else Verdict.FAIL if options.strict else Verdict.INCOMPLETE
+    verdicts = [report.verdict]
+    if on_host:
+        verdicts.append(Verdict.FAIL if options.strict else Verdict.INCOMPLETE)
     order = _execution_order(lowered)
     findings = sorted((*report.findings, *on_host), key=lambda finding: order.get(finding.loc, len(order)))
-    moved = {old: findings.index(finding) for old, finding in enumerate(report.findings)}
+    new_positions = {old: findings.index(finding) for old, finding in enumerate(report.findings)}
     return replace(
         report,
         file=lowered.graph.name,
-        verdict=Verdict.worst((report.verdict, verdict)),
+        verdict=Verdict.worst(verdicts),
         findings=tuple(findings),
         notes=(*report.notes, *_notes(lowered, options)),
-        reproducers=tuple(replace(found, finding=moved[found.finding]) for found in report.reproducers),
+        reproducers=tuple(replace(found, finding=new_positions[found.finding]) for found in report.reproducers),
     )
 
 
 def _write_files(lowered: Lowered, text: str, options: ModelOptions) -> None:
-    outputs, script = Outputs(), options.accuracy_script
+    outputs = Outputs()
+    script = options.accuracy_script
     outputs.claim(options.mlir, script)
     if script is not None:
         from .script import accuracy_script
@@ -64,6 +67,7 @@ def _write_files(lowered: Lowered, text: str, options: ModelOptions) -> None:
 
 
 def _with_values(lowered: Lowered, options: ModelOptions) -> Options:
+    """The options of a plain validation, with the model's inputs and PyTorch's values as goldens."""
     inputs = {f"arg{position}": source.arranged() for position, source in enumerate(lowered.sources)}
     goldens = {result.location.name: result.golden for step in lowered.steps for result in step.results}
     return replace(
@@ -80,7 +84,7 @@ def _arrays(origin: str, tensors: Mapping[str, Any]) -> Arrays | None:
 
 
 def _execution_order(lowered: Lowered) -> dict[str, int]:
-    """By the name of a location. Arguments come first."""
+    """The position of each location's name in the run. Arguments come first."""
     names = [source.name for source in lowered.sources]
     for step in lowered.steps:
         names += [step.location.name, *(result.location.name for result in step.results)]
@@ -94,25 +98,28 @@ def _host_findings(lowered: Lowered, options: ModelOptions) -> Iterator[Finding]
             alike.setdefault((op_name(step.node.target), step.on_host), []).append(step)
     for (name, reason), steps in alike.items():
         location = steps[0].location
+        places = [Place(op=name, loc=step.location.name, location=step.location.text, line=0) for step in steps]
         yield Finding(
-            Severity.ERROR if options.strict else Severity.WARNING,
-            Kind.UNCHECKED,
-            name,
-            location.name,
-            location.text,
-            0,
-            reason,
+            severity=Severity.ERROR if options.strict else Severity.WARNING,
+            kind=Kind.UNCHECKED,
+            op=name,
+            loc=location.name,
+            location=location.text,
+            line=0,
+            message=reason,
             title="it stays on the host",
             explanation="PyTorch computed it, so the ops after it were checked without the error from before it",
-            places=tuple(Place(name, step.location.name, step.location.text, 0) for step in steps),
+            places=tuple(places),
             source=location.source,
         )
 
 
 def _notes(lowered: Lowered, options: ModelOptions) -> Iterator[str]:
     yield "this judges a direct lowering of each aten op, not what tt-mlir would make of the model"
-    if folded := sum(step.folded for step in lowered.steps):
+    folded = sum(step.folded for step in lowered.steps)
+    if folded:
         yield f"PyTorch computed {counted(folded, 'aten op')} of weights and constants alone, before the graph ran"
-    if losses := weight_losses(lowered)[:_LAYERS_NAMED]:
+    losses = weight_losses(lowered)[:_LAYERS_NAMED]
+    if losses:
         named = listed(f'"{name}" ({rel_rms:.2g})' for name, rel_rms in losses)
         yield f"the layers that lose most to {options.weight_format} weights, by relative RMS: {named}"

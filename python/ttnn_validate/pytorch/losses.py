@@ -12,9 +12,9 @@ from ..host.chip.formats import stored
 from ..host.dataflow import Node
 from ..host.exact import Array
 from ..host.interpreter import Interpreter, as_held
-from ..model.program import Op
+from ..model.program import Op, Value
 from .arrays import as_array
-from .lower_graph import Lowered
+from .lower_graph import Lowered, LoweredNode
 from .values import ModelValues
 
 
@@ -26,28 +26,49 @@ def weight_losses(lowered: Lowered) -> list[tuple[str, float]]:
     narrow = {op.location.name for op in lowered.program.ops() if _has_narrow_weights(op)}
     if not narrow:
         return []
-    evaluation = ModelValues(lowered)
-    graph, interpreter = evaluation.graph, Interpreter(evaluation.graph)
-    ops = [node for node in graph.nodes if not node.is_argument]
-    numbers = {result: value for node in ops for result, value in zip(node.op.results, node.outputs, strict=True)}
-    exact = {value: source.arranged() for value, source in evaluation.sources.items()}
-    exact |= {numbers[result.value]: result.golden for step in lowered.steps for result in step.results}
-    located: dict[str, list[Node]] = defaultdict(list)
-    for node in ops:
-        located[node.op.location.name].append(node)
-
+    emulator = _LayerEmulator(lowered)
     losses = []
-    for step in (step for step in lowered.steps if any(result.location.name in narrow for result in step.results)):
-        known: dict[int, Array] = {}
-        for node in (node for result in step.results for node in located[result.location.name]):
-            for value in (value for value in graph.operands(node) if value not in known):
-                type = graph.types[value]
-                known[value] = stored(as_held(as_array(exact[value]), type), type.dtype)
-            results = interpreter.evaluate(node, [known.get(value) for value in node.inputs], emulated=True)
-            known.update(zip(node.outputs, results, strict=True))
-        scores = (compare(known[numbers[result.value]], as_array(result.golden)) for result in step.results)
-        losses.append((step.location.name, max(score.rel_rms for score in scores)))
+    for step in lowered.steps:
+        if any(result.location.name in narrow for result in step.results):
+            losses.append((step.location.name, emulator.loss(step)))
     return sorted(losses, key=lambda loss: -loss[1])
+
+
+class _LayerEmulator:
+    """Emulates the TTNN ops of one aten op at a time, on the operands that it had in PyTorch."""
+
+    def __init__(self, lowered: Lowered) -> None:
+        model = ModelValues(lowered)
+        self._graph = model.graph
+        self._interpreter = Interpreter(model.graph)
+        self._numbers: dict[Value, int] = {}
+        """What the dataflow graph calls each result of the program."""
+        self._nodes_at: dict[str, list[Node]] = defaultdict(list)
+        for node in model.graph.nodes:
+            if not node.is_argument:
+                self._numbers.update(zip(node.op.results, node.outputs, strict=True))
+                self._nodes_at[node.op.location.name].append(node)
+        self._exact = {value: source.arranged() for value, source in model.sources.items()}
+        for step in lowered.steps:
+            for result in step.results:
+                self._exact[self._numbers[result.value]] = result.golden
+
+    def loss(self, step: LoweredNode) -> float:
+        """The relative RMS of its worst result."""
+        known: dict[int, Array] = {}
+        for result in step.results:
+            for node in self._nodes_at[result.location.name]:
+                self._emulate(node, known)
+        scores = [compare(known[self._numbers[result.value]], as_array(result.golden)) for result in step.results]
+        return max(score.rel_rms for score in scores)
+
+    def _emulate(self, node: Node, known: dict[int, Array]) -> None:
+        for value in self._graph.operands(node):
+            if value not in known:
+                type = self._graph.types[value]
+                known[value] = stored(as_held(as_array(self._exact[value]), type), type.dtype)
+        results = self._interpreter.evaluate(node, [known.get(value) for value in node.inputs], emulated=True)
+        known.update(zip(node.outputs, results, strict=True))
 
 
 def _has_narrow_weights(op: Op) -> bool:

@@ -16,7 +16,8 @@ WRAPPED = "wrapped_model"
 """The attribute under which the model stands while it is exported."""
 
 _FRAME = re.compile(r'File "([^"\n]+)", line (\d+)')
-_LIBRARIES = tuple(os.path.dirname(file) + os.sep for file in (torch.__file__, __file__))
+_TORCH_FOLDER = os.path.dirname(torch.__file__) + os.sep
+_OUR_FOLDER = os.path.dirname(__file__) + os.sep
 _STEP = re.compile(r"\['([^']*)'\]|(\w+)")
 _DYNAMO_WORDS = frozenset({"L", "G", "self", "fn", "getattr", "_modules", "_parameters", "_buffers", WRAPPED})
 
@@ -31,27 +32,37 @@ class Origins:
     """Gives each op a location of its own, since goldens find their values by it."""
 
     def __init__(self) -> None:
-        self._counts = Counter[str]()
+        self._counts: Counter[str] = Counter()
 
     def locate(self, node: Any) -> Location:
         name = "/".join(part for part in (module_path(node), op_name(node.target)) if part)
         self._counts[name] += 1
-        return named_location(name if self._counts[name] == 1 else f"{name}:{self._counts[name]}", _source(node))
+        if self._counts[name] > 1:
+            name += f":{self._counts[name]}"
+        return named_location(name, _source(node))
 
 
 def op_name(target: Any) -> str:
-    is_op = isinstance(target, torch._ops.OpOverload)
-    return str(target).removesuffix(".default") if is_op else str(getattr(target, "__name__", target))
+    if isinstance(target, torch._ops.OpOverload):
+        return str(target).removesuffix(".default")
+    return str(getattr(target, "__name__", target))
 
 
 def module_path(node: Any) -> str:
+    """The innermost module that the op stands in, if any."""
     # An op of the backward graph knows the module of the op whose gradient it computes.
-    stack = node.meta.get("nn_module_stack") or node.meta.get("fwd_nn_module_stack") or {}
-    return next((plain_path(path) for path, _ in reversed(stack.values())), "")
+    stack = node.meta.get("nn_module_stack") or node.meta.get("fwd_nn_module_stack")
+    if not stack:
+        return ""
+    path, _module_class = list(stack.values())[-1]
+    return plain_path(path)
 
 
 def _source(node: Any) -> SourceLine | None:
-    """The innermost line that is not PyTorch's own, if there is one."""
-    frames = [SourceLine(file, int(line)) for file, line in _FRAME.findall(node.meta.get("stack_trace") or "")]
-    frames = [frame for frame in frames if not frame.file.startswith(_LIBRARIES[1])]
-    return next(reversed([frame for frame in frames if not frame.file.startswith(_LIBRARIES)] or frames), None)
+    """The innermost line of the user's code; failing that, the innermost of PyTorch's."""
+    trace = node.meta.get("stack_trace") or ""
+    frames = [SourceLine(file, int(line)) for file, line in _FRAME.findall(trace) if not file.startswith(_OUR_FOLDER)]
+    user_frames = [frame for frame in frames if not frame.file.startswith(_TORCH_FOLDER)]
+    if user_frames:
+        return user_frames[-1]
+    return frames[-1] if frames else None

@@ -13,9 +13,11 @@ from ..dialect import attributes
 from ..ir.type_builder import tensor_type
 from ..model.types import Buffer, DType, TensorType
 
-FLOAT, INTEGER = DType.BF16, DType.I32
+FLOAT = DType.BF16
+INTEGER = DType.I32
 LARGEST_FLOAT = float(torch.finfo(torch.bfloat16).max)
 LARGEST_INTEGER = (1 << 31) - 1
+_LARGEST_U16 = (1 << 16) - 1
 
 Shape = tuple[int, ...]
 Number = bool | int | float
@@ -47,6 +49,8 @@ class TorchData:
 
 @dataclass(frozen=True, eq=False)
 class Form:
+    """A tensor's type, as far as a lowering chooses it. It is interleaved in DRAM unless it is on the host."""
+
     shape: Shape
     dtype: DType
     tiled: bool = True
@@ -54,7 +58,8 @@ class Form:
 
     @property
     def type(self) -> TensorType:
-        return tensor_type(self.shape, self.dtype, self.tiled, Buffer.HOST if self.on_host else Buffer.DRAM)
+        buffer = Buffer.HOST if self.on_host else Buffer.DRAM
+        return tensor_type(self.shape, self.dtype, tiled=self.tiled, buffer=buffer)
 
     @property
     def rank(self) -> int:
@@ -67,6 +72,8 @@ class Form:
 
 @dataclass(frozen=True, eq=False)
 class Operation:
+    """One TTNN op of an expression. Its name leaves the dialect out, and its attributes are MLIR text."""
+
     name: str
     operands: tuple[Tensor, ...]
     results: tuple[Form, ...]
@@ -75,11 +82,13 @@ class Operation:
 
     def result(self, index: int = 0) -> Tensor:
         form = self.results[index]
-        return Tensor(form.shape, form.dtype, form.tiled, form.on_host, self, index)
+        return Tensor(form.shape, form.dtype, tiled=form.tiled, on_host=form.on_host, origin=self, index=index)
 
 
 @dataclass(frozen=True, eq=False)
 class Tensor(Form):
+    """A result of an `Operation`, or data from PyTorch. Rearranging a constant adds no op: the host does that."""
+
     origin: Operation | TorchData | None = None
     index: int = 0
 
@@ -88,7 +97,7 @@ class Tensor(Form):
         return self.origin if isinstance(self.origin, TorchData) and self.origin.constant else None
 
     def to(self, dtype: DType | None = None, tiled: bool = True, on_host: bool = False) -> Tensor:
-        """By default, back to the usual form: tiled, in DRAM."""
+        """Converts it. By default, that is back to the usual form: tiled, in DRAM."""
         dtype = dtype or self.dtype
         if self.constant:
             return replace(self, dtype=dtype, tiled=tiled, on_host=on_host)
@@ -97,16 +106,18 @@ class Tensor(Form):
             x = op("typecast", x.to(), dtype=dtype)
         if x.tiled != tiled:
             x = op("to_layout", x, tiled=tiled)
-        return Operation("from_device", (x,), (Form(x.shape, dtype, tiled, True),)).result() if on_host else x
+        if on_host:
+            return Operation("from_device", (x,), (Form(x.shape, dtype, tiled=tiled, on_host=True),)).result()
+        return x
 
     def reshape(self, sizes: Sequence[int]) -> Tensor:
         known = math.prod(size for size in sizes if size != -1)
         shape = tuple(self.volume // known if size == -1 else size for size in sizes)
         if shape == self.shape:
             return self
-        return self._arranged("reshape", shape, shape) or op(
-            "reshape", self, shape=shape, _shape=attributes.ints(shape)
-        )
+        if self.constant:
+            return self._arranged("reshape", shape, shape)
+        return op("reshape", self, shape=shape, _shape=attributes.ints(shape))
 
     def permute(self, dims: Sequence[int]) -> Tensor:
         order = tuple(dim % self.rank for dim in dims)
@@ -114,8 +125,9 @@ class Tensor(Form):
         moved = [dim for dim in order if self.shape[dim] != 1]
         if moved == sorted(moved):
             return self.reshape(shape)
-        permutation = attributes.array(order, "i64")
-        return self._arranged("permute", order, shape) or op("permute", self, shape=shape, permutation=permutation)
+        if self.constant:
+            return self._arranged("permute", order, shape)
+        return op("permute", self, shape=shape, permutation=attributes.array(order, "i64"))
 
     def swap(self, first: int, second: int) -> Tensor:
         order = list(range(self.rank))
@@ -127,15 +139,19 @@ class Tensor(Form):
         return self.reshape((1,) * (rank - self.rank) + self.shape)
 
     def expand(self, shape: Sequence[int]) -> Tensor:
-        x, shape = self.with_rank(len(shape)), tuple(shape)
+        x = self.with_rank(len(shape))
+        shape = tuple(shape)
         if x.shape == shape:
             return x
-        counts = attributes.shape([wanted // size for wanted, size in zip(shape, x.shape, strict=True)])
-        return x._arranged("expand", shape, shape) or op("repeat", x, shape=shape, repeat_dims=counts)
+        counts = [wanted // size for wanted, size in zip(shape, x.shape, strict=True)]
+        if x.constant:
+            return x._arranged("expand", shape, shape)
+        return op("repeat", x, shape=shape, repeat_dims=attributes.shape(counts))
 
-    def _arranged(self, method: str, argument: Shape, shape: Shape) -> Tensor | None:
-        if (source := self.constant) is None:
-            return None
+    def _arranged(self, method: str, argument: Shape, shape: Shape) -> Tensor:
+        """This constant, once the host has called one more of PyTorch's methods on it."""
+        source = self.constant
+        assert source
         return replace(self, shape=shape, origin=replace(source, steps=(*source.steps, (method, argument))))
 
 
@@ -148,13 +164,18 @@ def op(
     takes_device: bool = False,
     **texts: str,
 ) -> Tensor:
-    """The result is like the first operand, but for what is given. Other keywords are attributes, less a leading _."""
+    """The one result of a new op. It is like the first operand, but for what is given.
+
+    Other keywords are attributes. A leading underscore is dropped, so `_shape` is the attribute `shape`.
+    """
     like = operands[0] if operands else Form((), FLOAT)
     result = Form(
-        like.shape if shape is None else tuple(shape), dtype or like.dtype, like.tiled if tiled is None else tiled
+        shape=like.shape if shape is None else tuple(shape),
+        dtype=dtype or like.dtype,
+        tiled=like.tiled if tiled is None else tiled,
     )
     named = {key.removeprefix("_"): text for key, text in texts.items()}
-    return Operation(name, operands, (result,), named, takes_device).result()
+    return Operation(name, operands, (result,), attributes=named, takes_device=takes_device).result()
 
 
 def full(shape: Sequence[int], value: Number, dtype: DType) -> Tensor:
@@ -163,15 +184,22 @@ def full(shape: Sequence[int], value: Number, dtype: DType) -> Tensor:
 
 
 def saturated(value: Number, dtype: DType) -> int | float:
-    """Masks use the lowest number of their type, which must not round to an infinity."""
+    """The value, within what the device holds. Masks use the lowest number, which must not round to an infinity."""
     if not dtype.is_float:
         return int(max(-LARGEST_INTEGER - 1, min(value, LARGEST_INTEGER)))
-    return max(-LARGEST_FLOAT, min(float(value), LARGEST_FLOAT)) if math.isfinite(value) else float(value)
+    if not math.isfinite(value):
+        return float(value)
+    return max(-LARGEST_FLOAT, min(float(value), LARGEST_FLOAT))
 
 
 def device_dtype(dtype: Any) -> DType:
-    """As in tt-mlir, a mask is a float that holds 0 or 1."""
+    """The type in which the device holds one of PyTorch's. As in tt-mlir, a mask is a float that holds 0 or 1."""
     return FLOAT if dtype.is_floating_point or dtype is torch.bool else INTEGER
+
+
+def index_dtype(count: int) -> DType:
+    """The type in which TT-NN gives positions among this many elements."""
+    return DType.U16 if count <= _LARGEST_U16 else DType.U32
 
 
 def from_torch(source: TorchData) -> Tensor:

@@ -14,7 +14,7 @@ from ..options import WEIGHT_FORMATS, ModelOptions
 from ..tensors import FLOAT, Shape, Tensor, device_dtype
 
 Lowering = Callable[..., Any]
-"""Takes a `AtenCall`, then the op's arguments with their defaults filled in, and gives a `Tensor` for each result.
+"""Takes an `AtenCall`, then the op's arguments with their defaults filled in, and gives a `Tensor` for each result.
 
 It may give `NotImplemented` for arguments that PyTorch's decomposition of the op should handle.
 """
@@ -22,6 +22,8 @@ It may give `NotImplemented` for arguments that PyTorch's decomposition of the o
 
 @dataclass(frozen=True)
 class AtenCall:
+    """One call of an aten op as PyTorch ran it. `shape` and `dtype` are those of its first result on the device."""
+
     op: Any
     arguments: Sequence[Any]
     """PyTorch's own, for their types and strides. They may hold no elements."""
@@ -37,16 +39,22 @@ class AtenCall:
         return device_dtype(self.results[0].dtype)
 
     @property
+    def float_dtype(self) -> DType:
+        """The type to compute in where TT-NN has only floats. Integers need the bits of float32."""
+        return FLOAT if self.dtype.is_float else DType.F32
+
+    @property
     def is_mask(self) -> bool:
         return self.results[0].dtype is torch.bool
 
     def weight_format(self, weight: Tensor) -> DType:
-        """What is computed while the model runs is no weight."""
+        """The type in which to store this operand. What is computed while the model runs is no weight."""
         source = weight.constant
         return WEIGHT_FORMATS[self.options.weight_format] if source and source.variable else FLOAT
 
     @property
     def product_config(self) -> str:
+        """The compute config of matrix products and convolutions."""
         return attributes.compute_config(
             self.options.math_fidelity, fp32_accumulation=self.options.fp32_accumulation, packer_l1_acc=True
         )

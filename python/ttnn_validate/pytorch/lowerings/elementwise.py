@@ -11,12 +11,13 @@ import numpy as np
 import torch
 
 from ...dialect import attributes
+from ...ir.syntax import quote
 from ...model.types import DType
 from ..tensors import FLOAT, INTEGER, NoLowering, Number, Shape, Tensor, full, op, saturated
 from .call import AtenCall
 
 Operand = Tensor | Number
-_NARROW = (torch.uint8, torch.int8, torch.int16)
+_NARROW_INTEGERS = (torch.uint8, torch.int8, torch.int16)
 _BROADCAST_RANK = 4
 """Above it, TT-NN broadcasts only some dimensions."""
 
@@ -25,13 +26,23 @@ def elementwise(name: str, *operands: Operand, dtype: DType = FLOAT) -> Tensor:
     """Converts the operands to `dtype` and broadcasts them."""
     shape: Shape = np.broadcast_shapes(*(x.shape for x in operands if isinstance(x, Tensor)))
     rank = len(shape)
-    tensors = [x.to(dtype).with_rank(rank) if isinstance(x, Tensor) else full((1,) * rank, x, dtype) for x in operands]
+    tensors = []
+    for x in operands:
+        tensors.append(x.to(dtype).with_rank(rank) if isinstance(x, Tensor) else full((1,) * rank, x, dtype))
     if rank <= _BROADCAST_RANK or all(x.shape == shape for x in tensors):
         return op(name, *tensors, shape=shape)
-    split = rank - _BROADCAST_RANK + 1
-    tensors = [x if math.prod(x.shape[:split]) == 1 else x.expand(shape[:split] + x.shape[split:]) for x in tensors]
-    merged = (math.prod(shape[:split]), *shape[split:])
-    return op(name, *(x.reshape((-1, *x.shape[split:])) for x in tensors), shape=merged).reshape(shape)
+    merged_count = rank - _BROADCAST_RANK + 1
+    leading = shape[:merged_count]
+    merged = [_with_leading_merged(x, leading) for x in tensors]
+    return op(name, *merged, shape=(math.prod(leading), *shape[merged_count:])).reshape(shape)
+
+
+def _with_leading_merged(x: Tensor, leading: Shape) -> Tensor:
+    """`x` with its first dimensions as one. Unless they are all 1, they are first broadcast to `leading`."""
+    trailing = x.shape[len(leading) :]
+    if math.prod(x.shape[: len(leading)]) != 1:
+        x = x.expand(leading + trailing)
+    return x.reshape((-1, *trailing))
 
 
 def scaled(x: Operand, factor: Number, dtype: DType = FLOAT) -> Operand:
@@ -53,22 +64,24 @@ def binary(name: str, call: AtenCall, a: Operand, b: Operand) -> Tensor:
 
 
 def add(call: AtenCall, a: Operand, b: Operand, alpha: Number = 1) -> Tensor:
-    return binary("logical_or" if call.is_mask else "add", call, a, scaled(b, alpha, call.dtype))
+    name = "logical_or" if call.is_mask else "add"
+    return elementwise(name, a, scaled(b, alpha, call.dtype), dtype=call.dtype)
 
 
 def sub(call: AtenCall, a: Operand, b: Operand, alpha: Number = 1) -> Tensor:
-    return binary("subtract", call, a, scaled(b, alpha, call.dtype))
+    return elementwise("subtract", a, scaled(b, alpha, call.dtype), dtype=call.dtype)
 
 
 def rsub(call: AtenCall, a: Operand, b: Operand, alpha: Number = 1) -> Tensor:
-    return sub(call, b, a, alpha)
+    return sub(call, b, a, alpha=alpha)
 
 
 def div(call: AtenCall, a: Operand, b: Operand, rounding_mode: str | None = None) -> Tensor:
     if rounding_mode is None:
         return elementwise("divide", a, b)
     quotient = elementwise("divide", a, b, dtype=DType.F32)
-    return (op("floor", quotient) if rounding_mode == "floor" else _truncated(quotient)).to(call.dtype)
+    rounded = op("floor", quotient) if rounding_mode == "floor" else _truncated(quotient)
+    return rounded.to(call.dtype)
 
 
 def _truncated(x: Tensor) -> Tensor:
@@ -80,23 +93,37 @@ def trunc(call: AtenCall, x: Tensor) -> Tensor:
 
 
 def fmod(call: AtenCall, a: Operand, b: Operand) -> Tensor:
-    return sub(call, a, binary("multiply", call, div(call, a, b, "trunc"), b))
+    quotient = div(call, a, b, rounding_mode="trunc")
+    return sub(call, a, elementwise("multiply", quotient, b, dtype=call.dtype))
 
 
-def compare(name: str, call: AtenCall | None, a: Operand, b: Operand) -> Tensor:
-    floats = {x.dtype.is_float if isinstance(x, Tensor) else isinstance(x, float) for x in (a, b)}
-    integers = any(isinstance(x, Tensor) and not x.dtype.is_float for x in (a, b))
-    # bfloat16 would merge integers above 256.
-    dtype = FLOAT if not integers else DType.F32 if True in floats else INTEGER
+def compare(name: str, call: AtenCall, a: Operand, b: Operand) -> Tensor:
+    return _compared(name, a, b)
+
+
+def _compared(name: str, a: Operand, b: Operand) -> Tensor:
+    has_integer_tensor = any(isinstance(x, Tensor) and not x.dtype.is_float for x in (a, b))
+    if not has_integer_tensor:
+        dtype = FLOAT
+    elif _is_float(a) or _is_float(b):
+        # bfloat16 would merge integers above 256.
+        dtype = DType.F32
+    else:
+        dtype = INTEGER
     return elementwise(name, a, b, dtype=dtype).to(FLOAT)
 
 
+def _is_float(x: Operand) -> bool:
+    return x.dtype.is_float if isinstance(x, Tensor) else isinstance(x, float)
+
+
 def as_mask(x: Tensor) -> Tensor:
-    return compare("ne", None, x, 0)
+    return _compared("ne", x, 0)
 
 
 def logical(name: str, call: AtenCall, *operands: Operand) -> Tensor:
-    return elementwise(name, *(as_mask(x) if isinstance(x, Tensor) and x.dtype is INTEGER else x for x in operands))
+    floats = [as_mask(x) if isinstance(x, Tensor) and x.dtype is INTEGER else x for x in operands]
+    return elementwise(name, *floats)
 
 
 def bitwise(name: str, call: AtenCall, *operands: Operand) -> Tensor:
@@ -108,28 +135,35 @@ def bitwise(name: str, call: AtenCall, *operands: Operand) -> Tensor:
 
 
 def power(call: AtenCall, base: Operand, exponent: Operand) -> Tensor:
-    dtype = FLOAT if call.dtype.is_float else DType.F32
+    dtype = call.float_dtype
     if isinstance(exponent, Tensor) or not isinstance(base, Tensor):
         return elementwise("pow_tensor", base, exponent, dtype=dtype).to(call.dtype)
     raised = op("pow_scalar", base.to(dtype), rhs=attributes.number(float(abs(exponent))))
-    return (op("reciprocal", raised) if exponent < 0 else raised).to(call.dtype)
+    if exponent < 0:
+        raised = op("reciprocal", raised)
+    return raised.to(call.dtype)
 
 
-def where(call: AtenCall, condition: Tensor, a: Operand, b: Operand) -> Tensor:
-    """TT-NN wants the condition in the type of the values, and selects integers as float32."""
-    return elementwise("where", condition, a, b, dtype=FLOAT if call.dtype.is_float else DType.F32).to(call.dtype)
+def where(call: AtenCall, condition: Tensor, chosen: Operand, otherwise: Operand) -> Tensor:
+    # TT-NN wants the condition in the type of the values, and selects integers as float32.
+    operands = condition, chosen, otherwise
+    return elementwise("where", *operands, dtype=call.float_dtype).to(call.dtype)
 
 
 def masked_fill(call: AtenCall, x: Tensor, mask: Tensor, value: Operand) -> Tensor:
-    return where(call, mask, value, x)
+    return where(call, mask, chosen=value, otherwise=x)
 
 
 def clamp(call: AtenCall, x: Tensor, low: Operand | None = None, high: Operand | None = None) -> Tensor:
     if isinstance(low, int | float) and isinstance(high, int | float):
-        least, most = (attributes.number(saturated(bound, call.dtype)) for bound in (low, high))
+        least = attributes.number(saturated(low, call.dtype))
+        most = attributes.number(saturated(high, call.dtype))
         return op("clamp_scalar", x.to(call.dtype), min=least, max=most)
-    x = x if low is None else binary("maximum", call, x, low)
-    return x if high is None else binary("minimum", call, x, high)
+    if low is not None:
+        x = elementwise("maximum", x, low, dtype=call.dtype)
+    if high is not None:
+        x = elementwise("minimum", x, high, dtype=call.dtype)
+    return x
 
 
 def gelu(call: AtenCall, x: Tensor, approximate: str) -> Any:
@@ -138,7 +172,7 @@ def gelu(call: AtenCall, x: Tensor, approximate: str) -> Any:
 
 def gelu_backward(call: AtenCall, gradient: Tensor, x: Tensor, approximate: str) -> Tensor:
     rows = x.shape if 2 <= x.rank <= 4 else (-1, *x.with_rank(1).shape[-1:])
-    return op("gelu_bw", gradient.reshape(rows), x.reshape(rows), approximate=f'"{approximate}"').reshape(x.shape)
+    return op("gelu_bw", gradient.reshape(rows), x.reshape(rows), approximate=quote(approximate)).reshape(x.shape)
 
 
 def leaky_relu(call: AtenCall, x: Tensor, slope: float) -> Tensor:
@@ -160,7 +194,7 @@ def copy(call: AtenCall, destination: Tensor, source: Tensor, *_: Any) -> Tensor
 def _converted(call: AtenCall, x: Tensor, original: Any) -> Tensor:
     if call.is_mask and original.dtype is not torch.bool:
         return as_mask(x)
-    if call.results[0].dtype in _NARROW and original.dtype not in (call.results[0].dtype, torch.bool):
+    if call.results[0].dtype in _NARROW_INTEGERS and original.dtype not in (call.results[0].dtype, torch.bool):
         raise NoLowering("the device holds integers in 32 bits, so they would not wrap around")
     return x.to(call.dtype)
 
@@ -182,7 +216,7 @@ LOWERINGS = MappingProxyType(
         "_to_copy": convert,
         "add": add,
         "clamp": clamp,
-        "clamp_max": lambda call, x, high: clamp(call, x, None, high),
+        "clamp_max": lambda call, x, high: clamp(call, x, high=high),
         "clamp_min": clamp,
         "convert_element_type": convert,
         "copy": copy,
@@ -192,8 +226,8 @@ LOWERINGS = MappingProxyType(
         "gelu": gelu,
         "gelu_backward": gelu_backward,
         "hardtanh": clamp,
-        "isinf": lambda call, x: compare("eq", call, op("abs", x), math.inf),
-        "isnan": lambda call, x: compare("ne", call, x, x),
+        "isinf": lambda call, x: _compared("eq", op("abs", x), math.inf),
+        "isnan": lambda call, x: _compared("ne", x, x),
         "leaky_relu": leaky_relu,
         "log10": partial(logarithm, 10),
         "log2": partial(logarithm, 2),

@@ -13,7 +13,7 @@ import torch
 
 from ...dialect import attributes
 from ...model.types import DType
-from ..tensors import INTEGER, NoLowering, Tensor, constant, full, op
+from ..tensors import INTEGER, NoLowering, Shape, Tensor, constant, full, op
 from .call import AtenCall
 from .elementwise import Operand, elementwise, where
 from .movement import sliced
@@ -22,8 +22,9 @@ _REDUCTIONS = MappingProxyType({None: "invalid", "add": "sum", "sum": "sum", "mu
 
 
 def rows_at(table: Tensor, indices: Tensor) -> Tensor:
-    """Of a matrix. The result has one row for each index."""
-    count, width = indices.volume, table.shape[1]
+    """The rows of a matrix, one for each index."""
+    count = indices.volume
+    width = table.shape[1]
     if not table.dtype.is_float:
         # An embedding is bfloat16.
         return gathered(table, 0, indices.reshape((count, 1)).expand((count, width)))
@@ -32,18 +33,22 @@ def rows_at(table: Tensor, indices: Tensor) -> Tensor:
 
 
 def gathered(x: Tensor, dim: int, indices: Tensor) -> Tensor:
+    """PyTorch's `gather`. TT-NN's wants two dimensions or more, and `x` no larger than the indices in the others."""
+    own_rank = max(x.rank, 1)
     rank = max(x.rank, 2)
-    dim = dim % max(x.rank, 1) + rank - max(x.rank, 1)
-    x, wide = x.with_rank(rank), indices.with_rank(rank).to(DType.U32)
-    for axis in (axis for axis in range(rank) if axis != dim):
-        x = sliced(x, axis, 0, wide.shape[axis])
-    return op("gather", x, wide, shape=wide.shape, dim=attributes.integer(dim)).reshape(indices.shape)
+    dim = dim % own_rank + rank - own_rank
+    x = x.with_rank(rank)
+    positions = indices.with_rank(rank).to(DType.U32)
+    for axis in range(rank):
+        if axis != dim:
+            x = sliced(x, axis, end=positions.shape[axis])
+    return op("gather", x, positions, shape=positions.shape, dim=attributes.integer(dim)).reshape(indices.shape)
 
 
-def scattered(x: Tensor, dim: int, indices: Tensor, source: Tensor, reduce: str | None) -> Tensor:
+def scattered(x: Tensor, dim: int, indices: Tensor, *, source: Tensor, reduce: str | None = None) -> Tensor:
     if reduce not in _REDUCTIONS:
         raise NoLowering(f"TT-NN's scatter cannot reduce with '{reduce}'")
-    operands = (part.with_rank(1).to(tiled=False) for part in (x, indices, source.to(x.dtype)))
+    operands = [part.with_rank(1).to(tiled=False) for part in (x, indices, source.to(x.dtype))]
     kind = attributes.reduce_type(_REDUCTIONS[reduce])
     result = op("scatter", *operands, dim=attributes.integer(dim % max(x.rank, 1)), scatter_reduce_type=kind)
     return result.to().reshape(x.shape)
@@ -58,15 +63,16 @@ def index_select(call: AtenCall, x: Tensor, dim: int, indices: Tensor) -> Tensor
 
 
 def selected(x: Tensor, dim: int, indices: Tensor) -> Tensor:
-    first = x.swap(0, dim)
-    return (
-        rows_at(first.reshape((first.shape[0], -1)), indices).reshape((indices.volume, *first.shape[1:])).swap(0, dim)
-    )
+    moved = x.swap(0, dim)
+    rows = rows_at(moved.reshape((moved.shape[0], -1)), indices)
+    return rows.reshape((indices.volume, *moved.shape[1:])).swap(0, dim)
 
 
 def flip(call: AtenCall, x: Tensor, dims: list[int]) -> Tensor:
-    for dim in (dim for dim in dims if x.rank and x.shape[dim] > 1):
-        x = selected(x, dim, constant(torch.arange(x.shape[dim] - 1, -1, -1)))
+    for dim in dims:
+        if x.rank and x.shape[dim] > 1:
+            backwards = torch.arange(x.shape[dim] - 1, -1, -1)
+            x = selected(x, dim, constant(backwards))
     return x
 
 
@@ -81,20 +87,13 @@ class _Subscript:
         self._order = [*given, *others]
         self._moved = x.permute(self._order)
         self.matrix = self._moved.reshape((math.prod(x.shape[dim] for dim in given), -1))
-        row: Tensor | None = None
-        for dim, index in given.items():
-            # An index may count from the end.
-            position = elementwise("remainder", index, x.shape[dim], dtype=INTEGER)
-            if row is not None:
-                row = elementwise("multiply", row, x.shape[dim], dtype=INTEGER)
-            row = position if row is None else elementwise("add", row, position, dtype=INTEGER)
-        assert row is not None
-        self.rows = row
+        self.rows = _row_numbers(given, x.shape)
         # The dimensions of the indices stay in place if they are neighbours, and otherwise come first.
-        before = min(given) if max(given) - min(given) < len(given) else 0
+        are_neighbours = max(given) - min(given) < len(given)
+        place = min(given) if are_neighbours else 0
         sizes = [x.shape[dim] for dim in others]
-        self._blocks = math.prod(sizes[:before]), row.volume, math.prod(sizes[before:])
-        self.shape = (*sizes[:before], *row.shape, *sizes[before:])
+        self._blocks = math.prod(sizes[:place]), self.rows.volume, math.prod(sizes[place:])
+        self.shape = (*sizes[:place], *self.rows.shape, *sizes[place:])
 
     def from_rows(self, rows: Tensor) -> Tensor:
         before, count, after = self._blocks
@@ -105,6 +104,21 @@ class _Subscript:
 
     def from_matrix(self, matrix: Tensor) -> Tensor:
         return matrix.reshape(self._moved.shape).permute(np.argsort(self._order).tolist())
+
+
+def _row_numbers(indices: dict[int, Tensor], shape: Shape) -> Tensor:
+    """The indices of several dimensions as one index into those dimensions flattened."""
+    rows: Tensor | None = None
+    for dim, index in indices.items():
+        # An index may count from the end.
+        position = elementwise("remainder", index, shape[dim], dtype=INTEGER)
+        if rows is None:
+            rows = position
+        else:
+            start = elementwise("multiply", rows, shape[dim], dtype=INTEGER)
+            rows = elementwise("add", start, position, dtype=INTEGER)
+    assert rows is not None
+    return rows
 
 
 def _has_mask(call: AtenCall) -> bool:
@@ -118,30 +132,38 @@ def index(call: AtenCall, x: Tensor, indices: list[Tensor | None]) -> Tensor:
 
 def index_put(call: AtenCall, x: Tensor, indices: list[Any], values: Tensor, accumulate: bool) -> Tensor:
     if _has_mask(call) and len(indices) == 1 and values.volume == 1:
-        mask, value = indices[0].reshape(indices[0].shape + (1,) * (x.rank - indices[0].rank)), values.reshape(())
-        return where(call, mask, elementwise("add", x, value, dtype=x.dtype) if accumulate else value, x)
+        (mask,) = indices
+        mask = mask.reshape(mask.shape + (1,) * (x.rank - mask.rank))
+        value = values.reshape(())
+        if accumulate:
+            value = elementwise("add", x, value, dtype=x.dtype)
+        return where(call, mask, chosen=value, otherwise=x)
     subscript = _Subscript(call, x, indices)
     rows = subscript.to_rows(values)
     places = subscript.rows.reshape((-1, 1)).expand(rows.shape)
-    return subscript.from_matrix(scattered(subscript.matrix, 0, places, rows, "add" if accumulate else None))
+    written = scattered(subscript.matrix, 0, places, source=rows, reduce="add" if accumulate else None)
+    return subscript.from_matrix(written)
 
 
 def scatter(call: AtenCall, x: Tensor, dim: int, indices: Tensor, source: Operand, reduce: str | None = None) -> Tensor:
-    source = source if isinstance(source, Tensor) else full(indices.shape, source, x.dtype)
+    if not isinstance(source, Tensor):
+        source = full(indices.shape, source, x.dtype)
     for axis, size in enumerate(indices.shape):
-        source = sliced(source, axis, 0, size)
-    return scattered(x, dim, indices, source, reduce)
+        source = sliced(source, axis, end=size)
+    return scattered(x, dim, indices, source=source, reduce=reduce)
 
 
 def scatter_reduce(
     call: AtenCall, x: Tensor, dim: int, indices: Tensor, source: Tensor, reduce: str, include_self: bool
 ) -> Tensor:
     if not include_self:
-        x = scatter(call, x, dim, indices, int(reduce == "prod"))
-    return scatter(call, x, dim, indices, source, reduce)
+        neutral = 1 if reduce == "prod" else 0
+        x = scatter(call, x, dim, indices=indices, source=neutral)
+    return scatter(call, x, dim, indices=indices, source=source, reduce=reduce)
 
 
 def _storage_order(original: Any) -> list[int]:
+    """The order of dimensions in which PyTorch's tensor is contiguous."""
     order = sorted(range(original.dim()), key=lambda dim: -original.stride(dim))
     if not original.permute(order).is_contiguous():
         raise NoLowering("its operand is not all of its storage")
@@ -151,23 +173,26 @@ def _storage_order(original: Any) -> list[int]:
 def _places(original: Any, size: list[int], stride: list[int], offset: int | None) -> Any:
     """Where in the operand's storage each element of the view is."""
     start = 0 if offset is None else offset - original.storage_offset()
-    if start < 0 or start + sum((n - 1) * step for n, step in zip(size, stride, strict=True)) >= original.numel():
+    last = start + sum((count - 1) * step for count, step in zip(size, stride, strict=True))
+    if start < 0 or last >= original.numel():
         raise NoLowering("it reaches outside its operand")
     return torch.arange(original.numel()).as_strided(size, stride, start).flatten()
 
 
 def as_strided(call: AtenCall, x: Tensor, *view: Any) -> Tensor:
-    stored, places = x.permute(_storage_order(call.arguments[0])), _places(call.arguments[0], *view)
+    stored = x.permute(_storage_order(call.arguments[0]))
+    places = _places(call.arguments[0], *view)
     if not torch.equal(places, torch.arange(x.volume)):
         stored = gathered(stored.reshape((-1,)), 0, constant(places))
     return stored.reshape(call.shape)
 
 
 def as_strided_scatter(call: AtenCall, x: Tensor, source: Tensor, *view: Any) -> Tensor:
-    order, places = _storage_order(call.arguments[0]), _places(call.arguments[0], *view)
+    order = _storage_order(call.arguments[0])
+    places = _places(call.arguments[0], *view)
     stored = x.permute(order)
     if not torch.equal(places, torch.arange(x.volume)):
-        source = scattered(stored.reshape((-1,)), 0, constant(places), source.reshape((-1,)), None)
+        source = scattered(stored.reshape((-1,)), 0, constant(places), source=source.reshape((-1,)))
     return source.reshape(stored.shape).permute(np.argsort(order).tolist())
 
 

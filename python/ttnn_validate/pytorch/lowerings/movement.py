@@ -16,9 +16,10 @@ from .call import AtenCall
 from .elementwise import Operand, elementwise, scaled
 
 
-def sliced(x: Tensor, dim: int, start: int | None, end: int | None, step: int = 1) -> Tensor:
-    """With Python's rules for the bounds."""
-    dim, taken = dim % x.rank, range(x.shape[dim])[start:end:step]
+def sliced(x: Tensor, dim: int, start: int | None = None, end: int | None = None, step: int = 1) -> Tensor:
+    """A slice along one dimension, with Python's rules for the bounds."""
+    dim %= x.rank
+    taken = range(x.shape[dim])[start:end:step]
     if len(taken) == x.shape[dim]:
         return x
 
@@ -36,10 +37,18 @@ def sliced(x: Tensor, dim: int, start: int | None, end: int | None, step: int = 
 
 
 def joined(parts: Sequence[Tensor], dim: int) -> Tensor:
-    first, *others = parts = [part for part in parts if part.volume]
+    parts = [part for part in parts if part.volume]
+    first, *others = parts
+    if not others:
+        return first
     shape = list(first.shape)
     shape[dim] = sum(part.shape[dim] for part in parts)
-    return op("concat", *parts, shape=shape, dim=attributes.integer(dim % first.rank)) if others else first
+    return op("concat", *parts, shape=shape, dim=attributes.integer(dim % first.rank))
+
+
+def _end_after(index: int) -> int | None:
+    """The end of a slice whose last element is at `index`, which may count from the back."""
+    return None if index == -1 else index + 1
 
 
 def reshape(call: AtenCall, x: Tensor, *_: Any, **__: Any) -> Tensor:
@@ -57,12 +66,12 @@ def repeat(call: AtenCall, x: Tensor, counts: list[int]) -> Tensor:
 
 
 def select(call: AtenCall, x: Tensor, dim: int, index: int) -> Tensor:
-    return sliced(x, dim, index, index + 1 or None).reshape(call.shape)
+    return sliced(x, dim, start=index, end=_end_after(index)).reshape(call.shape)
 
 
 def split(call: AtenCall, x: Tensor, sizes: Any, dim: int) -> list[Tensor]:
     ends = itertools.accumulate((part.shape[dim] for part in call.results), initial=0)
-    return [sliced(x, dim, start, end) for start, end in itertools.pairwise(ends)]
+    return [sliced(x, dim, start=start, end=end) for start, end in itertools.pairwise(ends)]
 
 
 def slice_scatter(
@@ -71,23 +80,28 @@ def slice_scatter(
     if step != 1:
         return NotImplemented
     taken = range(x.shape[dim])[start:end]
-    return joined(
-        [sliced(x, dim, 0, taken.start), source.to(x.dtype), sliced(x, dim, taken.start + len(taken), None)], dim
-    )
+    before = sliced(x, dim, end=taken.start)
+    after = sliced(x, dim, start=taken.start + len(taken))
+    return joined([before, source.to(x.dtype), after], dim)
 
 
 def select_scatter(call: AtenCall, x: Tensor, source: Tensor, dim: int, index: int) -> Any:
-    place = sliced(x, dim, index, index + 1 or None)
-    return slice_scatter(call, x, source.reshape(place.shape), dim, index, index + 1 or None, 1)
+    end = _end_after(index)
+    place = sliced(x, dim, start=index, end=end)
+    return slice_scatter(call, x, source.reshape(place.shape), dim=dim, start=index, end=end, step=1)
 
 
 def constant_pad(call: AtenCall, x: Tensor, widths: list[int], value: Number) -> Tensor:
-    """TT-NN pads tiles at the end only, and only the last dimensions."""
+    """Joins borders to `x`, since TT-NN pads tiles at the end only, and only the last dimensions."""
+    # The widths are pairs, the last dimension's first. One that is negative cuts elements off.
     for dim, before, after in zip(itertools.count(-1, -1), widths[::2], widths[1::2]):
-        x = sliced(x, dim, max(-before, 0), min(after, 0) or None)
-        borders = [list(x.shape), list(x.shape)]
-        borders[0][dim], borders[1][dim] = max(before, 0), max(after, 0)
-        x = joined([full(borders[0], value, x.dtype), x, full(borders[1], value, x.dtype)], dim)
+        x = sliced(x, dim, start=max(-before, 0), end=after if after < 0 else None)
+        borders = []
+        for width in (before, after):
+            shape = list(x.shape)
+            shape[dim] = max(width, 0)
+            borders.append(full(shape, value, x.dtype))
+        x = joined([borders[0], x, borders[1]], dim)
     return x
 
 
@@ -98,7 +112,9 @@ def filled(call: AtenCall, value: Operand) -> Tensor:
 
 
 def arange(call: AtenCall, *bounds: Number, **options: Any) -> Operand:
-    start, step = (bounds[0] if bounds[1:] else 0), (bounds[2] if bounds[2:] else options.get("step", 1))
+    """`bounds` is the end alone, or a start, an end and perhaps a step."""
+    start = bounds[0] if len(bounds) > 1 else 0
+    step = bounds[2] if len(bounds) > 2 else options.get("step", 1)
     return sequence(call, start, step)
 
 

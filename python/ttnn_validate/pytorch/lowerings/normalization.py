@@ -30,15 +30,19 @@ def log_softmax(call: AtenCall, x: Tensor, dim: int, *_: Any) -> Tensor:
     return elementwise("subtract", shifted, op("log", reduced("sum", op("exp", shifted), dim)))
 
 
-def _norm(name: str, x: Tensor, sizes: list[int], weight: Tensor | None, bias: Tensor | None, epsilon: float) -> Tensor:
+def _norm(
+    name: str, x: Tensor, sizes: list[int], *, weight: Tensor | None, bias: Tensor | None, epsilon: float
+) -> Tensor:
+    """A norm over the last dimensions, whose `sizes` become one row."""
     rows = x.reshape((*x.shape[: -len(sizes)], -1)).with_rank(2)
     operands = [rows, *(part.reshape((-1,)) for part in (weight, bias) if part)]
     texts: Any = {
         "epsilon": attributes.number(float(epsilon)),
         "operandSegmentSizes": attributes.array([1, int(weight is not None), int(bias is not None)]),
-        # tt-mlir's layer_norm takes no config. TT-NN's default for it is as precise as this.
-        **({"compute_config": attributes.compute_config()} if name == "rms_norm" else {}),
     }
+    # tt-mlir's layer_norm takes no config. TT-NN's default for it is as precise as this.
+    if name == "rms_norm":
+        texts["compute_config"] = attributes.compute_config()
     return op(name, *operands, **texts).reshape(x.shape)
 
 
@@ -50,11 +54,14 @@ def layer_norm(
     call: AtenCall, x: Tensor, sizes: list[int], weight: Tensor | None, bias: Tensor | None, epsilon: float
 ) -> Any:
     mean, _, variance = moments(x, range(-len(sizes), 0))
-    return _norm("layer_norm", x, sizes, weight, bias, epsilon), mean, _inverse_deviation(variance, epsilon)
+    result = _norm("layer_norm", x, sizes, weight=weight, bias=bias, epsilon=epsilon)
+    return result, mean, _inverse_deviation(variance, epsilon)
 
 
 def rms_norm(call: AtenCall, x: Tensor, sizes: list[int], weight: Tensor | None, epsilon: float | None) -> Any:
-    return NotImplemented if epsilon is None else _norm("rms_norm", x, sizes, weight, None, epsilon)
+    if epsilon is None:
+        return NotImplemented
+    return _norm("rms_norm", x, sizes, weight=weight, bias=None, epsilon=epsilon)
 
 
 def batch_norm(
@@ -78,12 +85,14 @@ def batch_norm(
 def group_norm(
     call: AtenCall, x: Tensor, weight: Any, bias: Any, batch: int, channels: int, _: int, groups: int, epsilon: float
 ) -> Any:
-    """TT-NN's own wants sharded operands and masks that are laid out for the grid."""
+    """Made of plain ops, since TT-NN's own wants sharded operands and masks that are laid out for the grid."""
     mean, centered, variance = moments(x.reshape((batch, groups, channels // groups, -1)), (2, 3))
     scale = _inverse_deviation(variance, epsilon)
     result = elementwise("multiply", centered, scale)
-    for name, part in (("multiply", weight), ("add", bias)):
-        result = elementwise(name, result, part.reshape((groups, -1, 1))) if part else result
+    if weight:
+        result = elementwise("multiply", result, weight.reshape((groups, -1, 1)))
+    if bias:
+        result = elementwise("add", result, bias.reshape((groups, -1, 1)))
     return result.reshape(x.shape), mean.reshape((batch, groups)), scale.reshape((batch, groups))
 
 

@@ -10,28 +10,35 @@ from typing import Any
 
 from ...dialect import attributes
 from ...model.types import TILE, DType
-from ..tensors import FLOAT, INTEGER, Form, Operation, Tensor, op
+from ..tensors import FLOAT, INTEGER, Form, Operation, Tensor, index_dtype, op
 from .call import AtenCall
 from .elementwise import as_mask, elementwise
 
 Dims = Sequence[int] | int | None
-_LARGEST_U16 = (1 << 16) - 1
 
 
 def axes_of(x: Tensor, dims: Dims) -> list[int]:
-    """No dimensions at all stand for every one."""
-    listed = [dims] if isinstance(dims, int) else dims or range(x.rank)
-    return sorted({dim % x.rank for dim in listed}) if x.rank else []
+    """The dimensions, counted from the front and in order. No dimensions at all stand for every one."""
+    if not x.rank:
+        return []
+    if isinstance(dims, int):
+        return [dims % x.rank]
+    return sorted({dim % x.rank for dim in dims or range(x.rank)})
+
+
+def _as_floats(x: Tensor) -> Tensor:
+    """TT-NN reduces floats only."""
+    return x.to(x.dtype if x.dtype.is_float else DType.F32)
 
 
 def reduced(name: str, x: Tensor, dims: Dims) -> Tensor:
-    """Keeps the dimensions. TT-NN reduces floats only."""
+    """`x`, reduced over these dimensions, which stay with a size of 1."""
     axes = [axis for axis in axes_of(x, dims) if x.shape[axis] != 1]
     if not axes:
         return x
     shape = [1 if axis in axes else size for axis, size in enumerate(x.shape)]
     texts: Any = {"dim_arg": attributes.ints(axes), "keep_dim": "true", "compute_config": attributes.compute_config()}
-    return op(name, x.to(x.dtype if x.dtype.is_float else DType.F32), shape=shape, **texts).to(x.dtype)
+    return op(name, _as_floats(x), shape=shape, **texts).to(x.dtype)
 
 
 def reduce(name: str, call: AtenCall, x: Tensor, dims: Dims = None, *_: Any, **__: Any) -> Tensor:
@@ -39,11 +46,15 @@ def reduce(name: str, call: AtenCall, x: Tensor, dims: Dims = None, *_: Any, **_
 
 
 def quantify(name: str, call: AtenCall, x: Tensor, dims: Dims = None, keepdim: bool = False) -> Tensor:
-    return (as_mask(x) if dims == [] else reduced(name, as_mask(x), dims)).reshape(call.shape)
+    """`all` and `any`, for which an empty list of dimensions means none."""
+    mask = as_mask(x)
+    if dims != []:
+        mask = reduced(name, mask, dims)
+    return mask.reshape(call.shape)
 
 
 def prod(call: AtenCall, x: Tensor, dim: Dims = None, *_: Any, **__: Any) -> Tensor:
-    x = x.to(FLOAT if call.dtype.is_float else DType.F32)
+    x = x.to(call.float_dtype)
     for axis in axes_of(x, dim):
         shape = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
         x = op("prod", x, shape=shape, dim_arg=attributes.integer(axis, "si64"), keep_dim="true")
@@ -60,15 +71,20 @@ def moments(x: Tensor, dims: Dims) -> tuple[Tensor, Tensor, Tensor]:
 def var_mean(call: AtenCall, x: Tensor, dims: Dims, correction: float | None, **_: Any) -> list[Tensor]:
     mean, _centered, variance = moments(x, dims)
     count = math.prod(x.shape[axis] for axis in axes_of(x, dims))
-    if (degrees := count - (1 if correction is None else correction)) != count:
-        variance = elementwise("multiply", variance, count / degrees if degrees > 0 else math.inf)
+    degrees_of_freedom = count - (1 if correction is None else correction)
+    if degrees_of_freedom != count:
+        factor = count / degrees_of_freedom if degrees_of_freedom > 0 else math.inf
+        variance = elementwise("multiply", variance, factor)
     return [variance.reshape(call.shape), mean.reshape(call.shape)]
 
 
 def position(largest: bool, call: AtenCall, x: Tensor, dim: int | None, keepdim: bool = False) -> Tensor:
+    """`argmax`, or else `argmin`."""
     x = x.reshape((1, -1)) if dim is None or not x.rank else x.permute(_last(x, dim))
-    rows = x.reshape((-1, x.shape[-1])).to(x.dtype if x.dtype.is_float else DType.F32)
-    rows = (rows if largest else op("neg", rows)).to(tiled=False)
+    rows = _as_floats(x.reshape((-1, x.shape[-1])))
+    if not largest:
+        rows = op("neg", rows)
+    rows = rows.to(tiled=False)
     found = op("argmax", rows, shape=(rows.shape[0], 1), dtype=DType.U32, dim=attributes.integer(1), keep_dim="true")
     return found.to(INTEGER).reshape(call.shape)
 
@@ -79,7 +95,8 @@ def _last(x: Tensor, dim: int) -> list[int]:
 
 
 def extreme(name: str, call: AtenCall, x: Tensor, dim: int, keepdim: bool) -> list[Tensor]:
-    return [reduce(name, call, x, dim), position(name == "max", call, x, dim)]
+    """`max` or `min` along a dimension, and where each was found."""
+    return [reduce(name, call, x, dims=dim), position(name == "max", call, x, dim=dim)]
 
 
 def scan(name: str, call: AtenCall, x: Tensor, dim: int, **_: Any) -> Tensor:
@@ -87,27 +104,30 @@ def scan(name: str, call: AtenCall, x: Tensor, dim: int, **_: Any) -> Tensor:
     return op(name, x, dim=attributes.integer(dim % x.rank)) if x.rank else x
 
 
-def _ranked(name: str, call: AtenCall, x: Tensor, dim: int, texts: dict[str, str]) -> Any:
+def _ranked(name: str, call: AtenCall, x: Tensor, *, dim: int, texts: dict[str, str]) -> Any:
+    """The values and the indices of a `sort` or a `topk`, which run on the rows of a matrix."""
     if not x.dtype.is_float or not x.rank:
         # TT-NN ranks bfloat16 only, which would merge large integers.
         return NotImplemented
     moved = x.swap(dim, -1)
-    rows, width = moved.reshape((-1, moved.shape[-1])), call.shape[dim]
-    small = -(-rows.shape[1] // TILE) * TILE <= _LARGEST_U16
-    forms = tuple(Form((rows.shape[0], width), dtype) for dtype in (FLOAT, DType.U16 if small else DType.U32))
-    ranking = Operation(name, (rows,), forms, texts)
+    rows = moved.reshape((-1, moved.shape[-1]))
+    height, length = rows.shape
+    width = call.shape[dim]
+    padded_length = math.ceil(length / TILE) * TILE
+    forms = Form((height, width), FLOAT), Form((height, width), index_dtype(padded_length))
+    ranking = Operation(name, (rows,), forms, attributes=texts)
     results = ranking.result(0), ranking.result(1).to(INTEGER)
     return [result.reshape((*moved.shape[:-1], width)).swap(dim, -1) for result in results]
 
 
 def sort(call: AtenCall, x: Tensor, dim: int, descending: bool, stable: bool | None = False) -> Any:
     texts = {"descending": attributes.boolean(descending), "stable": attributes.boolean(stable)}
-    return _ranked("sort", call, x, dim, {**texts, "dim": attributes.integer(1, "si8")})
+    return _ranked("sort", call, x, dim=dim, texts={**texts, "dim": attributes.integer(1, "si8")})
 
 
 def topk(call: AtenCall, x: Tensor, k: int, dim: int, largest: bool, ordered: bool) -> Any:
     texts = {"k": attributes.integer(k, "i32"), "largest": attributes.boolean(largest), "sorted": "true"}
-    return _ranked("topk", call, x, dim, {**texts, "dim": attributes.integer(1)})
+    return _ranked("topk", call, x, dim=dim, texts={**texts, "dim": attributes.integer(1)})
 
 
 LOWERINGS = MappingProxyType(

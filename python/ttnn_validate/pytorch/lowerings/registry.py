@@ -12,7 +12,7 @@ from torch._decomp import decomposition_table
 
 from . import convolution, elementwise, indexing, matmul, movement, normalization, reduction, resampling
 from .call import Lowering
-from .decompositions import DECOMPOSITIONS
+from .decompositions import arithmetic, attention, selection, windows
 
 _FAMILIES = (convolution, elementwise, indexing, matmul, movement, normalization, reduction, resampling)
 
@@ -21,13 +21,18 @@ LOWERINGS: Mapping[str, Lowering] = MappingProxyType(
 )
 """By the op's name, with its overload where the overloads differ in meaning."""
 
+DECOMPOSITIONS: Mapping[str, Lowering] = MappingProxyType(
+    {**arithmetic.DECOMPOSITIONS, **attention.DECOMPOSITIONS, **selection.DECOMPOSITIONS, **windows.DECOMPOSITIONS}
+)
+
 _PRIMITIVES = frozenset({"broadcast_in_dim", "convert_element_type", "iota", "rev", "view_of"})
 """Other ops of PyTorch's `prims` only share a name with one of aten."""
 
 
 def _find(table: Mapping[str, Lowering], op: Any) -> Lowering | None:
     namespace, name, overload = str(op).split(".")
-    if namespace != ("prims" if name in _PRIMITIVES else "aten") or op._schema.is_mutable:
+    expected_namespace = "prims" if name in _PRIMITIVES else "aten"
+    if namespace != expected_namespace or op._schema.is_mutable:
         return None
     return table.get(f"{name}.{overload}") or table.get(name)
 
@@ -38,8 +43,13 @@ def lowering_of(op: Any) -> Lowering | None:
 
 def decomposition_of(op: Any) -> Lowering | None:
     """A function of PyTorch's tensors that computes the op by other ops."""
+    ours = _find(DECOMPOSITIONS, op)
+    if ours:
+        return ours
     has_kernel = partial(torch._C._dispatch_has_kernel_for_dispatch_key, op.name())
     composite = torch._C.DispatchKey.CompositeImplicitAutograd
-    # An op that has no kernel of its own is what its C++ makes of it, in larger ops than the table would use.
-    as_composite = partial(op._op_dk, composite) if has_kernel(composite) and not has_kernel("CPU") else None
-    return _find(DECOMPOSITIONS, op) or as_composite or decomposition_table.get(op) or getattr(op, "impl_aten", None)
+    if has_kernel(composite) and not has_kernel("CPU"):
+        # An op that has no kernel of its own is what its C++ makes of it, in larger ops than the table would use.
+        return partial(op._op_dk, composite)
+    of_pytorch: Lowering | None = decomposition_table.get(op) or getattr(op, "impl_aten", None)
+    return of_pytorch
