@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from itertools import count, islice
 from typing import Any
 
@@ -13,6 +14,7 @@ from ..model.attributes import Attributes
 from ..model.errors import BinaryError
 from ..model.location import Location
 from ..model.program import Argument, Function, GoldenTensor, Op, Program, Value
+from ..model.schedule import RETURN
 from ..model.types import DType, Type
 from .schema import FORMAT_VERSION, BinarySlot, DictionarySlot, FunctionSlot, GoldenSlot, is_ttnv
 from .tables import CheckedBytes, Table
@@ -34,30 +36,33 @@ def read_ttnv(data: bytes) -> Program:
     version = root.number(BinarySlot.FORMAT_VERSION)
     if version > FORMAT_VERSION:
         raise BinaryError(f"the binary has format {version}, and this release reads up to {FORMAT_VERSION}; upgrade it")
-    try:
-        if version:
+    if version:
+        with suppress(IndexError, ValueError):
             return _Reader(root).program()
-    except (IndexError, ValueError):
-        pass
     raise BinaryError("the flatbuffer is corrupt: its tables do not fit together")
 
 
 class _Reader:
+    """Builds the program from its tables. An index that is out of range raises IndexError or ValueError."""
+
     def __init__(self, root: Table) -> None:
         self._root = root
-        self._strings = strings = root.strings(BinarySlot.STRINGS)
+        strings = root.strings(BinarySlot.STRINGS)
+        self._strings = strings
         self._types: dict[int, Type] = Interned(lambda index: parse_type(strings[index]))
         self._locations: dict[int, Location] = Interned(lambda index: parse_location(strings[index]))
         self._values: dict[int, Any] = Interned(lambda index: parse_attribute(strings[index]))
         self._dictionaries = [self._dictionary(table) for table in root.tables(BinarySlot.DICTIONARIES)]
-        self._value_ids, self._op_ids = count(), count()
+        self._value_ids = count()
+        self._op_ids = count()
 
     def program(self) -> Program:
+        root = self._root
         return Program(
-            tuple(map(self._function, self._root.tables(BinarySlot.FUNCTIONS))),
-            self._dictionaries[self._root.number(BinarySlot.ATTRIBUTES)],
-            tuple(map(_golden, self._root.tables(BinarySlot.GOLDENS))),
-            self._root.string(BinarySlot.MLIR),
+            functions=tuple(map(self._function, root.tables(BinarySlot.FUNCTIONS))),
+            attributes=self._dictionaries[root.number(BinarySlot.ATTRIBUTES)],
+            goldens=tuple(map(_golden, root.tables(BinarySlot.GOLDENS))),
+            source=root.string(BinarySlot.MLIR),
         )
 
     def _dictionary(self, table: Table) -> Attributes:
@@ -76,37 +81,48 @@ class _Reader:
             for number, (attributes, location) in enumerate(described)
         )
         return Function(
-            self._strings[table.number(FunctionSlot.NAME)],
-            arguments,
-            self._ops(table, values, len(arguments)),
-            bool(table.number(FunctionSlot.IS_PUBLIC, "B")),
-            bool(table.number(FunctionSlot.ON_HOST, "B")),
-            self._dictionaries[table.number(FunctionSlot.ATTRIBUTES)],
-            self._locations[table.number(FunctionSlot.LOCATION)],
-            table.number(FunctionSlot.LINE),
+            name=self._strings[table.number(FunctionSlot.NAME)],
+            arguments=arguments,
+            ops=self._ops(table, values, defined=len(arguments)),
+            public=table.flag(FunctionSlot.IS_PUBLIC),
+            on_host=table.flag(FunctionSlot.ON_HOST),
+            attributes=self._dictionaries[table.number(FunctionSlot.ATTRIBUTES)],
+            location=self._locations[table.number(FunctionSlot.LOCATION)],
+            line=table.number(FunctionSlot.LINE),
         )
 
     def _ops(self, table: Table, values: list[Value], defined: int) -> tuple[Op, ...]:
-        numbers, ops = iter(table.numbers(FunctionSlot.OPERANDS)), []
+        """The first `defined` values are the arguments, and each op's results are the next ones."""
+        operand_numbers = iter(table.numbers(FunctionSlot.OPERANDS))
         rows = zip(*map(table.numbers, _OP_COLUMNS), strict=True)
+        ops = []
         for name, attributes, location, line, operand_count, result_count in rows:
-            used = list(islice(numbers, operand_count))
-            if len(used) < operand_count or max(used, default=-1) >= defined or defined + result_count > len(values):
-                raise ValueError("an op uses or makes a value that the function does not have")
-            operands, results = tuple([values[number] for number in used]), values[defined : defined + result_count]
-            described = self._dictionaries[attributes], self._locations[location], line
-            ops.append(Op(next(self._op_ids), self._strings[name], operands, tuple(results), *described))
+            used = list(islice(operand_numbers, operand_count))
+            if len(used) < operand_count or max(used, default=-1) >= defined:
+                raise ValueError("an op uses a value that is not defined before it")
+            if defined + result_count > len(values):
+                raise ValueError("an op makes a value that the function does not have")
+            op = Op(
+                id=next(self._op_ids),
+                name=self._strings[name],
+                operands=tuple([values[number] for number in used]),
+                results=tuple(values[defined : defined + result_count]),
+                attributes=self._dictionaries[attributes],
+                location=self._locations[location],
+                line=line,
+            )
+            ops.append(op)
             defined += result_count
-        if ops and ops[-1].name != "func.return":
+        if ops and ops[-1].name != RETURN:
             raise ValueError("a function does not end in a return")
         return tuple(ops)
 
 
 def _golden(table: Table) -> GoldenTensor:
     return GoldenTensor(
-        table.string(GoldenSlot.KEY),
-        table.numbers(GoldenSlot.SHAPE),
-        DType(table.string(GoldenSlot.DATA_TYPE)),
-        table.data(GoldenSlot.DATA),
-        table.number(GoldenSlot.DEVICE),
+        key=table.string(GoldenSlot.KEY),
+        shape=table.numbers(GoldenSlot.SHAPE),
+        dtype=DType(table.string(GoldenSlot.DATA_TYPE)),
+        data=table.data(GoldenSlot.DATA),
+        device=table.number(GoldenSlot.DEVICE),
     )

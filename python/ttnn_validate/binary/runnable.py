@@ -17,7 +17,8 @@ def runnable_schedule(program: Program) -> Schedule:
     names = {op.name for function in on_device for op in function.ops}
     # A graph that the compiler folded away still has TTNN layouts on its arguments.
     arguments = (argument.value.type for function in on_device for argument in function.arguments)
-    require_ttnn(names, may_be_empty=any(isinstance(type, TensorType) and type.layout for type in arguments))
+    has_layouts = any(isinstance(type, TensorType) and type.layout for type in arguments)
+    require_ttnn(names, may_be_empty=has_layouts)
     check_structure(program)
     schedule = make_schedule(program)
     if not schedule.entries:

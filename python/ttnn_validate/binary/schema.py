@@ -7,11 +7,15 @@ FORMAT_VERSION = 1
 
 
 class DictionarySlot(IntEnum):
+    """A set of attributes. Its names and its values are indices into the binary's strings."""
+
     NAMES = 0
     VALUES = 1
 
 
 class FunctionSlot(IntEnum):
+    """A function. Each of the `OP_` vectors has one entry for each op."""
+
     NAME = 0
     IS_PUBLIC = 1
     ON_HOST = 2
@@ -31,6 +35,8 @@ class FunctionSlot(IntEnum):
 
 
 class GoldenSlot(IntEnum):
+    """Expected values that travel with the program."""
+
     KEY = 0
     SHAPE = 1
     DATA_TYPE = 2
@@ -39,6 +45,8 @@ class GoldenSlot(IntEnum):
 
 
 class BinarySlot(IntEnum):
+    """The root table."""
+
     FORMAT_VERSION = 0
     STRINGS = 1
     DICTIONARIES = 2
@@ -49,4 +57,5 @@ class BinarySlot(IntEnum):
 
 
 def is_ttnv(data: bytes) -> bool:
+    """A flatbuffer begins with an offset and its identifier. That offset has a zero byte, which no text has."""
     return data[4:8] == IDENTIFIER and b"\0" in data[:4]

@@ -15,6 +15,8 @@ from .writer import write_ttnv
 
 
 class Translation(NamedTuple):
+    """A module's `.ttnv`, with the program that it holds and that program's schedule."""
+
     binary: bytes
     program: Program
     schedule: Schedule

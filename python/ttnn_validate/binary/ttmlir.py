@@ -16,18 +16,34 @@ from .tables import CheckedBytes, Table
 _SIZE_PREFIX = 4
 _FLOATS = ("f32", "f16", "bf16", "bfp_f8", "bfp_bf8", "bfp_f4", "bfp_bf4", "bfp_f2", "bfp_bf2")
 _DATA_TYPES = tuple(map(DType, (*_FLOATS, "u32", "u16", "u8", "si32", "f64", "si64", "u64", "si16", "si8", "i1")))
-_ROOT_VERSION, _ROOT_GIT_HASH, _ROOT_MLIR, _ROOT_PROGRAMS = 0, 2, 4, 5
+"""In the order of tt-mlir's enumeration."""
+_SIZE_LIMIT = 1 << 32
+_LONGEST_QUOTE = 100
+
+# The slots of tt-mlir's tables that are read, each named by its table and its field.
+_ROOT_VERSION = 0
+_ROOT_GIT_HASH = 2
+_ROOT_MLIR = 4
+_ROOT_PROGRAMS = 5
 _MLIR_SOURCE = 1
-_PROGRAM_NAME, _PROGRAM_DEBUG_INFO, _PROGRAM_PRIVATE = 0, 5, 6
+_PROGRAM_NAME = 0
+_PROGRAM_DEBUG_INFO = 5
+_PROGRAM_PRIVATE = 6
 _DEBUG_GOLDEN_INFO = 2
 _GOLDEN_ENTRIES = 0
-_ENTRY_KEY, _ENTRY_DEVICES = 0, 1
-_DEVICE_ID, _DEVICE_TENSOR = 0, 1
-_TENSOR_SHAPE, _TENSOR_DATA_TYPE, _TENSOR_DATA = 1, 3, 4
+_ENTRY_KEY = 0
+_ENTRY_DEVICES = 1
+_DEVICE_ID = 0
+_DEVICE_TENSOR = 1
+_TENSOR_SHAPE = 1
+_TENSOR_DATA_TYPE = 3
+_TENSOR_DATA = 4
 
 
 @dataclass(frozen=True, slots=True)
 class TtmlirBinary:
+    """What is read of a `.ttnn`."""
+
     version: str
     git_hash: str
     mlir: str
@@ -53,28 +69,38 @@ def read_ttnn(data: bytes) -> TtmlirBinary:
         raise BinaryError("the binary embeds no MLIR; those from before August 2025 cannot be read")
     programs = root.tables(_ROOT_PROGRAMS)
     return TtmlirBinary(
-        ".".join(map(str, root.struct(_ROOT_VERSION, "<HHI"))),
-        root.string(_ROOT_GIT_HASH),
-        source,
-        tuple((program.string(_PROGRAM_NAME), bool(program.number(_PROGRAM_PRIVATE, "B"))) for program in programs),
-        _goldens(programs),
+        version=".".join(map(str, root.struct(_ROOT_VERSION, "<HHI"))),
+        git_hash=root.string(_ROOT_GIT_HASH),
+        mlir=source,
+        programs=tuple((program.string(_PROGRAM_NAME), program.flag(_PROGRAM_PRIVATE)) for program in programs),
+        goldens=tuple(_goldens(programs)),
     )
 
 
-def _goldens(programs: list[Table]) -> tuple[GoldenTensor, ...]:
-    """Every program points at the module's one table of goldens."""
-    debug_infos = (program.table(_PROGRAM_DEBUG_INFO) for program in programs)
-    golden_infos = (debug_info.table(_DEBUG_GOLDEN_INFO) for debug_info in debug_infos if debug_info)
-    entries = next(filter(None, (info.tables(_GOLDEN_ENTRIES) for info in golden_infos if info)), [])
-    return tuple(golden for entry in entries for golden in _entry_goldens(entry))
+def _goldens(programs: list[Table]) -> Iterator[GoldenTensor]:
+    for entry in _golden_entries(programs):
+        key = entry.string(_ENTRY_KEY)
+        for device in entry.tables(_ENTRY_DEVICES):
+            yield _golden(key, device)
 
 
-def _entry_goldens(entry: Table) -> Iterator[GoldenTensor]:
-    key = entry.string(_ENTRY_KEY)
-    for device in entry.tables(_ENTRY_DEVICES):
-        tensor = device.table(_DEVICE_TENSOR)
-        shape = tensor.numbers(_TENSOR_SHAPE, "q") if tensor else ()
-        data_type = tensor.number(_TENSOR_DATA_TYPE, "H") if tensor else len(_DATA_TYPES)
-        if not tensor or data_type >= len(_DATA_TYPES) or not all(0 <= size < 1 << 32 for size in shape):
-            raise BinaryError(f"the binary is corrupt: the golden {key[:100]!r} has no valid shape and type")
-        yield GoldenTensor(key, shape, _DATA_TYPES[data_type], tensor.data(_TENSOR_DATA), device.number(_DEVICE_ID))
+def _golden_entries(programs: list[Table]) -> list[Table]:
+    """Every program points at the module's one table of goldens, so the first that has any has them all."""
+    for program in programs:
+        debug_info = program.table(_PROGRAM_DEBUG_INFO)
+        golden_info = debug_info.table(_DEBUG_GOLDEN_INFO) if debug_info else None
+        entries = golden_info.tables(_GOLDEN_ENTRIES) if golden_info else []
+        if entries:
+            return entries
+    return []
+
+
+def _golden(key: str, device: Table) -> GoldenTensor:
+    tensor = device.table(_DEVICE_TENSOR)
+    if tensor:
+        shape = tensor.numbers(_TENSOR_SHAPE, "q")
+        data_type = tensor.number(_TENSOR_DATA_TYPE, "H")
+        if data_type < len(_DATA_TYPES) and all(0 <= size < _SIZE_LIMIT for size in shape):
+            data = tensor.data(_TENSOR_DATA)
+            return GoldenTensor(key, shape, _DATA_TYPES[data_type], data=data, device=device.number(_DEVICE_ID))
+    raise BinaryError(f"the binary is corrupt: the golden {key[:_LONGEST_QUOTE]!r} has no valid shape and type")

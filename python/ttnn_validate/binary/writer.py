@@ -15,6 +15,10 @@ from .schema import FORMAT_VERSION, IDENTIFIER, BinarySlot, DictionarySlot, Func
 
 Slot = TypeVar("Slot", bound=int)
 
+_OFFSET_SIZE = 4
+_LEAST_FIRST_BUFFER = 1024
+_LARGEST_FIRST_BUFFER = 1 << 30
+
 
 def write_ttnv(program: Program) -> bytes:
     try:
@@ -24,8 +28,11 @@ def write_ttnv(program: Program) -> bytes:
 
 
 class _Writer:
-    def __init__(self, size_hint: int) -> None:
-        self._builder = flatbuffers.Builder(min(2 * size_hint + 1024, 1 << 30))
+    """Writes one binary, in which each distinct string and each distinct set of attributes stands once."""
+
+    def __init__(self, source_size: int) -> None:
+        expected_size = 2 * source_size + _LEAST_FIRST_BUFFER
+        self._builder = flatbuffers.Builder(min(expected_size, _LARGEST_FIRST_BUFFER))
         self._strings: dict[str, int] = {}
         self._dictionaries: dict[Attributes, int] = {}
 
@@ -46,9 +53,12 @@ class _Writer:
         return bytes(self._builder.Output())
 
     def _function(self, function: Function) -> int:
-        text, dictionary, ops = self._string_index, self._dictionary_index, function.ops
-        values = [argument.value for argument in function.arguments] + [value for op in ops for value in op.results]
-        local = {value.id: number for number, value in enumerate(values)}
+        text = self._string_index
+        dictionary = self._dictionary_index
+        ops = function.ops
+        values = [argument.value for argument in function.arguments]
+        values += [value for op in ops for value in op.results]
+        value_numbers = {value.id: number for number, value in enumerate(values)}
         columns = {
             FunctionSlot.VALUE_TYPES: [text(value.type.text) for value in values],
             FunctionSlot.ARGUMENT_ATTRIBUTES: [dictionary(argument.attributes) for argument in function.arguments],
@@ -59,7 +69,7 @@ class _Writer:
             FunctionSlot.OP_LINES: [op.line for op in ops],
             FunctionSlot.OP_OPERAND_COUNTS: [len(op.operands) for op in ops],
             FunctionSlot.OP_RESULT_COUNTS: [len(op.results) for op in ops],
-            FunctionSlot.OPERANDS: [local[value.id] for op in ops for value in op.operands],
+            FunctionSlot.OPERANDS: [value_numbers[value.id] for op in ops for value in op.operands],
         }
         numbers = {
             FunctionSlot.NAME: text(function.name),
@@ -98,7 +108,7 @@ class _Writer:
         return int(self._builder.CreateNumpyVector(np.fromiter(numbers, "<u4")))
 
     def _offsets(self, offsets: Sequence[int]) -> int:
-        self._builder.StartVector(4, len(offsets), 4)
+        self._builder.StartVector(_OFFSET_SIZE, len(offsets), _OFFSET_SIZE)
         for offset in reversed(offsets):
             self._builder.PrependUOffsetTRelative(offset)
         return int(self._builder.EndVector())
@@ -108,6 +118,8 @@ class _Writer:
         for slot, offset in offsets.items():
             self._builder.PrependUOffsetTRelativeSlot(slot, offset, 0)
         for slot, number in numbers.items():
-            prepend = self._builder.PrependBoolSlot if isinstance(number, bool) else self._builder.PrependUint32Slot
-            prepend(slot, number, 0)
+            if isinstance(number, bool):
+                self._builder.PrependBoolSlot(slot, number, 0)
+            else:
+                self._builder.PrependUint32Slot(slot, number, 0)
         return int(self._builder.EndObject())

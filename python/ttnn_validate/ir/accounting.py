@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from ..model.attributes import Symbol
 from ..model.errors import TranslationError
 from ..model.program import Function, Program
 from ..model.schedule import DEALLOCATE, Schedule
 from ..model.scheduler import STRUCTURAL_OPS
+from .builder import GET_DEVICE
 
 # A trace's execute function is not run here, because it only replays. These are all that it may hold besides.
-_REPLAY_OPS = frozenset({"ttnn.get_device", DEALLOCATE})
+_REPLAY_OPS = frozenset({GET_DEVICE, DEALLOCATE})
 
 
 def require_own_names(modules: Sequence[Sequence[Function]]) -> None:
-    """`modules` holds the device functions of each module. A `Program` has one namespace for them all."""
+    """Refuses modules that share a function's name, or call into each other: a `Program` has one namespace.
+
+    `modules` holds the device functions of each module.
+    """
     if len(modules) < 2:
         return
     owners: dict[str, Function] = {}
-    for function in (function for module in modules for function in module):
+    for function in chain.from_iterable(modules):
         first = owners.setdefault(function.name, function)
         if first is not function:
             cause = f"@{function.name} is also the name of a function of another module, at line {first.line}"
@@ -48,7 +53,9 @@ def require_all_reached(program: Program, schedule: Schedule) -> None:
                 replaying.add(callee)
             else:
                 waiting.append(callee)
-    for function in (function for function in functions.values() if function.name not in reached):
+    for function in functions.values():
+        if function.name in reached:
+            continue
         harmless = STRUCTURAL_OPS | _REPLAY_OPS if function.name in replaying else frozenset()
         for op in function.ops:
             if op.name.startswith("ttnn.") and op.name not in harmless:
@@ -60,5 +67,6 @@ def _references(function: Function) -> Iterator[tuple[str, str]]:
     for op in function.ops:
         if op.name in STRUCTURAL_OPS:
             for attribute in op.attributes:
-                if isinstance(symbol := op.attributes.get(attribute), Symbol):
-                    yield attribute, symbol.name
+                value = op.attributes[attribute]
+                if isinstance(value, Symbol):
+                    yield attribute, value.name

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from ..model.errors import ParseError
 from ..model.limits import MAX_ALIAS_GROWTH, MAX_NESTING
@@ -15,12 +16,21 @@ _USE = re.compile(rf"{STRING}|([#!][A-Za-z_][\w$-]*)(?![\w$.<-])")
 _CONVENTIONAL = {f"#{buffer}": f"#ttnn.buffer_type<{buffer}>" for buffer in Buffer}
 
 
+class _Extent(NamedTuple):
+    """How long a text is once expanded, and how deep aliases nest in it."""
+
+    size: int
+    nesting: int
+
+
 class Aliases:
+    """A module's aliases. It refuses those that are circular, or that would expand to far more than the file."""
+
     def __init__(self, definitions: Mapping[str, str], file_size: int) -> None:
         self.definitions = definitions
         self._limit = file_size + MAX_ALIAS_GROWTH
         self._expanded: dict[str, str] = {}
-        self._measures: dict[str, tuple[int, int]] = {}
+        self._measures: dict[str, _Extent] = {}
         # MLIR prints locations expanded, so even aliases that we never expand must be of a sane size.
         for name in definitions:
             self._measure(name, 0)
@@ -28,7 +38,7 @@ class Aliases:
     def expand(self, text: str) -> str:
         if "#" not in text and "!" not in text:
             return text
-        if self._measure_text(text, 0)[0] > self._limit:
+        if self._measure_text(text, 0).size > self._limit:
             raise ParseError(f"aliases expand to more than {self._limit:,} characters in one attribute")
         return _USE.sub(self._replacement, text)
 
@@ -40,21 +50,22 @@ class Aliases:
             self._expanded[name] = _USE.sub(self._replacement, self.definitions[name])
         return self._expanded[name]
 
-    def _measure(self, name: str, depth: int) -> tuple[int, int]:
-        """The length of an alias once expanded, and how deep aliases nest in it."""
+    def _measure(self, name: str, depth: int) -> _Extent:
         if name not in self._measures and depth <= MAX_NESTING:
             self._measures[name] = self._measure_text(self.definitions[name], depth + 1)
-        size, nesting = self._measures.get(name, (0, depth))
-        if nesting > MAX_NESTING:
+        extent = self._measures.get(name)
+        if extent is None or extent.nesting > MAX_NESTING:
             raise ParseError(f"the alias {name} refers to itself, or aliases nest deeper than {MAX_NESTING}")
-        if size > self._limit:
+        if extent.size > self._limit:
             raise ParseError(f"the alias {name} expands to more than {self._limit:,} characters")
-        return size, nesting
+        return extent
 
-    def _measure_text(self, text: str, depth: int) -> tuple[int, int]:
-        size, nesting = len(text), 0
+    def _measure_text(self, text: str, depth: int) -> _Extent:
+        size = len(text)
+        nesting = 0
         for name in _USE.findall(text):
             if name in self.definitions:
-                inner_size, inner_nesting = self._measure(name, depth)
-                size, nesting = size + inner_size, max(nesting, inner_nesting)
-        return size, nesting + 1
+                inner = self._measure(name, depth)
+                size += inner.size
+                nesting = max(nesting, inner.nesting)
+        return _Extent(size, nesting + 1)

@@ -15,7 +15,7 @@ from ..model.attributes import Attributes, Dense, Raw, Struct, Symbol
 from ..model.errors import InputError
 from ..model.limits import MAX_NESTING
 from ..model.types import TensorType
-from .syntax import STRING, SYMBOL, bracket_end, quote, split_list, unquote
+from .syntax import STRING, SYMBOL, bracket_end, identifier, split_list, unquote
 from .types import parse_type
 
 _KEY = re.compile(rf"\s*({STRING}|[A-Za-z_][\w$.]*)\s*(?:=(?!=)|$)")
@@ -31,12 +31,20 @@ _TOKEN = re.compile(
 _SPACE = re.compile(r"\s*")
 _CLOSER = {"<": ">", "(": ")", "[": "]", "{": "}"}
 _KEYWORDS = {"true": True, "false": False, "unit": True, "none": None}
+# For a float that is spelled by its bits: the format for `struct`, its size in bytes, and the bits to shift by.
 _FLOAT_BITS = {"f64": (">d", 8, 0), "f32": (">f", 4, 0), "f16": (">e", 2, 0), "bf16": (">f", 4, 16)}
 _TYPE_KEYWORDS = frozenset({"tensor", "memref", "affine_map", "affine_set", "tuple", "vector"})
+_ARRAY_BODY = re.compile(r"<\s*(?P<type>\w+)\s*:?(?P<elements>[^>]*)>")
+_INNER_NAME = re.compile(r"<\s*([A-Za-z_]\w*)\s*(?=[^\s>=,])")
+_ITEM_BOUNDARY = re.compile(rf"{STRING}|->|[<>(){{}}\[\],]")
+_COLON_BEFORE_TENSOR = re.compile(r"\s*:\s*(?=tensor<)")
+
+_Parsed = tuple[Any, int]
+"""A value, and the position just past its text."""
 
 
 class _Unreadable(Exception):
-    pass
+    """The text is not of a form that this parser knows."""
 
 
 def parse_attribute(text: str) -> Any:
@@ -57,10 +65,10 @@ def split_dictionary(body: str) -> dict[str, str]:
     entries = {}
     for item in split_list(body):
         key = _KEY.match(item)
-        if not key:
-            entries[item] = "unit"
+        if key:
+            entries[_name(key[1])] = item[key.end() :].strip() or "unit"
         else:
-            entries[unquote(key[1]) if key[1].startswith('"') else key[1]] = item[key.end() :].strip() or "unit"
+            entries[item] = "unit"
     return entries
 
 
@@ -68,76 +76,104 @@ def join_dictionary(texts: Mapping[str, str]) -> str:
     """The inverse of `split_dictionary`."""
     items = []
     for name, text in texts.items():
-        key = name if re.fullmatch(r"[A-Za-z_][\w$.]*", name, re.ASCII) else quote(name)
+        key = identifier(name)
         items.append(key if text == "unit" else f"{key} = {text}")
     return ", ".join(items)
 
 
-def _value(text: str, position: int, depth: int) -> tuple[Any, int]:
+def _name(text: str) -> str:
+    """A name that may stand in quotes."""
+    return unquote(text) if text.startswith('"') else text
+
+
+def _value(text: str, position: int, depth: int) -> _Parsed:
     token = _TOKEN.match(text, position)
     if not token or depth > MAX_NESTING:
         raise _Unreadable
+    end = token.end()
     if token["string"]:
-        return unquote(token["string"]), token.end()
-    if name := token["symbol"]:
-        return Symbol(unquote(name[1:]) if name.startswith('@"') else name[1:]), token.end()
+        return unquote(token["string"]), end
+    if token["symbol"]:
+        return Symbol(_name(token["symbol"][1:])), end
     if token["dimensions"]:
-        return tuple(_number(size, None) for size in token["dimensions"].split("x")), token.end()
+        return tuple(_number(size, None) for size in token["dimensions"].split("x")), end
     if token["number"]:
-        return _number(token["number"], token["number_type"]), token.end()
+        return _number(token["number"], token["number_type"]), end
     if token["open"]:
-        return _group(text, "", token.end() - 1, depth)
-    word, end = token["word"], token.end()
+        return _group(text, token.start("open"), depth)
+    word = token["word"]
     if not text.startswith("<", end):
         return _KEYWORDS.get(word, word), end
     if word in ("dense", "dense_resource"):
         return _dense(text, word, end)
     if word in _TYPE_KEYWORDS or word.startswith("!"):
-        return Raw(text[token.start("word") : (close := bracket_end(text, end))]), close
+        close = bracket_end(text, end)
+        return Raw(text[token.start("word") : close]), close
     if word == "array":
-        elements = re.compile(r"<\s*(\w+)\s*:?([^>]*)>").match(text, end)
-        if not elements:
-            raise _Unreadable
-        return tuple(_element(item, elements[1]) for item in split_list(elements[2])), elements.end()
-    return _dialect_attribute(text, word, end, depth)
+        return _array(text, end)
+    return _dialect_attribute(text, end, depth, word=word)
 
 
-def _dialect_attribute(text: str, word: str, start: int, depth: int) -> tuple[Any, int]:
+def _array(text: str, start: int) -> _Parsed:
+    body = _ARRAY_BODY.match(text, start)
+    if not body:
+        raise _Unreadable
+    return tuple(_element(item, body["type"]) for item in split_list(body["elements"])), body.end()
+
+
+def _dialect_attribute(text: str, start: int, depth: int, *, word: str) -> _Parsed:
+    """`word` is what stands before the angle bracket at `start`."""
     if "." in word:
-        return _group(text, word.partition(".")[2], start, depth)
+        return _group(text, start, depth, name=word.partition(".")[2])
     # The other spelling, with the name inside: #ttnn<mesh_shape 1x2>
-    inner = re.compile(r"<\s*([A-Za-z_]\w*)\s*(?=[^\s>=,])").match(text, start)
-    return _group(text, inner[1], start, depth, inner.end()) if inner else _group(text, "", start, depth)
+    inner = _INNER_NAME.match(text, start)
+    if inner:
+        return _group(text, start, depth, name=inner[1], body=inner.end())
+    return _group(text, start, depth)
 
 
-def _group(text: str, name: str, start: int, depth: int, body: int | None = None) -> tuple[Any, int]:
-    opener, position = text[start], body or start + 1
+def _group(text: str, start: int, depth: int, *, name: str = "", body: int | None = None) -> _Parsed:
+    """The items between the bracket at `start` and its partner. They begin at `body`, if not right after it."""
+    opener = text[start]
+    closer = _CLOSER[opener]
     args: list[Any] = []
     fields: dict[str, Any] = {}
-    while not text.startswith(_CLOSER[opener], position := _skip_space(text, position)):
+    position = _skip_space(text, body or start + 1)
+    while not text.startswith(closer, position):
         key = _KEY.match(text, position)
-        try:
-            value, end = _value(text, key.end() if key else position, depth + 1)
-        except _Unreadable:
-            end = -1
-        if end < 0 or text[(end := _skip_space(text, end)) : end + 1] not in (",", _CLOSER[opener]):
-            # An affine map, say. Its neighbours are still worth having.
-            end = _item_end(text, first := key.end() if key else position)
-            value = Raw(text[first:end].strip())
+        value, end = _item(text, key.end() if key else position, depth + 1, closer=closer)
         if key:
-            fields[unquote(key[1]) if key[1].startswith('"') else key[1]] = value
+            fields[_name(key[1])] = value
         elif opener == "{" and isinstance(value, str):
             fields[value] = True
         else:
             args.append(value)
         if end == position:
             raise _Unreadable
-        position = end + text.startswith(",", end)
+        if text.startswith(",", end):
+            end += 1
+        position = _skip_space(text, end)
     if opener in "([" and not fields:
         return tuple(args), position + 1
-    if len(args) == 1 and not fields and isinstance(args[0], str):
+    is_one_keyword = len(args) == 1 and not fields and isinstance(args[0], str)
+    if is_one_keyword:
         return args[0], position + 1
     return Struct(name, tuple(args), fields), position + 1
+
+
+def _item(text: str, start: int, depth: int, *, closer: str) -> _Parsed:
+    """One value of a group, up to the comma or the bracket after it."""
+    try:
+        value, end = _value(text, start, depth)
+    except _Unreadable:
+        pass
+    else:
+        end = _skip_space(text, end)
+        if text.startswith((",", closer), end):
+            return value, end
+    # An affine map, say. Its neighbours are still worth having.
+    end = _item_end(text, start)
+    return Raw(text[start:end].strip()), end
 
 
 def _skip_space(text: str, position: int) -> int:
@@ -146,8 +182,7 @@ def _skip_space(text: str, position: int) -> int:
 
 
 def _item_end(text: str, position: int) -> int:
-    boundary = re.compile(rf"{STRING}|->|[<>(){{}}\[\],]")
-    while token := boundary.search(text, position):
+    while token := _ITEM_BOUNDARY.search(text, position):
         if token[0] in ",>)]}":
             return token.start()
         position = bracket_end(text, token.start()) if token[0] in _CLOSER else token.end()
@@ -162,17 +197,19 @@ def _number(text: str, type: str | None) -> int | float:
     try:
         if "0x" in text and type in _FLOAT_BITS:
             format, size, shift = _FLOAT_BITS[type]
-            return float(struct.unpack(format, (int(text, 16) << shift).to_bytes(size, "big"))[0])
+            bits = int(text, 16) << shift
+            return float(struct.unpack(format, bits.to_bytes(size, "big"))[0])
         if "0x" in text:
             return int(text, 16)
-        return float(text) if type in _FLOAT_BITS or not text.lstrip("+-").isdigit() else int(text)
+        is_integer = type not in _FLOAT_BITS and text.lstrip("+-").isdigit()
+        return int(text) if is_integer else float(text)
     except (ValueError, OverflowError):
         raise _Unreadable from None
 
 
 def _dense(text: str, keyword: str, start: int) -> tuple[Dense, int]:
     close = bracket_end(text, start)
-    colon = re.compile(r"\s*:\s*(?=tensor<)").match(text, close)
+    colon = _COLON_BEFORE_TENSOR.match(text, close)
     if not colon:
         raise _Unreadable
     end = bracket_end(text, colon.end() + len("tensor"))
@@ -182,4 +219,5 @@ def _dense(text: str, keyword: str, start: int) -> tuple[Dense, int]:
         raise _Unreadable from None
     if not isinstance(type, TensorType):
         raise _Unreadable
-    return Dense(text[start + 1 : close - 1].strip() if keyword == "dense" else None, type), end
+    literal = text[start + 1 : close - 1].strip() if keyword == "dense" else None
+    return Dense(literal, type), end

@@ -13,6 +13,7 @@ from ..model.attributes import Dense
 from ..model.types import DType
 
 _ELEMENT = re.compile(r"[^\s,\[\]]+")
+_HEX_PREFIX = '"0x'
 
 
 def numpy_dtype(dtype: DType) -> np.dtype[Any]:
@@ -23,7 +24,12 @@ def numpy_dtype(dtype: DType) -> np.dtype[Any]:
         return np.dtype(np.bool_)
     if dtype.is_block_float:
         return np.dtype(np.float32)
-    kind = "f" if dtype.is_float else "u" if dtype.value.startswith("u") else "i"
+    if dtype.is_float:
+        kind = "f"
+    elif dtype.value.startswith("u"):
+        kind = "u"
+    else:
+        kind = "i"
     return np.dtype(f"<{kind}{dtype.bits // 8}")
 
 
@@ -31,17 +37,24 @@ def dense_array(dense: Dense) -> NDArray[Any] | None:
     """The constant's elements, read-only; None if they were elided. Raises ValueError if they do not fit the type."""
     if dense.literal is None:
         return None
-    dtype, shape = numpy_dtype(dense.type.dtype), dense.type.shape
-    if dense.literal.startswith('"0x'):
-        raw = bytes.fromhex(dense.literal[3:-1])
-        if dtype == np.bool_ and len(raw) != dense.type.volume:
-            flat = np.unpackbits(np.frombuffer(raw, np.uint8), bitorder="little").astype(np.bool_)
-            flat = flat[: dense.type.volume] if len(flat) >= dense.type.volume else flat[:1]
-        else:
-            flat = np.frombuffer(raw, dtype)
+    dtype = numpy_dtype(dense.type.dtype)
+    if dense.literal.startswith(_HEX_PREFIX):
+        raw = bytes.fromhex(dense.literal[len(_HEX_PREFIX) : -1])
+        flat = _from_bytes(raw, dtype, dense.type.volume)
     else:
-        flat = np.array([_element(text, dtype) for text in _ELEMENT.findall(dense.literal)]).astype(dtype)
-    return np.broadcast_to(flat.reshape(() if flat.size == 1 else shape), shape)
+        elements = [_element(text, dtype) for text in _ELEMENT.findall(dense.literal)]
+        flat = np.array(elements).astype(dtype)
+    # One element stands for all.
+    shape = () if flat.size == 1 else dense.type.shape
+    return np.broadcast_to(flat.reshape(shape), dense.type.shape)
+
+
+def _from_bytes(raw: bytes, dtype: np.dtype[Any], volume: int) -> NDArray[Any]:
+    is_packed_in_bits = dtype == np.bool_ and len(raw) != volume
+    if not is_packed_in_bits:
+        return np.frombuffer(raw, dtype)
+    bits = np.unpackbits(np.frombuffer(raw, np.uint8), bitorder="little").astype(np.bool_)
+    return bits[:volume] if len(bits) >= volume else bits[:1]
 
 
 def _element(text: str, dtype: np.dtype[Any]) -> int | float:

@@ -11,22 +11,25 @@ from itertools import pairwise
 from types import MappingProxyType
 from typing import NamedTuple
 
-from .scan import Scan
+from .scan import KERNEL_MARK, Scan
 from .syntax import SYMBOL, Cursor, brace_end, quote, split_list
 
 _MODULES = ("ttcore.device_module", "ttcore.cpu_module")
-_KERNEL_MARK = "ttkernel.thread"
 _ATTRIBUTES = re.compile(r"\battributes\s*(?=\{)")
 
 
 class _Generic(NamedTuple):
+    """The parts of an op in generic form, as text. Attributes that are empty are left out."""
+
     operands: str = ""
     attributes: tuple[str, ...] = ()
     type: str = "() -> ()"
 
 
 def generic_text(text: str, scan: Scan) -> str:
-    pieces, position = [], 0
+    """The module's text, with those ops rewritten and the bodies of kernels left out."""
+    pieces = []
+    position = 0
     for start, end, replacement in sorted(_replacements(text, scan)):
         if start >= position:
             lost_lines = text.count("\n", start, end) - replacement.count("\n")
@@ -40,34 +43,39 @@ def _with_buffer_types_inline(text: str, aliases: Mapping[str, str]) -> str:
     buffers = {name: value for name, value in aliases.items() if value.startswith("#ttnn.buffer_type<")}
     if not buffers:
         return text
-    return re.sub(rf"({'|'.join(map(re.escape, buffers))})(?=\s*[>,])", lambda use: buffers[use[1]], text)
+    names = "|".join(map(re.escape, buffers))
+    return re.sub(rf"({names})(?=\s*[>,])", lambda use: buffers[use[1]], text)
 
 
 def _replacements(text: str, scan: Scan) -> Iterator[tuple[int, int, str]]:
-    if _KERNEL_MARK in text:
+    if KERNEL_MARK in text:
         yield from _kernel_bodies(text, scan)
     for site in scan.sites:
         if site.custom_end is None:
             continue
-        start, cursor = site.custom_end - len(site.name), Cursor(text, site.custom_end)
+        start = site.custom_end - len(site.name)
+        cursor = Cursor(text, site.custom_end)
         if site.name in _MODULES:
             attributes = cursor.group("{").replace("\n", " ") if cursor.take("attributes") else ""
             yield start, cursor.position, f'"{site.name}"() ('
             close = brace_end(text, cursor.position)
             yield close, close, f") {attributes} : () -> ()"
-        elif read := _READERS.get(site.name):
-            op = read(cursor)
+        elif site.name in _READERS:
+            op = _READERS[site.name](cursor)
             attributes = ", ".join(attribute for attribute in op.attributes if attribute.strip())
             yield start, cursor.position, f'"{site.name}"({op.operands}) {{{attributes}}} : {op.type}'
 
 
 def _kernel_bodies(text: str, scan: Scan) -> Iterator[tuple[int, int, str]]:
-    """They are in dialects whose syntax is unknown here, or changes with MLIR's version, and are never run."""
+    """Empties kernels. They are never run, and their syntax is unknown here or changes with MLIR's version."""
     for site, following in pairwise(scan.sites):
-        header = site.name == "func.func" and site.custom_end and _ATTRIBUTES.search(text, site.start, following.start)
-        if header and following.depth > site.depth:
+        has_body = following.depth > site.depth
+        if site.name != "func.func" or not site.custom_end or not has_body:
+            continue
+        header = _ATTRIBUTES.search(text, site.start, following.start)
+        if header:
             cursor = Cursor(text, header.end())
-            if _KERNEL_MARK in cursor.group("{"):
+            if KERNEL_MARK in cursor.group("{"):
                 yield cursor.position, brace_end(text, cursor.position), " { return }"
 
 
@@ -76,105 +84,148 @@ def _symbol_name(cursor: Cursor) -> str:
     return "sym_name = " + (name if name.startswith('"') else quote(name))
 
 
+def _inside(cursor: Cursor, opener: str) -> str:
+    """What the next group holds, without its brackets."""
+    return cursor.group(opener)[1:-1]
+
+
 def _dictionary(cursor: Cursor) -> str:
-    """The attribute dictionary, and the colon after it."""
-    body = cursor.group("{")[1:-1]
+    """The entries of the attribute dictionary. The colon after it is skipped."""
+    body = _inside(cursor, "{")
     cursor.take(":")
     return body
 
 
 def _definition(attribute: str, prefix: str) -> Callable[[Cursor], _Generic]:
+    """A reader for `@name = <...>`, where the attribute's own name, `prefix`, may be left out."""
+
     def read(cursor: Cursor) -> _Generic:
         name = _symbol_name(cursor)
         cursor.take("=")
-        value = (cursor.take(r"#[\w$.]+") or prefix) + cursor.group("<")
-        return _Generic(attributes=(name, f"{attribute} = {value}", _dictionary(cursor)))
+        head = cursor.take(r"#[\w$.]+") or prefix
+        body = cursor.group("<")
+        return _Generic(attributes=(name, f"{attribute} = {head}{body}", _dictionary(cursor)))
 
     return read
 
 
 def _global(cursor: Cursor) -> _Generic:
-    name = _symbol_name(cursor)
+    """`@name = type [index]`"""
+    attributes = [_symbol_name(cursor)]
     cursor.take("=")
-    type, index = cursor.type(), cursor.group("[")[1:-1]
-    return _Generic(attributes=(name, f"type = {type}", index and f"index = {index}", _dictionary(cursor)))
+    attributes.append(f"type = {cursor.type()}")
+    index = _inside(cursor, "[")
+    if index:
+        attributes.append(f"index = {index}")
+    attributes.append(_dictionary(cursor))
+    return _Generic(attributes=tuple(attributes))
 
 
 def _get_global(cursor: Cursor) -> _Generic:
-    return _Generic("", (_symbol_name(cursor), _dictionary(cursor)), f"() -> {cursor.type()}")
+    """`@name : type`"""
+    name = _symbol_name(cursor)
+    attributes = _dictionary(cursor)
+    return _Generic(attributes=(name, attributes), type=f"() -> {cursor.type()}")
 
 
 def _load_cached(cursor: Cursor) -> _Generic:
-    callee, _, operands = cursor.group("(")[1:-1].rpartition("[")
+    """`(@callee, [%inputs]) : (types) -> types`"""
+    callee, _, operands = _inside(cursor, "(").rpartition("[")
     attributes = (f"callee = {callee.strip().rstrip(',')}", _dictionary(cursor))
     return _Generic(operands.strip().rstrip("]"), attributes, cursor.function_type())
 
 
 def _tuple(cursor: Cursor) -> _Generic:
-    operands, attributes, type = cursor.values(), _dictionary(cursor), cursor.type()
-    return _Generic(operands, (attributes,), f"({type[len('tuple<') : -1]}) -> {type}")
+    """`%elements : tuple<types>`"""
+    operands = cursor.values()
+    attributes = _dictionary(cursor)
+    type = cursor.type()
+    element_types = type[len("tuple<") : -1]
+    return _Generic(operands, (attributes,), f"({element_types}) -> {type}")
 
 
 def _subscript(attribute: str) -> Callable[[Cursor], _Generic]:
+    """A reader for `%operand[key] : (type) -> types`, whose key becomes this attribute."""
+
     def read(cursor: Cursor) -> _Generic:
-        operand, key = cursor.values(), cursor.group("[")[1:-1]
-        return _Generic(operand, (f"{attribute} = {key}", _dictionary(cursor)), cursor.function_type())
+        operand = cursor.values()
+        key = _inside(cursor, "[")
+        attributes = (f"{attribute} = {key}", _dictionary(cursor))
+        return _Generic(operand, attributes, cursor.function_type())
 
     return read
 
 
 def _set_key_value(cursor: Cursor) -> _Generic:
-    dictionary, key = cursor.values(), cursor.group("[")[1:-1]
+    """`%dictionary[key] = %values : types`"""
+    dictionary = cursor.values()
+    key = _inside(cursor, "[")
     cursor.take("=")
     operands = f"{dictionary}, {cursor.values()}"
-    return _Generic(operands, (f"key = {key}", _dictionary(cursor)), f"({', '.join(cursor.types())}) -> ()")
+    attributes = (f"key = {key}", _dictionary(cursor))
+    return _Generic(operands, attributes, f"({', '.join(cursor.types())}) -> ()")
 
 
 def _subgraph(cursor: Cursor) -> _Generic:
+    """`@callee ins(%values : types) outs(%values : types) : types`"""
     callee = cursor.take(SYMBOL)
     operands: list[str] = []
     types: list[str] = []
     while cursor.take("ins|outs"):
-        names, _, listed = cursor.group("(")[1:-1].partition(":")
+        names, _, listed = _inside(cursor, "(").partition(":")
         operands += split_list(names)
         types += split_list(listed)
-    attributes = (f"d2m_func = {callee}", cursor.group("{")[1:-1])
+    attributes = (f"d2m_func = {callee}", _inside(cursor, "{"))
     results = ", ".join(cursor.types()) if cursor.take(":") else ""
     return _Generic(", ".join(operands), attributes, f"({', '.join(types)}) -> ({results})")
 
 
 def _plain_call(cursor: Cursor) -> _Generic:
-    return _Generic(cursor.group("(")[1:-1], (_dictionary(cursor),), cursor.function_type())
+    """`(%operands) : (types) -> types`"""
+    operands = _inside(cursor, "(")
+    attributes = _dictionary(cursor)
+    return _Generic(operands, (attributes,), cursor.function_type())
 
 
 def _trace(cursor: Cursor) -> _Generic:
-    """Of older releases: `(%device, queue, blocking, @callee, [%inputs])`."""
-    items = split_list(cursor.group("(")[1:-1])
-    if len(items) != 5:
-        return _Generic(", ".join(items))
-    attributes, type = (f"callee = {items[3]}", _dictionary(cursor)), cursor.function_type()
-    # Its type leaves the device out, and so may we.
-    return _Generic(items[4][1:-1], attributes, type)
+    """`(%device, queue, blocking, @callee, [%inputs]) : (types) -> types`, of older releases."""
+    match split_list(_inside(cursor, "(")):
+        case [_device, _queue, _blocking, callee, inputs]:
+            attributes = (f"callee = {callee}", _dictionary(cursor))
+            # Its type leaves the device out, and so may we.
+            return _Generic(inputs[1:-1], attributes, cursor.function_type())
+        case items:
+            return _Generic(", ".join(items))
 
 
 def _empty(cursor: Cursor) -> _Generic:
+    """`() : type`"""
     cursor.group("(")
-    return _Generic("", (_dictionary(cursor),), f"() -> {cursor.type()}")
+    attributes = _dictionary(cursor)
+    return _Generic(attributes=(attributes,), type=f"() -> {cursor.type()}")
 
 
 def _to_layout(cursor: Cursor) -> _Generic:
-    operands, attributes, source = cursor.values(), _dictionary(cursor), cursor.type()
+    """`%input, %output : type into type -> type`, in which the result may be missing."""
+    operands = cursor.values()
+    attributes = _dictionary(cursor)
+    source = cursor.type()
     cursor.take("into")
     target = cursor.type()
     if cursor.take(r"hostInfo\s*="):
         cursor.take(r"#[\w$.]+")
         cursor.group("<")
-    attributes = attributes or cursor.group("{")[1:-1]
-    return _Generic(operands, (attributes,), f"({source}, {target}) -> ({cursor.take('->') and cursor.type()})")
+    if not attributes:
+        attributes = _inside(cursor, "{")
+    result = cursor.type() if cursor.take("->") else ""
+    return _Generic(operands, (attributes,), f"({source}, {target}) -> ({result})")
 
 
 def _cast(cursor: Cursor) -> _Generic:
-    operand, attributes, source = cursor.values(), _dictionary(cursor), cursor.type()
+    """`%operand : type -> type`"""
+    operand = cursor.values()
+    attributes = _dictionary(cursor)
+    source = cursor.type()
     cursor.take("->")
     return _Generic(operand, (attributes,), f"({source}) -> {cursor.type()}")
 

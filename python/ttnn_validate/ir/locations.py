@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from itertools import takewhile
 
 from ..model.location import UNKNOWN_LOCATION, Location, SourceLine
 from .syntax import STRING, quote, unquote
@@ -16,23 +15,33 @@ _NOT_FILES = frozenset({"", "-", "<stdin>", "<string>"})
 def parse_location(text: str) -> Location:
     names: list[str] = []
     positions: list[SourceLine] = []
-    calls: set[int] = set()
+    caller_positions: set[int] = set()
     for literal, line, column, at in _PART.findall(text):
         if at:
             # In `callsite(callee at caller)`, the next position is the caller's.
-            calls.add(len(positions))
+            caller_positions.add(len(positions))
         elif literal and line:
             positions.append(SourceLine(unquote(literal), int(line), int(column) if column else None))
         elif literal:
             names.append(unquote(literal))
-            if packed := _SOURCE_IN_NAME.search(names[-1]):
+            packed = _SOURCE_IN_NAME.search(names[-1])
+            if packed:
                 positions.append(SourceLine(packed[1], int(packed[2])))
-    name = names[0] if names else str(positions[0]) if positions else UNKNOWN_LOCATION.name
+    if names:
+        name = names[0]
+    elif positions:
+        name = str(positions[0])
+    else:
+        name = UNKNOWN_LOCATION.name
     in_files = [index for index, position in enumerate(positions) if position.file not in _NOT_FILES]
     if not in_files:
         return Location(text, name)
-    callers = tuple(positions[index] for index in takewhile(calls.__contains__, in_files[1:]))
-    return Location(text, name, source=positions[in_files[0]], callers=callers)
+    callers = []
+    for index in in_files[1:]:
+        if index not in caller_positions:
+            break
+        callers.append(positions[index])
+    return Location(text, name, source=positions[in_files[0]], callers=tuple(callers))
 
 
 def telling_callers(location: Location, others: Iterable[Location]) -> tuple[SourceLine, ...]:

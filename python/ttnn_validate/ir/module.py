@@ -60,7 +60,7 @@ def parse_module(text: str, ttnn_only: bool = False) -> Module:
         return Module(text=text, code=code, scan=found, aliases=aliases, mlir=_parse(generic))
     except ParseError as error:
         refusal = error
-    # A compiler's own print needs neither of these mends, so only text that was refused pays for them.
+    # A compiler's own print needs neither of these repairs, so only text that was refused pays for them.
     missing = _undefined_locations(code, found)
     stand_ins = "".join(f"{name} = loc(unknown) " for name in missing)
     try:
@@ -71,7 +71,9 @@ def parse_module(text: str, ttnn_only: bool = False) -> Module:
         # The first refusal has the column of the user's text.
         is_same = (str(error), error.line) == (str(refusal), refusal.line)
         raise (refusal if is_same else error) from None
-    notes = (f"location aliases such as {missing[0]} are not defined, so their ops go by line",) if missing else ()
+    notes: tuple[str, ...] = ()
+    if missing:
+        notes = (f"location aliases such as {missing[0]} are not defined, so their ops go by line",)
     return Module(text=text, code=code, scan=found, aliases=aliases, mlir=parsed, notes=notes)
 
 
@@ -92,6 +94,10 @@ def _undefined_locations(code: str, found: Scan) -> list[str]:
 
 
 def _declare_without_python_classes(*dialects: str) -> None:
-    """Or the bindings would search the disk for such a module at every op, which doubles the time to read a model."""
-    for name in (f"iree.compiler.dialects.{dialect}" for dialect in dialects):
+    """Gives each dialect an empty Python module.
+
+    Otherwise the bindings search the disk for one at every op, which doubles the time to read a model.
+    """
+    for dialect in dialects:
+        name = f"iree.compiler.dialects.{dialect}"
         sys.modules.setdefault(name, ModuleType(name))

@@ -13,6 +13,8 @@ Span = tuple[int, int]
 
 @dataclass(frozen=True, slots=True)
 class OpText:
+    """Where each part of one op stands in the module's text."""
+
     results: Span
     result_names: list[str]
     operands: list[Span]
@@ -25,7 +27,7 @@ class OpText:
 
 
 def read_op_text(text: str, site: Site) -> OpText:
-    """Generic ops, `return`, `call` and `ttcore.load_cached`: all that a TTNN function holds."""
+    """Reads a generic op, `return`, `call` or `ttcore.load_cached`, which is all that a TTNN function holds."""
     cursor = Cursor(text, site.start)
     declared = cursor.take(r"%[^=]*?(?=\s*=)")
     cursor.take("=")
@@ -34,30 +36,35 @@ def read_op_text(text: str, site: Site) -> OpText:
     cursor.take(SYMBOL)
     has_operands = cursor.group("(") or cursor.values()
     operands = [match.span() for match in re.compile(VALUE_NAME).finditer(text, operands_start, cursor.position)]
-    properties, attributes = _group_span(cursor, "<"), _group_span(cursor, "{")
+    properties = _group_span(cursor, "<")
+    attributes = _group_span(cursor, "{")
     operand_types: list[Span] = []
     result_types: list[Span] = []
     if has_operands and cursor.take(":"):
         operand_types = _type_spans(cursor)
-        result_types = _type_spans(cursor) if cursor.take("->") else []
+        if cursor.take("->"):
+            result_types = _type_spans(cursor)
     if cursor.take(r"loc(?=\s*\()"):
         cursor.group("(")
     return OpText(
-        (site.start, site.start + len(declared)),
-        _result_names(declared),
-        operands,
-        properties,
-        attributes,
-        operand_types,
-        result_types,
-        cursor.position,
+        results=(site.start, site.start + len(declared)),
+        result_names=_result_names(declared),
+        operands=operands,
+        properties=properties,
+        attributes=attributes,
+        operand_types=operand_types,
+        result_types=result_types,
+        end=cursor.position,
     )
 
 
 def _result_names(declared: str) -> list[str]:
     names = []
     for name, size in re.findall(r"(%[\w$.-]+)(?:\s*:\s*(\d+))?", declared):
-        names += [f"{name}#{index}" for index in range(int(size))] if size else [name]
+        if size:
+            names += [f"{name}#{index}" for index in range(int(size))]
+        else:
+            names.append(name)
     return names
 
 
@@ -69,7 +76,8 @@ def _group_span(cursor: Cursor, opener: str) -> Span:
 
 def _type_spans(cursor: Cursor) -> list[Span]:
     start = cursor.position
-    if listed := cursor.group("("):
+    listed = cursor.group("(")
+    if listed:
         return list_spans(cursor.text, cursor.position - len(listed) + 1, cursor.position - 1)
     cursor.types()
     return list_spans(cursor.text, start, cursor.position)

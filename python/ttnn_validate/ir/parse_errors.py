@@ -13,7 +13,10 @@ _UNDEFINED_ALIAS = re.compile(r"undefined symbol alias id '(.*)'")
 _PRETTY_LOCATION = re.compile(
     rf'[>}})] (?:\[unknown\]|[^\s"()]+:\d+:\d+|{STRING}(?:\([^\n]*\))?|#loc\d*) *$', re.MULTILINE
 )
-_LONGEST_MESSAGE = 600
+# How much of a long message is kept, at its start and at its end.
+_MESSAGE_HEAD = 400
+_MESSAGE_TAIL = 200
+_LONGEST_LOCATION = 200
 
 
 def undefined_alias(name: str) -> str:
@@ -24,8 +27,9 @@ def undefined_alias(name: str) -> str:
 
 
 def parse_error(error: Any, code: str) -> ParseError:
-    """`error` is the `MLIRError` that parsing `code` raised."""
-    if "loc(" not in code and (pretty := _PRETTY_LOCATION.search(code)):
+    """Our error for the `MLIRError` that parsing `code` raised."""
+    pretty = None if "loc(" in code else _PRETTY_LOCATION.search(code)
+    if pretty:
         cause = "this IR has pretty debug info, which MLIR cannot read back; print it without --mlir-pretty-debuginfo"
         return ParseError(cause, code.count("\n", 0, pretty.start()) + 1)
     try:
@@ -34,13 +38,14 @@ def parse_error(error: Any, code: str) -> ParseError:
         location = str(diagnostic.location)
     except (IndexError, UnicodeDecodeError):
         return ParseError("MLIR cannot parse this text")
-    if len(message) > _LONGEST_MESSAGE:
-        message = f"{message[:400]} ... {message[-200:]}"
-    if alias := _UNDEFINED_ALIAS.fullmatch(message):
+    if len(message) > _MESSAGE_HEAD + _MESSAGE_TAIL:
+        message = f"{message[:_MESSAGE_HEAD]} ... {message[-_MESSAGE_TAIL:]}"
+    alias = _UNDEFINED_ALIAS.fullmatch(message)
+    if alias:
         sigil = "#" if f"#{alias[1]}" in code else "!"
         message = undefined_alias(sigil + alias[1])
     # The verifier reports at an op's own location, which is not a place in this text.
     file, *position = location.removesuffix(")").split(":")
     if file == 'loc("-"' and len(position) == 2 and " op " not in message:
         return ParseError(message, *map(int, position))
-    return ParseError(f"{message} (at {location[:200]})")
+    return ParseError(f"{message} (at {location[:_LONGEST_LOCATION]})")

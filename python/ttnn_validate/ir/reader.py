@@ -2,32 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
-from ..model.attributes import NO_ATTRIBUTES, Attributes
 from ..model.errors import TranslationError
-from ..model.location import UNKNOWN_LOCATION, Location
 from ..model.program import Argument, Function, Op, Program, Value
-from ..model.schedule import DEALLOCATE
+from ..model.schedule import DEALLOCATE, RETURN
 from ..model.scheduler import STRUCTURAL_OPS
-from ..model.types import Type
 from .accounting import require_own_names
-from .attributes import make_attributes, split_dictionary
-from .interning import Interned
-from .locations import parse_location
+from .attributes import make_attributes
 from .module import Module, parse_module
-from .scan import Site
-from .types import parse_type
+from .op_details import CONTAINERS, OpDetails
+from .scan import KERNEL_MARK, Site
 
-_CONTAINERS = frozenset({"builtin.module", "ttcore.device_module", "ttcore.cpu_module"})
 _FUNCTION_FIELDS = frozenset({"sym_name", "sym_visibility", "function_type", "arg_attrs", "res_attrs"})
-_RESOURCE = re.compile(r"dense_resource<([^>]*)>")
-_TEXT_POSITION = re.compile(r'loc\("-":(\d+):(\d+)\)')
-_WRITTEN_POSITION = re.compile(r'"-"\s*:\s*(\d+)\s*:\s*(\d+)')
-_KERNEL_MARK = "ttkernel.thread"
+"""The attributes of a `func.func` that `Function` has other places for."""
 _SYSTEM = "ttcore.system_desc"
 
 
@@ -41,7 +31,7 @@ def read_program(module: Module) -> Program:
 
 
 def read_program_and_sites(module: Module) -> tuple[Program, list[Site | None]]:
-    """Also, by op id, where each op stands in the text."""
+    """The program, and by op id, where each op stands in the text."""
     reader = _Reader(module)
     functions = tuple(reader.functions(module.mlir.operation, on_host=False))
     reader.require_all_read()
@@ -50,6 +40,8 @@ def read_program_and_sites(module: Module) -> tuple[Program, list[Site | None]]:
 
 
 class _Reader:
+    """Walks MLIR's ops and the scan's sites side by side, and pairs each op with its site."""
+
     def __init__(self, module: Module) -> None:
         self.module_attributes: dict[str, str] = {}
         self.op_sites: list[Site | None] = []
@@ -58,54 +50,57 @@ class _Reader:
         self._module = module
         self._accounted: set[int] = set()
         """The starts of the sites that are ops of device functions, or inside such ops."""
-        self._strays: list[str] = []
-        self._written_positions = frozenset(_WRITTEN_POSITION.findall(module.code))
+        self._outside_functions: list[str] = []
+        """The names of ops that stand in a module itself, and are no declarations."""
+        self._details = OpDetails(module)
         self._next_site = 0
         self._value_ids = count()
-        self._types: dict[Any, Type] = Interned(lambda type: parse_type(module.spelled[str(type)]))
-        self._locations: dict[str, Location] = Interned(parse_location)
-        self._attributes: dict[tuple[str, tuple[tuple[str, str], ...]], Attributes] = Interned(self._parse_attributes)
 
     def functions(self, container: Any, on_host: bool) -> Iterator[Function]:
         if not on_host:
             self._add_module_attributes(container)
         own: list[Function] = []
-        for op in (view.operation for region in container.regions for block in region for view in block):
-            if op.name in _CONTAINERS:
+        for op in _ops_in(container):
+            if op.name in CONTAINERS:
                 yield from self.functions(op, on_host or op.name == "ttcore.cpu_module")
             elif op.name == "func.func":
-                own.append(self._function(op, on_host))
-                yield own[-1]
+                function = self._function(op, on_host)
+                own.append(function)
+                yield function
             elif op.name == "ttcore.device":
-                device = self._attributes_of(op, self._find_site(op.name)).texts.get("device_attr", "unit")
-                self.module_attributes[op.name] = device
+                attributes = self._details.attributes_of(op, self._find_site(op.name))
+                self.module_attributes[op.name] = attributes.texts.get("device_attr", "unit")
             else:
                 self._pass_over(op, on_host)
         if own and not on_host:
             self.device_modules.append(own)
 
     def require_all_read(self) -> None:
-        """Holds what MLIR gave against what the scan saw, so that no op of a TTNN module is lost between them."""
-        ttnn_sites = [site for site in self._module.scan.sites if site.name.startswith("ttnn.")]
+        """Compares what MLIR gave with what the scan saw, so that no op of a TTNN module is lost between them."""
+        sites = self._module.scan.sites
+        ttnn_sites = [site for site in sites if site.name.startswith("ttnn.")]
         for site in ttnn_sites:
             if site.start not in self._accounted:
-                where = "outside any function" if site.name in self._strays else "in no function that the device runs"
+                is_outside = site.name in self._outside_functions
+                where = "outside any function" if is_outside else "in no function that the device runs"
                 raise TranslationError(f"'{site.name}' stands {where}, so it cannot be checked", site.line)
-        if self._strays and ttnn_sites:
-            line = next((site.line for site in self._module.scan.sites if site.name == self._strays[0]), None)
-            raise TranslationError(f"'{self._strays[0]}' stands outside any function, so it cannot be checked", line)
+        if self._outside_functions and ttnn_sites:
+            name = self._outside_functions[0]
+            line = next((site.line for site in sites if site.name == name), None)
+            raise TranslationError(f"'{name}' stands outside any function, so it cannot be checked", line)
 
     def _add_module_attributes(self, container: Any) -> None:
-        texts = self._attributes_of(container, None).texts
-        if _SYSTEM in texts and self.module_attributes.get(_SYSTEM, texts[_SYSTEM]) != texts[_SYSTEM]:
+        texts = self._details.attributes_of(container, None).texts
+        systems = {attributes[_SYSTEM] for attributes in (texts, self.module_attributes) if _SYSTEM in attributes}
+        if len(systems) > 1:
             raise TranslationError("its modules are for different systems; check each on its own, with its aliases")
         self.module_attributes.update(texts)
 
     def _pass_over(self, op: Any, on_host: bool) -> None:
-        """An op of a module that is neither a function nor a module. Only declarations belong there."""
+        """Notes an op of a module that is neither a function nor a module. Only declarations belong there."""
         declares = op.name in ("ttcore.global", "sdy.mesh") or "sym_name" in op.attributes
         if not on_host and (len(op.regions) or not declares):
-            self._strays.append(op.name)
+            self._outside_functions.append(op.name)
 
     def _find_site(self, name: str) -> Site | None:
         sites = self._module.scan.sites
@@ -128,85 +123,100 @@ class _Reader:
         site = self._find_site("func.func")
         if site is None:
             raise TranslationError(f"cannot find the function @{fields['sym_name'].value} in the text")
-        line = site.line
         inner = self._inner_sites(site)
-        # Last first, to be taken from the end.
-        sites = [found for found in reversed(inner) if found.depth == site.depth + 1]
-        runs = not on_host and _KERNEL_MARK not in fields
+        runs = not on_host and KERNEL_MARK not in fields
         if runs:
             self._accounted.update(found.start for found in inner)
-        name, blocks = fields["sym_name"].value, list(function.regions[0])
-        plain = len(blocks) == 1 and blocks[0].operations[len(blocks[0].operations) - 1].name == "func.return"
-        if blocks and not plain and not on_host:
-            raise TranslationError(f"@{name} is not one straight run of ops that ends in a return", line)
-        values: dict[Any, Value] = {}
+        name = fields["sym_name"].value
+        blocks = list(function.regions[0])
         arguments: list[Argument] = []
         ops: list[Op] = []
-        if plain:
-            dictionaries = list(fields["arg_attrs"]) if "arg_attrs" in fields else []
-            for position, argument in enumerate(blocks[0].arguments):
-                value = values[argument] = self._value(argument, line)
-                entries = str(dictionaries[position])[1:-1] if dictionaries else ""
-                arguments.append(Argument(value, self._attributes[entries, ()], self._location(argument)))
-            for view in blocks[0]:
-                op = view.operation
-                found = sites.pop() if sites and sites[-1].name == op.name else None
-                if runs and (found is None or len(op.regions)):
-                    _require_readable(op, found, sites[-1].line if sites and not found else line)
-                ops.append(self._op(op, found, found.line if found else line, values))
-        extra = tuple((key, str(fields[key])) for key in fields if key not in _FUNCTION_FIELDS)
-        public = "sym_visibility" not in fields or fields["sym_visibility"].value == "public"
-        location = self._location(function)
+        if len(blocks) == 1 and _ends_in_return(blocks[0]):
+            values: dict[Any, Value] = {}
+            arguments = self._arguments(function, values, site.line)
+            own_sites = [found for found in inner if found.depth == site.depth + 1]
+            ops = self._ops(blocks[0], own_sites, values, function_line=site.line, runs=runs)
+        elif blocks and not on_host:
+            raise TranslationError(f"@{name} is not one straight run of ops that ends in a return", site.line)
+        listed = tuple((key, str(fields[key])) for key in fields if key not in _FUNCTION_FIELDS)
         return Function(
-            name, tuple(arguments), tuple(ops), public, on_host, self._attributes["", extra], location, line
+            name=name,
+            arguments=tuple(arguments),
+            ops=tuple(ops),
+            public="sym_visibility" not in fields or fields["sym_visibility"].value == "public",
+            on_host=on_host,
+            attributes=self._details.attributes(listed=listed),
+            location=self._details.location(function),
+            line=site.line,
         )
 
-    def _op(self, op: Any, site: Site | None, line: int, values: dict[Any, Value]) -> Op:
+    def _arguments(self, function: Any, values: dict[Any, Value], line: int) -> list[Argument]:
+        """The function's arguments. `values` gains ours for each of MLIR's."""
+        fields = function.attributes
+        dictionaries = list(fields["arg_attrs"]) if "arg_attrs" in fields else []
+        arguments = []
+        for position, argument in enumerate(function.regions[0].blocks[0].arguments):
+            value = self._value(argument, line)
+            values[argument] = value
+            written = str(dictionaries[position])[1:-1] if dictionaries else ""
+            arguments.append(Argument(value, self._details.attributes(written), self._details.location(argument)))
+        return arguments
+
+    def _ops(
+        self, block: Any, sites: list[Site], values: dict[Any, Value], *, function_line: int, runs: bool
+    ) -> list[Op]:
+        """The ops of a function's body. An op that the scan did not see has no site, and gets the function's line."""
+        # Last first, to be taken from the end.
+        waiting = sites[::-1]
+        ops = []
+        for view in block:
+            op = view.operation
+            site = waiting.pop() if waiting and waiting[-1].name == op.name else None
+            if runs and (site is None or len(op.regions)):
+                _require_readable(op, site, waiting[-1].line if waiting else function_line)
+            ops.append(self._op(op, site, values, line=site.line if site else function_line))
+        return ops
+
+    def _op(self, op: Any, site: Site | None, values: dict[Any, Value], *, line: int) -> Op:
         operands = tuple([values[operand] for operand in op.operands])
         results = []
         for result in op.results:
-            values[result] = value = self._value(result, line)
+            value = self._value(result, line)
+            values[result] = value
             results.append(value)
+        op_id = len(self.op_sites)
         self.op_sites.append(site)
-        attributes, location = self._attributes_of(op, site), self._location(op)
-        return Op(len(self.op_sites) - 1, op.name, operands, tuple(results), attributes, location, line)
+        return Op(
+            id=op_id,
+            name=op.name,
+            operands=operands,
+            results=tuple(results),
+            attributes=self._details.attributes_of(op, site),
+            location=self._details.location(op),
+            line=line,
+        )
 
     def _value(self, value: Any, line: int) -> Value:
         try:
-            return Value(next(self._value_ids), self._types[value.type])
+            return Value(next(self._value_ids), self._details.types[value.type])
         except TranslationError as error:
             raise TranslationError(str(error), line) from None
 
-    def _location(self, owner: Any) -> Location:
-        text = str(owner.location)
-        position = _TEXT_POSITION.fullmatch(text)
-        if position and position.groups() not in self._written_positions:
-            # MLIR gives an op without a location its place in the text, which the line already says.
-            return UNKNOWN_LOCATION
-        return self._locations[text]
 
-    def _attributes_of(self, op: Any, site: Site | None) -> Attributes:
-        # MLIR cannot list the properties of an op that it does not know, so they come from the text.
-        properties = self._module.code[slice(*site.properties)] if site and site.properties else ""
-        listed = op.attributes
-        extra = tuple([(name, str(listed[name])) for name in listed]) if len(listed) else ()
-        if op.name not in _CONTAINERS and len(op.regions):
-            # Regions are not modelled. As an attribute that nothing consumes, they cannot pass unnoticed.
-            extra += (("regions", str(len(op.regions))),)
-        return self._attributes[properties, extra] if properties or extra else NO_ATTRIBUTES
+def _ops_in(container: Any) -> Iterator[Any]:
+    for region in container.regions:
+        for block in region:
+            for view in block:
+                yield view.operation
 
-    def _parse_attributes(self, key: tuple[str, tuple[tuple[str, str], ...]]) -> Attributes:
-        texts = {**dict(key[1]), **split_dictionary(key[0])}
-        return make_attributes({name: self._expand(text) for name, text in texts.items()})
 
-    def _expand(self, text: str) -> str:
-        resources = self._module.scan.resources
-        expanded = self._module.spelled[text]
-        return _RESOURCE.sub(lambda use: f'dense<"0x{resources[use[1]]}">' if use[1] in resources else use[0], expanded)
+def _ends_in_return(block: Any) -> bool:
+    last = block.operations[len(block.operations) - 1]
+    return bool(last.name == RETURN)
 
 
 def _require_readable(op: Any, site: Site | None, line: int) -> None:
-    """Refuse an op that would lose its properties or its regions unnoticed."""
+    """Refuses an op that would lose its properties or its regions unnoticed. `line` is for one without a site."""
     # MLIR itself lists the properties of the ops that it knows.
     if site is None and not op.context.is_registered_operation(op.name):
         raise TranslationError(f"cannot find '{op.name}' in the text, so its properties cannot be read", line)

@@ -11,6 +11,9 @@ from ..model.errors import ParseError
 from ..model.limits import MAX_NESTING, MAX_OPERATORS, MAX_OPS
 from .syntax import COMMENT, STRING, Cursor, brace_end
 
+KERNEL_MARK = "ttkernel.thread"
+"""The attribute of a function that is a kernel."""
+
 _RESULT = r"%[\w$.-]+(?:\s*:\s*\d+)?"
 _RESULTS = rf"{_RESULT}(?:\s*,\s*{_RESULT})*\s*=\s*"
 # Ops in custom syntax that can stand without results, and so cannot be told from other words by their shape.
@@ -33,6 +36,8 @@ _SIMPLE_ALIAS = re.compile(r"loc\((?:\"[^\"\\\n]*\"[:\d]*)?(?:\(#\w+\))?\)")
 _RESOURCE = re.compile(rf'({STRING}|[\w$.]+)\s*:\s*"0x([0-9A-Fa-f]*)"')
 _NOT_BRACKETS = re.compile(rf"{STRING}|{COMMENT}|->|>=")
 _METADATA_END = re.compile(rf"{STRING}|(?P<end>#-\}})")
+_ALIGNMENT_DIGITS = 8
+"""A blob begins with its alignment, in four bytes."""
 
 
 @dataclass(slots=True)
@@ -52,31 +57,41 @@ class Site:
 
 @dataclass(frozen=True, slots=True)
 class Scan:
+    """What one pass over a module's text finds."""
+
     sites: list[Site]
     aliases: dict[str, str]
     alias_ends: dict[str, int]
+    """Where the definition of each alias ends."""
     resources: dict[str, str]
     """The hexadecimal bytes of each `dense_resource`."""
 
 
 def scan(text: str) -> Scan:
-    """Comments inside an op hide its parts, so give it `without_comments` wherever those matter."""
-    found = Scan([], {}, {}, {})
-    position = depth = counted = 0
+    """Finds the ops, aliases and resources. Comments inside an op hide its parts, so remove those first."""
+    found = Scan(sites=[], aliases={}, alias_ends={}, resources={})
+    position = 0
+    depth = 0
     line = 1
+    lines_counted_to = 0
     while token := _TOKEN.search(text, position):
         position = token.end()
-        if name := token["generic"] or token["custom"] or token["statement"]:
-            line += text.count("\n", counted, token.start())
-            counted = token.start()
+        name = token["generic"] or token["custom"] or token["statement"]
+        if name:
+            start = token.start()
+            line += text.count("\n", lines_counted_to, start)
+            lines_counted_to = start
             properties = None
             if token["properties"]:
                 if not token["properties"].endswith("{"):
                     raise ParseError(f"the properties of '{name}' must be written in place, as <{{...}}>", line)
                 close = brace_end(text, position - 1)
-                properties, position = (position, close - 1), close
-            name, custom_end = name if "." in name else f"func.{name}", None if token["generic"] else position
-            found.sites.append(Site(name, counted, line, depth, custom_end, properties))
+                properties = (position, close - 1)
+                position = close
+            if "." not in name:
+                name = f"func.{name}"
+            custom_end = None if token["generic"] else position
+            found.sites.append(Site(name, start, line, depth=depth, custom_end=custom_end, properties=properties))
             if len(found.sites) > MAX_OPS:
                 raise ParseError(f"the module has more than {MAX_OPS:,} ops", line)
         elif token["brace"]:
@@ -86,19 +101,24 @@ def scan(text: str) -> Scan:
             found.aliases[token["alias"]] = text[token.end() : position].strip()
             found.alias_ends[token["alias"]] = position
         elif token["metadata"]:
-            end = next((mark.end() for mark in _METADATA_END.finditer(text, position) if mark["end"]), len(text))
+            end = _metadata_end(text, position)
             for key, blob in _RESOURCE.findall(text, position, end):
-                # A blob begins with its alignment, in four bytes.
-                found.resources[key] = blob[8:]
+                found.resources[key] = blob[_ALIGNMENT_DIGITS:]
             position = end
     return found
 
 
+def _metadata_end(text: str, position: int) -> int:
+    for mark in _METADATA_END.finditer(text, position):
+        if mark["end"]:
+            return mark.end()
+    return len(text)
+
+
 def check_nesting(text: str) -> None:
-    """MLIR's parser recurses without a limit, at each bracket and each operator, and would overflow its stack."""
+    """Refuses text that would overflow the stack of MLIR's parser, which recurses at each bracket and operator."""
     bare = _NOT_BRACKETS.sub("", text).encode(errors="replace")
-    brackets = bare.translate(*_bracket_steps())
-    if brackets and np.frombuffer(brackets, np.int8).cumsum(dtype=np.int32).max() > MAX_NESTING:
+    if _deepest_nesting(bare) > MAX_NESTING:
         raise ParseError(f"brackets nest deeper than {MAX_NESTING}")
     if b"+" * (MAX_OPERATORS + 1) in _operators(bare):
         raise ParseError(f"an expression has more than {MAX_OPERATORS:,} operators")
@@ -108,18 +128,25 @@ def _operators(bare: bytes) -> bytes:
     """A plus for each affine operator, and a comma for each character that no affine expression holds."""
     spelled = bare.replace(b"mod", b"+").replace(b"div", b"+")
     table = bytes.maketrans(b"-*=:{}", b"++,,,,")
-    return spelled.translate(table, bytes(byte for byte in range(256) if byte not in b"+-*,=:{}"))
+    return spelled.translate(table, _all_bytes_but(b"+-*,=:{}"))
 
 
-def _bracket_steps() -> tuple[bytes, bytes]:
-    """Arguments for `bytes.translate` that turn openers into 1 and closers into -1, and drop the rest."""
+def _deepest_nesting(bare: bytes) -> int:
+    # As signed bytes, openers become 1 and closers -1. The rest is dropped.
     table = bytes.maketrans(b"<([{>)]}", b"\x01\x01\x01\x01\xff\xff\xff\xff")
-    return table, bytes(byte for byte in range(256) if byte not in b"<([{>)]}")
+    steps = bare.translate(table, _all_bytes_but(b"<([{>)]}"))
+    depths = np.frombuffer(steps, np.int8).cumsum(dtype=np.int32)
+    return int(depths.max(initial=0))
+
+
+def _all_bytes_but(kept: bytes) -> bytes:
+    return bytes(byte for byte in range(256) if byte not in kept)
 
 
 def alias_end(text: str, position: int) -> int:
     """Where the value of an alias ends, given where it starts."""
-    if simple := _SIMPLE_ALIAS.match(text, position):
+    simple = _SIMPLE_ALIAS.match(text, position)
+    if simple:
         return simple.end()
     cursor = Cursor(text, position)
     cursor.skip_attribute()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from .syntax import STRING, bracket_end
+from .syntax import CLOSERS, OPENERS, STRING, bracket_end
 
 _STRING_OR_COMMENT = re.compile(rf"{STRING}|(?P<comment>//[^\n\r]*)")
 _DIALECT_BODY = re.compile(rf"{STRING}|(?P<name>[#!][A-Za-z_][\w$.]*)(?=<)")
@@ -15,10 +15,10 @@ _TOKEN = re.compile(
 )
 _WORD_OPERATORS = frozenset({"floordiv", "ceildiv", "mod"})
 _OPERATORS = frozenset({"=", "==", ">=", "->", "+", "*", *_WORD_OPERATORS})
-_OPENERS = frozenset("<([{")
-_CLOSERS = frozenset(">)]}")
 _ENDS_IN_SIZE = re.compile(r"x?(?:\d+x)*\d+|\?")
 _ENDS_IN_TIMES = re.compile(r"x?(?:\d+x)*")
+# How many tokens `core_range` stands before the comma of its first corner, and of its second.
+_CORNER_DISTANCES = (4, 10)
 
 
 def without_comments(text: str) -> str:
@@ -68,11 +68,11 @@ def with_dialect_bodies_respaced(code: str) -> str:
 def _has_space_before(tokens: list[str], index: int) -> bool:
     left = tokens[index - 1]
     right = tokens[index]
-    if left in _OPENERS or (left == "*" and right.startswith("x")):
+    if left in OPENERS or (left == "*" and right.startswith("x")):
         return False
     if left in _OPERATORS or right in _OPERATORS:
         return True
-    if right in _CLOSERS or right == ",":
+    if right in CLOSERS or right == ",":
         return False
     if left == ",":
         return not _is_in_core_coordinate(tokens, index - 1)
@@ -83,8 +83,9 @@ def _has_space_before(tokens: list[str], index: int) -> bool:
     if right == ":":
         return _introduces_type(tokens, index)
     if left == ":":
-        return _introduces_type(tokens, index - 1) or tokens[max(index - 4, 0) : index - 2] == ["array", "<"]
-    return right not in _OPENERS and not _continues_shape(left, right)
+        follows_array_type = tokens[max(index - 4, 0) : index - 2] == ["array", "<"]
+        return follows_array_type or _introduces_type(tokens, index - 1)
+    return right not in OPENERS and not _continues_shape(left, right)
 
 
 def _ends_operand(token: str) -> bool:
@@ -100,10 +101,9 @@ def _introduces_type(tokens: list[str], colon: int) -> bool:
 
 def _is_in_core_coordinate(tokens: list[str], comma: int) -> bool:
     """The corners in `core_range<(0,0), (7,7)>` are printed without a space."""
-    return any(
-        comma >= distance and tokens[comma - distance].endswith("core_range") and tokens[comma - 2] == "("
-        for distance in (4, 10)
-    )
+    if comma < 2 or tokens[comma - 2] != "(":
+        return False
+    return any(comma >= distance and tokens[comma - distance].endswith("core_range") for distance in _CORNER_DISTANCES)
 
 
 def _continues_shape(left: str, right: str) -> bool:

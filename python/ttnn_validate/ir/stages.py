@@ -27,12 +27,17 @@ class WrongStageError(TranslationError):
 
 
 def require_ttnn(op_names: Collection[str], may_be_empty: bool = False) -> None:
+    """Refuses a module of an earlier stage, and unless it `may_be_empty`, any other without TTNN ops."""
     dialects = {name.partition(".")[0] for name in op_names}
     if "ttnn" in dialects:
         return
     for prefix, (dialect, command) in _STAGES.items():
         if prefix in dialects:
             raise WrongStageError(dialect, command)
-    if not may_be_empty:
-        others = ", ".join(sorted(dialects - {"func", "builtin", "ttcore"}))
-        raise TranslationError("the module has no TTNN ops" + (f"; its ops are from {others}" if others else ""))
+    if may_be_empty:
+        return
+    message = "the module has no TTNN ops"
+    others = ", ".join(sorted(dialects - {"func", "builtin", "ttcore"}))
+    if others:
+        message += f"; its ops are from {others}"
+    raise TranslationError(message)

@@ -1,18 +1,22 @@
 """The lexical rules of MLIR that every scanner here needs: strings and balanced brackets."""
 
 import re
+from itertools import pairwise
 
 STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
 COMMENT = r"//[^\n]*"
 VALUE_NAME = r"%[\w$.-]+(?:\s*#\d+)?"
 SYMBOL = rf"@(?:[\w$.-]+|{STRING})"
+OPENERS = frozenset("<({[")
+CLOSERS = frozenset(">)}]")
 
 _BRACKET_OR_SEPARATOR = re.compile(rf"{STRING}|{COMMENT}|->|>=(?=\s*-?\d)|[<>(){{}}\[\],]")
 _BRACKET = re.compile(rf"{STRING}|{COMMENT}|->|>=(?=\s*-?\d)|[<>(){{}}\[\]]")
 _BRACE = re.compile(rf"{STRING}|{COMMENT}|[{{}}]")
 _ESCAPE = re.compile(rb'\\([0-9A-Fa-f]{2}|[nt"\\])')
 _NAMED_ESCAPES = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
-_OPENERS, _CLOSERS = frozenset("<({["), frozenset(">)}]")
+_BARE_IDENTIFIER = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
+_UNESCAPED_BYTES = frozenset(range(ord(" "), ord("~") + 1)) - frozenset(b'"\\')
 
 
 def bracket_end(text: str, start: int) -> int:
@@ -28,9 +32,9 @@ def brace_end(text: str, start: int) -> int:
 def _group_end(tokens: re.Pattern[str], text: str, start: int) -> int:
     depth = 0
     for token in tokens.finditer(text, start):
-        if token[0] in _OPENERS:
+        if token[0] in OPENERS:
             depth += 1
-        elif token[0] in _CLOSERS:
+        elif token[0] in CLOSERS:
             depth -= 1
             if depth <= 0:
                 return token.end()
@@ -40,19 +44,22 @@ def _group_end(tokens: re.Pattern[str], text: str, start: int) -> int:
 def list_spans(text: str, start: int = 0, end: int | None = None) -> list[tuple[int, int]]:
     """Where each item of a comma-separated list starts and ends, white space left out."""
     end = len(text) if end is None else end
-    cuts, depth = [start - 1], 0
+    commas = []
+    depth = 0
     for token in _BRACKET_OR_SEPARATOR.finditer(text, start, end):
-        if token[0] in _OPENERS:
+        if token[0] in OPENERS:
             depth += 1
-        elif token[0] in _CLOSERS:
+        elif token[0] in CLOSERS:
             depth -= 1
         elif token[0] == "," and depth == 0:
-            cuts.append(token.start())
+            commas.append(token.start())
     spans = []
-    for before, after in zip(cuts, [*cuts[1:], end], strict=True):
+    for before, after in pairwise([start - 1, *commas, end]):
         item = text[before + 1 : after]
         if item.strip():
-            spans.append((after - len(item.lstrip()), before + 1 + len(item.rstrip())))
+            item_start = after - len(item.lstrip())
+            item_end = before + 1 + len(item.rstrip())
+            spans.append((item_start, item_end))
     return spans
 
 
@@ -64,18 +71,29 @@ def unquote(literal: str) -> str:
     body = literal[1:-1]
     if "\\" not in body:
         return body
-    raw = _ESCAPE.sub(lambda m: _NAMED_ESCAPES.get(m[1]) or bytes([int(m[1], 16)]), body.encode(errors="replace"))
+    raw = _ESCAPE.sub(_unescaped, body.encode(errors="replace"))
     return raw.decode(errors="replace")
+
+
+def _unescaped(escape: re.Match[bytes]) -> bytes:
+    code = escape[1]
+    return _NAMED_ESCAPES[code] if code in _NAMED_ESCAPES else bytes([int(code, 16)])
 
 
 def quote(text: str) -> str:
     """A string literal, as MLIR prints it."""
     raw = text.encode(errors="replace")
-    return '"' + "".join(chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:02X}" for b in raw) + '"'
+    body = "".join(chr(byte) if byte in _UNESCAPED_BYTES else f"\\{byte:02X}" for byte in raw)
+    return f'"{body}"'
+
+
+def identifier(name: str) -> str:
+    """A name, in quotes if MLIR needs them."""
+    return name if _BARE_IDENTIFIER.fullmatch(name) else quote(name)
 
 
 def symbol(name: str) -> str:
-    return "@" + (name if re.fullmatch(r"[A-Za-z_][\w$.]*", name, re.ASCII) else quote(name))
+    return f"@{identifier(name)}"
 
 
 class Cursor:
@@ -130,4 +148,5 @@ class Cursor:
     def function_type(self) -> str:
         inputs = self.group("(")
         self.take("->")
-        return f"{inputs} -> {self.group('(') or self.type()}"
+        results = self.group("(") or self.type()
+        return f"{inputs} -> {results}"

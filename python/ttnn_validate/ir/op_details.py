@@ -1,0 +1,73 @@
+"""Reads the types, locations and attributes of MLIR's ops. Each distinct one is parsed once."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from ..model.attributes import NO_ATTRIBUTES, Attributes
+from ..model.location import UNKNOWN_LOCATION, Location
+from ..model.types import Type
+from .attributes import make_attributes, split_dictionary
+from .interning import Interned
+from .locations import parse_location
+from .module import Module
+from .scan import Site
+from .types import parse_type
+
+CONTAINERS = frozenset({"builtin.module", "ttcore.device_module", "ttcore.cpu_module"})
+"""The ops that hold functions."""
+
+_RESOURCE = re.compile(r"dense_resource<([^>]*)>")
+_TEXT_POSITION = re.compile(r'loc\("-":(\d+):(\d+)\)')
+_WRITTEN_POSITION = re.compile(r'"-"\s*:\s*(\d+)\s*:\s*(\d+)')
+
+Entries = tuple[tuple[str, str], ...]
+"""Attributes that MLIR lists: the name and the text of each."""
+
+
+class OpDetails:
+    """Turns what MLIR's bindings and the text say of one module's ops into the model's data."""
+
+    def __init__(self, module: Module) -> None:
+        self.types: dict[Any, Type] = Interned(lambda type: parse_type(module.spelled[str(type)]))
+        """By MLIR's type."""
+        self._module = module
+        self._written_positions = frozenset(_WRITTEN_POSITION.findall(module.code))
+        self._locations: dict[str, Location] = Interned(parse_location)
+        self._attributes: dict[tuple[str, Entries], Attributes] = Interned(lambda key: self._parse(*key))
+
+    def location(self, owner: Any) -> Location:
+        text = str(owner.location)
+        position = _TEXT_POSITION.fullmatch(text)
+        if position and position.groups() not in self._written_positions:
+            # MLIR gives an op without a location its place in the text, which the line already says.
+            return UNKNOWN_LOCATION
+        return self._locations[text]
+
+    def attributes(self, written: str = "", listed: Entries = ()) -> Attributes:
+        """From a dictionary as it is `written`, without its braces, and from entries that MLIR has `listed`."""
+        return self._attributes[written, listed]
+
+    def attributes_of(self, op: Any, site: Site | None) -> Attributes:
+        # MLIR cannot list the properties of an op that it does not know, so they come from the text.
+        written = self._module.code[slice(*site.properties)] if site and site.properties else ""
+        known = op.attributes
+        listed = tuple([(name, str(known[name])) for name in known]) if len(known) else ()
+        if op.name not in CONTAINERS and len(op.regions):
+            # Regions are not modelled. As an attribute that nothing consumes, they cannot pass unnoticed.
+            listed += (("regions", str(len(op.regions))),)
+        if not written and not listed:
+            return NO_ATTRIBUTES
+        return self._attributes[written, listed]
+
+    def _parse(self, written: str, listed: Entries) -> Attributes:
+        texts = {**dict(listed), **split_dictionary(written)}
+        return make_attributes({name: self._expanded(text) for name, text in texts.items()})
+
+    def _expanded(self, text: str) -> str:
+        return _RESOURCE.sub(self._inlined_resource, self._module.spelled[text])
+
+    def _inlined_resource(self, use: re.Match[str]) -> str:
+        resources = self._module.scan.resources
+        return f'dense<"0x{resources[use[1]]}">' if use[1] in resources else use[0]
