@@ -46,7 +46,12 @@ def type_text(word: str) -> str:
     sizes, *options = word.split(":")
     shape = [int(size) for size in sizes.split("x") if size]
     dtype = next((_DTYPES[option] for option in options if option in _DTYPES), DType.BF16)
-    buffer = Buffer.HOST if "host" in options else Buffer.L1 if "l1" in options else Buffer.DRAM
+    if "host" in options:
+        buffer = Buffer.HOST
+    elif "l1" in options:
+        buffer = Buffer.L1
+    else:
+        buffer = Buffer.DRAM
     plain = tensor_type(shape, dtype, "rm" not in options, buffer)
     scheme, _, grid = next((option for option in options if "=" in option), "").partition("=")
     if not scheme:
@@ -64,6 +69,8 @@ def type_text(word: str) -> str:
 
 @dataclass(frozen=True)
 class Case:
+    """One op to run, with its types in short form, as in `32x64 32x8:u32 -> 32x8`."""
+
     op: str
     signature: str
     attributes: str = ""

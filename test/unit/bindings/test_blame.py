@@ -74,7 +74,8 @@ def test_host_operand_that_is_allowed(failures, case):
 
 def test_point_to_point_leaves_chips_idle_without_a_crash():
     ends = "sender_coord = array<i64: 0, 0>, receiver_coord = array<i64: 0, 3>"
-    good, bad = Case("point_to_point", "32x64 -> 32x64", ends), Case("point_to_point", "32x64 32x32 -> 32x32", ends)
+    good = Case("point_to_point", "32x64 -> 32x64", ends)
+    bad = Case("point_to_point", "32x64 32x32 -> 32x32", ends)
     failures = run_cases([good, bad], "1x8")
     assert describe(failures[good]) == []
     assert [(failure.kind, failure.severity) for failure in failures[bad]] == [(None, Severity.ERROR)]

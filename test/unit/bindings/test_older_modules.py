@@ -95,7 +95,8 @@ def test_kernel_functions_are_skipped():
 
 def test_a_tensor_over_a_mesh_takes_only_its_part_of_each_chip():
     # 16 GiB in all, which no one chip holds; 2 GiB on each.
-    whole, part = type_text("65536x131072"), type_text("65536x16384")
+    whole = type_text("65536x131072")
+    part = type_text("65536x16384")
     split, join = (MESH_SHARD.format(direction, "identity") for direction in ("full_to_shard", "shard_to_full"))
     failures = run_module(f"""
         func.func @main(%a: {whole}) -> {whole} {{

@@ -36,7 +36,8 @@ TOKENS = "32x1x1x128:rm:l1 32x1x1x2:u16:rm:l1 32x1x1x2:rm:l1 2x8:u16:rm"
 DISPATCHED = "1x64x128:rm 1x64x2:u16:rm:height=1x1 1x64x2:rm:height=1x1"
 _SIZES = "hidden_size = 384, intermediate_size = 384"
 _MUX = f"output_height_shard_dim = 4, mux_core_range_set = {cores(3, 3, 1, 1)}"
-_WEIGHT, _BIAS = "1x2x384x384:rm", "1x2x384:rm"
+_WEIGHT = "1x2x384x384:rm"
+_BIAS = "1x2x384:rm"
 _W0_W1, _W2 = (f"12x1x2x1x{rows}x128:bfp_bf4:dram:height=12x1" for rows in (224, 448))
 _ROUTED = "1x64x384:rm 1x64x2:u16:rm:height=1x1 1x64x2:rm:height=1x1 2x4:u16:rm"
 _GPT_WEIGHTS = " ".join(f"12x1x4x{groups}x2880x128:bfp_bf4:dram:height=12x1" for groups in (4, 2))

@@ -57,7 +57,8 @@ def test_the_constant_of_a_mean_is_cut():
 
 
 def test_softmax():
-    x, softmax = normal(32, 256), "ttnn.softmax(a) {{dimension = 1, numericStable = {}}} : 32x256xbf16"
+    x = normal(32, 256)
+    softmax = "ttnn.softmax(a) {{dimension = 1, numericStable = {}}} : 32x256xbf16"
     assert error(softmax.format("true"), x) == pytest.approx(0.02, rel=0.2)
     assert error(softmax.format(f"true, compute_config = {config(fp32=True)}"), x) == pytest.approx(0.002, rel=0.2)
     assert not both(softmax.format("false"), round_even(x + 100))[0].any()
@@ -83,7 +84,8 @@ def test_an_approximate_activation_is_exact_only_in_exact_arithmetic():
 def test_a_convolution_rounds_its_weights_as_its_config_says():
     geometry = "batch_size = 1, input_height = 8, input_width = 8, stride = [1, 1], padding = [1, 1]"
     conv = f"ttnn.conv2d(a, b) {{{geometry}, conv2d_config = #ttnn.conv2d_config<weights_dtype = DTYPE>}} : 64x32xbf16"
-    x, weight = normal(1, 1, 64, 32), normal(32, 32, 3, 3)
+    x = normal(1, 1, 64, 32)
+    weight = normal(32, 32, 3, 3)
     assert error(conv.replace("DTYPE", "bfp_bf4"), x, weight) == pytest.approx(0.13, rel=0.2)
     assert error(conv.replace("DTYPE", "bf16"), x, weight) < 0.015
 

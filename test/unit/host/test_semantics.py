@@ -62,7 +62,9 @@ def test_error_functions():
 
 
 def test_convolution_against_a_loop_in_each_dialects_order_of_padding():
-    x, weight, expected = normal(2, 6, 5, 4), normal(6, 2, 2, 3), np.zeros((2, 4, 3, 6))
+    x = normal(2, 6, 5, 4)
+    weight = normal(6, 2, 2, 3)
+    expected = np.zeros((2, 4, 3, 6))
     padded = np.pad(x, ((0, 0), (1, 2), (0, 2), (0, 0)))
     for row, column, out, i, j in itertools.product(*map(range, (4, 3, 6, 2, 3))):
         expected[:, row, column, out] += (
@@ -78,25 +80,27 @@ def test_convolution_against_a_loop_in_each_dialects_order_of_padding():
 
 
 def test_a_transposed_convolution_is_the_adjoint_of_a_plain_one():
-    x, y, weight, geometry = (
-        normal(1, 8, 8, 4),
-        normal(1, 4, 4, 6),
-        normal(6, 2, 3, 3),
-        "stride = 2, padding = 1, groups = 2",
-    )
+    x = normal(1, 8, 8, 4)
+    y = normal(1, 4, 4, 6)
+    weight = normal(6, 2, 3, 3)
+    geometry = "stride = 2, padding = 1, groups = 2"
     forward = one_op(f"ttir.conv2d(a, b) {{{geometry}}} : 1x4x4x6xf32", x, weight)
     backward = one_op(f"ttir.conv_transpose2d(a, b) {{{geometry}, output_padding = 1}} : 1x8x8x4xf32", y, weight)
     assert np.sum(forward * y) == pytest.approx(np.sum(backward * x), rel=1e-4)
 
 
 def test_decoding_from_a_paged_cache_gives_the_last_row_of_causal_attention():
-    query, key, value = normal(1, 4, 6, 8), normal(1, 2, 6, 8), normal(1, 2, 6, 8, seed=1)
+    query = normal(1, 4, 6, 8)
+    key = normal(1, 2, 6, 8)
+    value = normal(1, 2, 6, 8, seed=1)
     whole = one_op("ttnn.scaled_dot_product_attention(a, b, c) : 1x4x6x8xf32", query, key, value)
     weights = np.exp(key[0, 1, :3] @ query[0, 3, 2] / 8**0.5)
     np.testing.assert_allclose(whole[0, 3, 2], weights / weights.sum() @ value[0, 1, :3], atol=1e-5)
     types = {"cache": "3x2x4x8xf32", "old": "1x2x5x8xf32", "new": "1x1x2x8xf32", "at": "1xi32", "pages": "1x2xi32"}
     steps = "ttnn.paged_fill_cache(cache, old, pages)", "ttnn.paged_update_cache(cache, new, at, pages)"
-    store, at, pages = module(types, *steps, returns=["cache"]), [5], [[2, 0]]
+    store = module(types, *steps, returns=["cache"])
+    at = [5]
+    pages = [[2, 0]]
     caches = [evaluate(store, normal(3, 2, 4, 8), x[:, :, :5], x[None, :, :, 5], at, pages)[0] for x in (key, value)]
     segments = "{operandSegmentSizes = array<i32: 1, 1, 1, 1, 0, 1, 0>}"
     decode = f"ttnn.paged_scaled_dot_product_attention_decode(a, b, c, d, e) {segments} : 1x4x8xf32"
@@ -148,7 +152,8 @@ def test_every_form_that_runs_on_the_mock_is_evaluated(case):
 def test_a_weight_is_made_when_it_is_needed_and_freed_after():
     layers = [f"x{n + 1} = ttnn.matmul(x{n}, w{n}) : 4x4xf32" for n in range(50)]
     graph = dataflow(module({"x0": "4x4xf32", **{f"w{n}": "4x4xf32" for n in range(50)}}, *layers))
-    live, most = Live(graph, graph.on_demand()), 0
+    live = Live(graph, graph.on_demand())
+    most = 0
     for node in live:
         live.values.update(dict.fromkeys(node.outputs))
         most = max(most, len(live.values))

@@ -5,7 +5,8 @@ import pytest
 from support.builder import dram, height_sharded
 from support.text import DEVICE, HOST, ID, T, function, traced, unary
 
-WIDE, F32 = dram(32, 64).text, dram(32, 32, dtype="f32").text
+WIDE = dram(32, 64).text
+F32 = dram(32, 32, dtype="f32").text
 RELU = unary("%r", "%x")
 CONSTANT = function("private @constant", RELU)
 TRACE = traced(RELU)
