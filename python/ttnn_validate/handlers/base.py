@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
+    """What a handler says about one failure."""
+
     title: str
     """What went wrong, as a phrase about the op: "its buffers collide with a live L1 tensor"."""
     explanation: str
@@ -28,6 +30,8 @@ class Diagnosis:
 
 @dataclass(frozen=True, slots=True)
 class Proposal:
+    """One edit that may mend a failure."""
+
     strategy: str
     """Where many ops have one error, their proposals of one strategy are tried together."""
     summary: str
@@ -39,6 +43,8 @@ class Proposal:
 
 
 class Handler:
+    """Recognises one kind of failure, explains it, and proposes edits."""
+
     kind: ClassVar[Kind]
     ops: ClassVar[frozenset[str]] = frozenset()
     """The op types that it is for, such as `ttnn.conv2d`. Empty for all."""
@@ -46,12 +52,12 @@ class Handler:
     """A regular expression for the messages of TT-NN that it handles. With none, it handles all of its kind."""
 
     def recognises(self, case: Case) -> bool:
-        """Asked of TT-NN's exceptions only. The runtime knows the kind of what it finds itself."""
+        """Whether the failure is this handler's. Asked only if TT-NN raised; the runtime names its own findings."""
         return self.pattern is not None and re.search(self.pattern, case.message) is not None
 
     def explain(self, case: Case) -> Diagnosis:
         raise NotImplementedError(f"{type(self).__name__} does not define explain()")
 
     def propose(self, case: Case) -> Iterable[Proposal]:
-        """Cheapest first. Each is tried on a copy, so a proposal that may not help does no harm."""
+        """Edits to try, the cheapest first. Each is tried on a copy, so one that may not help does no harm."""
         return ()

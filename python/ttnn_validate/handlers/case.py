@@ -15,6 +15,8 @@ from ..model.types import TensorType
 
 @dataclass(frozen=True, slots=True)
 class Case:
+    """A failure, and the program in which it happened."""
+
     failure: Failure
     program: Program
     schedule: Schedule
@@ -49,4 +51,10 @@ class Case:
 
 
 def tensors_among(values: tuple[Value, ...]) -> dict[int, TensorType]:
+    """The types of those values that are tensors, by position."""
     return {position: value.type for position, value in enumerate(values) if isinstance(value.type, TensorType)}
+
+
+def all_tensors(case: Case) -> list[TensorType]:
+    """The types of the failing op's tensors: its operands, and then its results."""
+    return [*case.operands.values(), *case.results.values()]

@@ -65,11 +65,20 @@ BUILT_IN: tuple[Handler, ...] = (
 
 
 def find_handler(case: Case, extra: Sequence[Handler] = ()) -> Handler:
-    """The user's handlers come first: to recognise a message, or to take a kind over from a built-in one."""
-    own, built_in = ([h for h in handlers if not h.ops or case.op.name in h.ops] for handlers in (extra, BUILT_IN))
+    """The handler for a failure. The user's come first: to recognise a message, or to take over a kind."""
+    own = _for_op(extra, case.op.name)
+    built_in = _for_op(BUILT_IN, case.op.name)
     if case.failure.kind:
         return next(handler for handler in own + built_in if handler.kind == case.failure.kind)
-    if found := next((handler for handler in own if handler.recognises(case)), None):
-        return found
-    found = next(handler for handler in built_in if handler.recognises(case))
-    return next((handler for handler in own if handler.kind == found.kind and handler.pattern is None), found)
+    for handler in own:
+        if handler.recognises(case):
+            return handler
+    recognising = next(handler for handler in built_in if handler.recognises(case))
+    for handler in own:
+        if handler.kind == recognising.kind and handler.pattern is None:
+            return handler
+    return recognising
+
+
+def _for_op(handlers: Sequence[Handler], op_name: str) -> list[Handler]:
+    return [handler for handler in handlers if not handler.ops or op_name in handler.ops]

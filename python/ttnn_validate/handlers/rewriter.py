@@ -8,17 +8,19 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import count
 
+from ..dialect.attributes import SINGLE_CHIP
 from ..ir.attributes import make_attributes
+from ..ir.builder import GET_DEVICE
 from ..ir.conversions import conversion_steps, restated_attributes, restates_types
 from ..ir.type_builder import DEVICE_TYPE
+from ..model.attributes import Attributes
 from ..model.edits import Edit, Insert, Redefine, Remove, Rewrite
 from ..model.location import Location
 from ..model.program import Function, Op, Program, Value
-from ..model.schedule import DEALLOCATE
+from ..model.schedule import DEALLOCATE, RETURN
 from ..model.types import TensorType, Type
 from .meaning import harm_of
-
-_SINGLE_CHIP = (("mesh_offset", "#ttnn<mesh_offset 0x0>"), ("mesh_shape", "#ttnn<mesh_shape 1x1>"))
+from .op_parts import new_op, positions_of, updated
 
 
 class Inapplicable(Exception):
@@ -26,7 +28,7 @@ class Inapplicable(Exception):
 
 
 class Rewriter:
-    """Methods take ops of the original program, and see what earlier calls did to them."""
+    """Collects the edits of one fix. Methods take ops of the original program, and see what earlier calls did."""
 
     def __init__(self, program: Program) -> None:
         self._program = program
@@ -40,21 +42,22 @@ class Rewriter:
         self._fresh_ids = count(-1, -1)
 
     def current(self, op: Op) -> Op:
+        """The op as the edits so far have left it."""
         if op.id < 0 or op.id in self._removed:
             raise Inapplicable("the op is not in the text")
         op = self._changed.get(op.id, self._ops[op.id])
-        return replace(op, operands=tuple(map(self._typed, op.operands)), results=tuple(map(self._typed, op.results)))
+        return replace(op, operands=self._retyped(op.operands), results=self._retyped(op.results))
 
     def users(self, value: Value) -> list[Op]:
-        """In order, `deallocate` included."""
-        ops = (self.current(op) for op in self._users.get(value.id, ()) if op.id not in self._removed)
-        return [op for op in ops if any(operand.id == value.id for operand in op.operands)]
+        """The ops that still take this value, in order, `deallocate` included."""
+        originals = self._users.get(value.id, ())
+        ops = [self.current(op) for op in originals if op.id not in self._removed]
+        return [op for op in ops if positions_of(value, op)]
 
     def set_attributes(self, op: Op, texts: Mapping[str, str | None]) -> None:
         """Give each attribute this MLIR text, or with None remove it."""
         op = self.current(op)
-        merged = {name: text for name, text in {**op.attributes.texts, **texts}.items() if text is not None}
-        self._changed[op.id] = replace(op, attributes=make_attributes(merged))
+        self._changed[op.id] = replace(op, attributes=make_attributes(updated(op.attributes.texts, texts)))
 
     def convert_operands(self, op: Op, types: Mapping[int, TensorType]) -> None:
         """Hand the op converted copies of the operands at these positions, and free the copies after it."""
@@ -63,9 +66,10 @@ class Rewriter:
         for position, type in types.items():
             value = op.operands[position]
             if (value, type) not in copies:
-                copies[value, type] = self.convert(value, type, self.before(op), op)
-                if copies[value, type] != value and op.name != "func.return":
-                    self.after(op).append(self.deallocation(copies[value, type], op.location))
+                copy = self.convert(value, type, ops=self.before(op), near=op)
+                if copy != value and op.name != RETURN:
+                    self.after(op).append(self.deallocation(copy, op.location))
+                copies[value, type] = copy
             self.set_operand(op, position, copies[value, type])
 
     def convert_results(self, op: Op, types: Mapping[int, TensorType]) -> None:
@@ -76,10 +80,11 @@ class Rewriter:
             if not self._steps(type, declared.tensor):
                 continue
             made = self.new_value(type)
-            self.set_results(op, (*op.results[:position], made, *op.results[position + 1 :]))
+            self.set_results(op, _with_value(op.results, position, made))
             back: list[Op] = []
-            self.convert(made, declared.tensor, back, op, into=declared)
-            self.after(op)[:0] = [*back, self.deallocation(made, op.location)]
+            self.convert(made, declared.tensor, ops=back, near=op, into=declared)
+            back.append(self.deallocation(made, op.location))
+            self.after(op)[:0] = back
 
     def retype_result(self, op: Op, position: int, type: TensorType) -> None:
         """Change a result's type for its users too. The caller sees to those that cannot take it."""
@@ -87,15 +92,17 @@ class Rewriter:
         if op.results[position].id < 0:
             raise Inapplicable("its result is already converted")
         self._types[op.results[position].id] = type
-        self.set_results(op, tuple(map(self._typed, op.results)))
+        self.set_results(op, self._retyped(op.results))
 
     def set_operand(self, op: Op, position: int, value: Value) -> None:
         op = self.current(op)
-        self._changed[op.id] = replace(op, operands=(*op.operands[:position], value, *op.operands[position + 1 :]))
+        self._changed[op.id] = replace(op, operands=_with_value(op.operands, position, value))
 
     def set_results(self, op: Op, results: tuple[Value, ...]) -> None:
         self._changed[op.id] = replace(self.current(op), results=results)
-        if isinstance(type := results[0].type, TensorType):
+        type = results[0].type
+        if isinstance(type, TensorType):
+            # Older releases repeat the result's type in attributes, which must follow it.
             restated = restated_attributes(None, type)
             self.set_attributes(op, {name: text for name, text in restated.items() if name in op.attributes})
 
@@ -111,7 +118,8 @@ class Rewriter:
         return self._before[op.id]
 
     def after(self, op: Op) -> list[Op]:
-        if op.name == "func.return" or op.id < 0:
+        """The new ops that will stand after this one. Add to the list."""
+        if op.name == RETURN or op.id < 0:
             raise Inapplicable("nothing can follow it")
         return self._after[op.id]
 
@@ -119,16 +127,23 @@ class Rewriter:
         return Value(next(self._fresh_ids), type)
 
     def deallocation(self, value: Value, location: Location) -> Op:
-        return Op(-1, DEALLOCATE, (value,), (), make_attributes({"force": "false"}), location)
+        """A new op that frees the value. Add it to `before` or `after` an op."""
+        return new_op(DEALLOCATE, location, operands=(value,), attributes=make_attributes({"force": "false"}))
 
     def convert(self, value: Value, type: TensorType, ops: list[Op], near: Op, into: Value | None = None) -> Value:
         """Add to `ops` what turns `value` into `type`, at the location of `near`. `into` names the last result."""
-        steps, source = self._steps(value.tensor, type), value
-        for number, (name, made, texts) in enumerate(steps, 1):
-            operands = (source, self._device(near, ops)) if name == "ttnn.to_device" else (source,)
-            result = into if into and number == len(steps) else self.new_value(made)
-            restated = restated_attributes(name, made) if self._restates_types else {}
-            ops.append(Op(-1, name, operands, (result,), make_attributes({**texts, **restated}), near.location))
+        steps = self._steps(value.tensor, type)
+        source = value
+        for number, (name, made, texts) in enumerate(steps, start=1):
+            operands: tuple[Value, ...] = (source,)
+            if name == "ttnn.to_device":
+                operands += (self._device(near, ops),)
+            is_last = number == len(steps)
+            result = into if into and is_last else self.new_value(made)
+            if self._restates_types:
+                texts = {**texts, **restated_attributes(name, made)}
+            attributes = make_attributes(texts)
+            ops.append(new_op(name, near.location, operands=operands, results=(result,), attributes=attributes))
             if source != value:
                 ops.append(self.deallocation(source, near.location))
             source = result
@@ -137,12 +152,15 @@ class Rewriter:
     def edits(self) -> list[Edit]:
         """All that was asked for. Raises `Inapplicable` if that is nothing, or changes what the graph means."""
         changed = [self.current(op) for op in self._changed.values() if op.id not in self._removed]
-        rewrites = [Rewrite(op) for op in changed if op != self._ops[op.id]]
         for op in changed:
-            self._verify(op)
-        inserts = [Insert(op_id + 1, op) for op_id, ops in self._after.items() for op in ops]
-        inserts += [Insert(op_id, op) for op_id, ops in self._before.items() for op in ops]
-        edits: list[Edit] = [*rewrites, *inserts, *map(Remove, sorted(self._removed)), *self._redefinitions.values()]
+            _verify(op)
+        edits: list[Edit] = [Rewrite(op) for op in changed if op != self._ops[op.id]]
+        for op_id, ops in self._after.items():
+            edits += [Insert(before=op_id + 1, op=op) for op in ops]
+        for op_id, ops in self._before.items():
+            edits += [Insert(before=op_id, op=op) for op in ops]
+        edits += [Remove(op_id) for op_id in sorted(self._removed)]
+        edits += self._redefinitions.values()
         if not edits:
             raise Inapplicable("nothing would change")
         if harm := harm_of(self._program, edits):
@@ -155,26 +173,29 @@ class Rewriter:
         except ValueError as error:
             raise Inapplicable(str(error)) from None
 
-    def _typed(self, value: Value) -> Value:
-        return Value(value.id, self._types[value.id]) if value.id in self._types else value
-
-    def _verify(self, op: Op) -> None:
-        """What tt-mlir's verifier asks that TT-NN does not."""
-        if op.name == "ttnn.to_layout":
-            source, result = op.operands[0].tensor.layout, op.results[0].tensor.layout
-            if source and result and (source.buffer, source.memory_layout) != (result.buffer, result.memory_layout):
-                raise Inapplicable("to_layout may not move a tensor")
+    def _retyped(self, values: tuple[Value, ...]) -> tuple[Value, ...]:
+        return tuple(Value(value.id, self._types.get(value.id, value.type)) for value in values)
 
     def _device(self, near: Op, ops: list[Op]) -> Value:
+        """A device that is defined before `near`. If there is none, a `get_device` is added to `ops`."""
         function = self._functions[near.id]
-        earlier = [op for op in function.ops if op.id < near.id] + ops
-        values = [argument.value for argument in function.arguments] + [v for op in earlier for v in op.results]
-        if device := next((value for value in values if value.type == DEVICE_TYPE), None):
-            return device
-        model = next((op.attributes for op in self._ops if op.name == "ttnn.get_device"), None)
-        attributes = make_attributes(dict(_SINGLE_CHIP)) if model is None else model
-        ops.append(Op(-1, "ttnn.get_device", (), (self.new_value(DEVICE_TYPE),), attributes, near.location))
-        return ops[-1].results[0]
+        earlier = [op for op in function.ops if op.id < near.id]
+        defined = [argument.value for argument in function.arguments]
+        for op in earlier + ops:
+            defined += op.results
+        for value in defined:
+            if value.type == DEVICE_TYPE:
+                return value
+        device = self.new_value(DEVICE_TYPE)
+        ops.append(new_op(GET_DEVICE, near.location, results=(device,), attributes=self._mesh_attributes()))
+        return device
+
+    def _mesh_attributes(self) -> Attributes:
+        """Those of the program's first `get_device`, or else those for one chip."""
+        for op in self._ops:
+            if op.name == GET_DEVICE:
+                return op.attributes
+        return make_attributes(dict(SINGLE_CHIP))
 
     @cached_property
     def _functions(self) -> dict[int, Function]:
@@ -191,3 +212,17 @@ class Rewriter:
     @cached_property
     def _restates_types(self) -> bool:
         return restates_types(self._ops)
+
+
+def _with_value(values: tuple[Value, ...], position: int, value: Value) -> tuple[Value, ...]:
+    return (*values[:position], value, *values[position + 1 :])
+
+
+def _verify(op: Op) -> None:
+    """Checks what tt-mlir's verifier asks and TT-NN does not."""
+    if op.name != "ttnn.to_layout":
+        return
+    source = op.operands[0].tensor.layout
+    result = op.results[0].tensor.layout
+    if source and result and (source.buffer, source.memory_layout) != (result.buffer, result.memory_layout):
+        raise Inapplicable("to_layout may not move a tensor")

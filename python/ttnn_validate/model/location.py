@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from .prose import Line, Prose
+
 
 @dataclass(frozen=True, slots=True)
 class SourceLine:
@@ -12,11 +14,15 @@ class SourceLine:
     column: int | None = None
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}" + (f":{self.column}" if self.column else "")
+        if self.column:
+            return f"{self.file}:{self.line}:{self.column}"
+        return f"{self.file}:{self.line}"
 
 
 @dataclass(frozen=True, slots=True)
 class Location:
+    """An op's `loc(...)`, and what can be read from it."""
+
     text: str = "loc(unknown)"
     """As MLIR, aliases expanded."""
     name: str = "unknown"
@@ -38,7 +44,12 @@ class Place:
     location: str
     line: int
 
-    def __str__(self) -> str:
+    @property
+    def prose(self) -> Prose:
+        """The op in words, for a message about the module that it is in."""
         if self.loc == UNKNOWN_LOCATION.name:
-            return f"the {self.op} on line {self.line}"
-        return f'"{self.loc}" ({self.op}, line {self.line})'
+            return Prose(f"the {self.op} ", Line(self.line, preposition="on"))
+        return Prose(f'"{self.loc}" ({self.op}, ', Line(self.line), ")")
+
+    def __str__(self) -> str:
+        return str(self.prose)

@@ -29,6 +29,8 @@ _EXPLANATIONS = MappingProxyType(
 
 
 class GoldenMismatch(Handler):
+    """Words the comparison's blame. Only a loss of precision has remedies."""
+
     kind = Kind.GOLDEN_MISMATCH
 
     def explain(self, case: Case) -> Diagnosis:
@@ -47,5 +49,7 @@ class GoldenMismatch(Handler):
 
 
 def _blame(case: Case) -> Blame:
-    blames = case.accuracy.blames if case.accuracy else ()
-    return next(blame for blame in blames if (blame.step, blame.message) == (case.step.index, case.message))
+    """The comparison's blame from which this failure was made."""
+    assert case.accuracy
+    at_this_step = (blame for blame in case.accuracy.blames if blame.step == case.step.index)
+    return next(blame for blame in at_this_step if blame.message == case.message)

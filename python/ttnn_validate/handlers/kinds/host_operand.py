@@ -5,36 +5,45 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
+from ...device.messages import Complaint
 from ...ir.type_builder import interleaved_like
 from ...model.failure import Kind
-from ...model.wording import maker
+from ...model.prose import Prose
+from ...model.types import TensorType
 from ..base import Diagnosis, Handler, Proposal
 from ..case import Case
+from ..remedies.combining import convert_around
+from ..remedies.phrases import operand_maker
 from ..rewriter import Rewriter
+
+_TITLE = "it is given a tensor that is on the host"
 
 
 class HostOperand(Handler):
+    """Names the operand, and proposes to move it to the device."""
+
     kind = Kind.HOST_OPERAND
-    pattern = r"(?i)expects? device tensors|(must|need to|needs to) be on (the )?device|StorageType::DEVICE"
+    pattern = Complaint.NOT_ON_DEVICE.pattern
 
     def explain(self, case: Case) -> Diagnosis:
-        title = "it is given a tensor that is on the host"
-        position = next((position for position, type in case.operands.items() if type.on_host), None)
-        position = position if case.failure.position is None else case.failure.position
+        position = case.failure.position
         if position is None:
-            return Diagnosis(title, "TT-NN finds a host tensor where the IR declares one on the device")
-        origin = maker(case.schedule.producer(case.step.operands[position]))
-        explanation = f"operand {position} ({case.operands[position]}), from {origin}, never passes a to_device"
-        return Diagnosis(title, explanation, ("on a real run, this can end in a segfault with no message",))
+            position = next((position for position, type in case.operands.items() if type.on_host), None)
+        if position is None:
+            return Diagnosis(_TITLE, "TT-NN finds a host tensor where the IR declares one on the device")
+        operand = f"operand {position} ({case.operands[position]})"
+        explanation = Prose(f"{operand}, from ", operand_maker(case, position), ", never passes a to_device")
+        return Diagnosis(_TITLE, explanation, ("on a real run, this can end in a segfault with no message",))
 
     def propose(self, case: Case) -> Iterator[Proposal]:
-        on_host = {position: type for position, type in case.operands.items() if type.on_host}
-        edit = partial(_to_device, case=case, tiled=None)
-        yield Proposal("to device", "insert a to_device before it", edit)
-        if not all(type.tiled for type in on_host.values()):
-            yield Proposal("tiled", "insert a to_device and a to_layout before it", partial(edit, tiled=True))
+        yield Proposal("to device", "insert a to_device before it", partial(_to_device, case=case, tiled=None))
+        if any(type.on_host and not type.tiled for type in case.operands.values()):
+            edit = partial(_to_device, case=case, tiled=True)
+            yield Proposal("tiled", "insert a to_device and a to_layout before it", edit)
 
 
 def _to_device(rewriter: Rewriter, case: Case, tiled: bool | None) -> None:
-    for convert, tensors in ((rewriter.convert_operands, case.operands), (rewriter.convert_results, case.results)):
-        convert(case.op, {at: interleaved_like(type, tiled=tiled) for at, type in tensors.items() if type.on_host})
+    def on_device(type: TensorType) -> TensorType | None:
+        return interleaved_like(type, tiled=tiled) if type.on_host else None
+
+    convert_around(rewriter, case, on_device)

@@ -5,31 +5,36 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from ...device import messages
+from ...device.messages import Complaint
 from ...model.failure import Kind
+from ...model.program import Op
+from ...model.prose import Line, Prose
 from ...model.schedule import Step
 from ...model.wording import counted, size
 from ..base import Diagnosis, Handler, Proposal
 from ..case import Case
-from ..remedies.configs import CONVOLUTIONS, POOLS, field, set_convolution_fields
-from ..remedies.l1 import Shortage
+from ..remedies.configs import CONVOLUTION_CONFIG, field, set_convolution_fields, takes_convolution_config
+from ..remedies.phrases import NO_FIGURES
+from ..remedies.windows import is_pool
 from ..rewriter import Rewriter
 
 _SWITCH = "config_tensors_in_dram"
 
 
 class L1SmallOutOfMemory(Handler):
+    """Counts the ops that keep tables in L1_SMALL, and proposes to move the tables to DRAM."""
+
     kind = Kind.L1_SMALL_OOM
-    pattern = r"B L1_SMALL buffer across"
+    pattern = Complaint.L1_SMALL_FULL.pattern
 
     def explain(self, case: Case) -> Diagnosis:
-        shortage, notes = Shortage.of(case), []
-        figures = f"needs {size(shortage.needed)} of L1_SMALL per core; {size(shortage.free)} of"
+        notes: list[str] = []
         if earlier := [step for step in _users_of_l1_small(case) if step.index < case.step.index]:
-            lines = f"from line {earlier[0].op.line} on"
-            notes.append(f"the cached programs of {counted(len(earlier), 'earlier op')}, {lines}, keep tables there")
+            programs = f"the cached programs of {counted(len(earlier), 'earlier op')}"
+            notes.append(Prose(f"{programs}, from ", Line(earlier[0].op.line), " on, keep tables there"))
         notes.append("its size is set when the device is opened (--l1-small-size)")
-        explanation = f"{figures} {size(shortage.capacity)} is free"
-        return Diagnosis("L1_SMALL runs out", explanation, tuple(notes), root_cause=self.kind)
+        return Diagnosis("L1_SMALL runs out", _figures(case), tuple(notes), root_cause=self.kind)
 
     def propose(self, case: Case) -> Iterator[Proposal]:
         users = _users_of_l1_small(case)
@@ -40,18 +45,27 @@ class L1SmallOutOfMemory(Handler):
             yield Proposal("all", summary, partial(_move_tables, case=case, steps=users), subject=_SWITCH)
 
 
+def _figures(case: Case) -> str:
+    shortage = messages.out_of_memory(case.message)
+    if shortage is None:
+        return NO_FIGURES
+    free = f"{size(shortage.free)} of {size(shortage.capacity)} is free"
+    return f"needs {size(shortage.needed)} of L1_SMALL per core; {free}"
+
+
 def _users_of_l1_small(case: Case) -> list[Step]:
-    return [
-        step
-        for step in case.schedule.steps
-        if (step.op.name in CONVOLUTIONS and not field(step.op, "conv2d_config", _SWITCH))
-        or (step.op.name in POOLS and not step.op.attributes.get(_SWITCH))
-    ]
+    return [step for step in case.schedule.steps if _keeps_tables_in_l1_small(step.op)]
+
+
+def _keeps_tables_in_l1_small(op: Op) -> bool:
+    if takes_convolution_config(op):
+        return not field(op, CONVOLUTION_CONFIG, _SWITCH)
+    return is_pool(op) and not op.attributes.get(_SWITCH)
 
 
 def _move_tables(rewriter: Rewriter, case: Case, steps: Sequence[Step]) -> None:
     for step in steps:
-        if step.op.name in POOLS:
+        if is_pool(step.op):
             rewriter.set_attributes(step.op, {_SWITCH: "true"})
         else:
             set_convolution_fields(rewriter, case.schedule, step, **{_SWITCH: "true"})

@@ -5,26 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
+from ...device.messages import Complaint
 from ...ir.type_builder import interleaved_like
 from ...model.failure import Kind
 from ...model.types import DType, TensorType
-from ...model.wording import listed
+from ...model.wording import listed, paging
 from ..base import Diagnosis, Handler, Proposal
 from ..case import Case
+from ..remedies.combining import convert_around
 from ..rewriter import Rewriter
-from .dtype_unsupported import convert_around
 
 
 class UnsupportedLayout(Handler):
+    """Proposes the other layout: for all the op's tensors, and then for one operand at a time."""
+
     kind = Kind.LAYOUT_UNSUPPORTED
-    pattern = (
-        r"(?i)must be tili[sz]ed|not support ROW_MAJOR|front padding|Layout::(TILE|ROW_MAJOR)|layout must be (tile|row)"
-        r"|\b(tiled?|row[_ -]major)[_ ](layout|format)|(must|should) be( in)? (tiled|row[_ -]major)\b"
-        r"|(requires?|only supports?|expects?) (a )?(tiled?|row[_ -]major) (input|tensor)"
-    )
+    pattern = Complaint.LAYOUT.pattern
 
     def explain(self, case: Case) -> Diagnosis:
-        layouts = listed(_paging(type.tiled) for type in case.operands.values())
+        layouts = listed(paging(type.tiled) for type in case.operands.values())
         subject = "its operand is" if len(case.operands) == 1 else "its operands are"
         return Diagnosis("it does not take this layout", f"{subject} {layouts}")
 
@@ -32,24 +31,29 @@ class UnsupportedLayout(Handler):
         on_device = {position: type for position, type in case.operands.items() if not type.on_host}
         for tiled in (True, False):
             if any(type.tiled != tiled for type in on_device.values()):
-                summary = f"make its operands {_paging(tiled)} before it, and convert its result back after"
-                edit = partial(convert_around, case=case, convert=partial(_paged, tiled=tiled))
-                yield Proposal(_paging(tiled), summary, edit)
+                yield all_paged(case, tiled)
         for position, type in on_device.items():
-            summary = f"make operand {position} {_paging(not type.tiled)} before it"
+            summary = f"make operand {position} {paging(not type.tiled)} before it"
             yield Proposal(f"operand {position}", summary, partial(_flip, case=case, position=position))
 
 
-def _paging(tiled: bool) -> str:
-    return "tiled" if tiled else "row-major"
+def all_paged(case: Case, tiled: bool) -> Proposal:
+    """The proposal to run the op with all its device tensors tiled, or all row-major."""
+
+    def convert(type: TensorType) -> TensorType | None:
+        if type.on_host or type.tiled == tiled:
+            return None
+        return _with_other_paging(type)
+
+    summary = f"make its operands {paging(tiled)} before it, and convert its result back after"
+    return Proposal(paging(tiled), summary, partial(convert_around, case=case, convert=convert))
 
 
-def _paged(type: TensorType, tiled: bool) -> TensorType | None:
-    if type.on_host or type.tiled == tiled:
-        return None
-    return interleaved_like(type, dtype=DType.BF16 if type.dtype.is_block_float else None, tiled=tiled)
+def _with_other_paging(type: TensorType) -> TensorType:
+    # Block floats exist only in tiles.
+    dtype = DType.BF16 if type.dtype.is_block_float else type.dtype
+    return interleaved_like(type, dtype=dtype, tiled=not type.tiled)
 
 
 def _flip(rewriter: Rewriter, case: Case, position: int) -> None:
-    type = case.operands[position]
-    rewriter.convert_operands(case.op, {position: _paged(type, not type.tiled) or type})
+    rewriter.convert_operands(case.op, {position: _with_other_paging(case.operands[position])})

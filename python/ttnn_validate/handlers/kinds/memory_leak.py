@@ -7,6 +7,7 @@ from functools import partial
 
 from ...model.failure import Kind
 from ...model.program import Op, Value
+from ...model.prose import Prose
 from ...model.schedule import DEALLOCATE, RETURN
 from ...model.types import TensorType
 from ...model.wording import described
@@ -16,13 +17,18 @@ from ..rewriter import Inapplicable, Rewriter
 
 
 class MemoryLeak(Handler):
+    """Names the leaked tensor's last user, and proposes to free it there."""
+
     kind = Kind.MEMORY_LEAK
 
     def explain(self, case: Case) -> Diagnosis:
-        schedule, slot = case.schedule, case.step.results[case.failure.position or 0]
-        users = schedule.users[slot]
-        use = f"is last used by {schedule.steps[users[-1]].op.place}" if users else "is never used"
-        return Diagnosis("its result is never deallocated", f"the tensor, {described(schedule.tensor(slot))}, {use}")
+        schedule = case.schedule
+        slot = case.step.results[case.failure.position or 0]
+        tensor = f"the tensor, {described(schedule.tensor(slot))},"
+        explanation = f"{tensor} is never used"
+        if users := schedule.users[slot]:
+            explanation = Prose(f"{tensor} is last used by ", schedule.steps[users[-1]].op.place.prose)
+        return Diagnosis("its result is never deallocated", explanation)
 
     def propose(self, case: Case) -> Iterator[Proposal]:
         # An op is asked for one proposal, however many of its results leak.
@@ -35,7 +41,8 @@ def _free_results(rewriter: Rewriter, op: Op) -> None:
     if not leaked:
         raise Inapplicable("it is returned to the function that leaks it")
     for value in leaked:
-        last = [op, *rewriter.users(value)][-1]
+        users = rewriter.users(value)
+        last = users[-1] if users else op
         rewriter.after(last).append(rewriter.deallocation(value, last.location))
 
 

@@ -5,56 +5,57 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
 
+from ...device.messages import Complaint
 from ...model.failure import Kind
-from ...model.wording import maker
+from ...model.prose import Prose
 from ..base import Diagnosis, Handler, Proposal
-from ..case import Case
-from ..remedies.configs import CONVOLUTIONS, MATMULS, POOLS, matmul_proposals
+from ..case import Case, all_tensors
+from ..remedies.configs import matmul_proposals, takes_convolution_config, takes_program_config
 from ..remedies.l1 import L1Handler
+from ..remedies.phrases import given, operand_maker
 from ..remedies.placement import through_dram
-from .crash import given, kernel_overhang
-from .layout_unsupported import UnsupportedLayout
+from ..remedies.windows import WINDOW_OPS, kernel_overhang
+from .layout_unsupported import all_paged
+
+_REFUSED = "TT-NN refuses it"
 
 
 class Rejected(Handler):
+    """Takes whatever no other handler recognises, and proposes the remedies that help most often."""
+
     kind = Kind.OP_REJECTED
     pattern = ""
 
     def explain(self, case: Case) -> Diagnosis:
-        return Diagnosis("TT-NN refuses it", given(case))
+        return Diagnosis(_REFUSED, given(case))
 
     def propose(self, case: Case) -> Iterator[Proposal]:
-        if case.op.name in MATMULS:
+        if takes_program_config(case.op):
             yield from matmul_proposals(case)
-        sharded = any(type.shard for type in (*case.operands.values(), *case.results.values()))
-        if sharded and case.op.name not in CONVOLUTIONS:
+        sharded = any(type.shard for type in all_tensors(case))
+        if sharded and not takes_convolution_config(case.op):
             yield Proposal("through", "run it on interleaved DRAM, and convert back", partial(through_dram, op=case.op))
-        if not all(type.tiled or type.on_host for type in case.operands.values()):
+        if any(not type.tiled and not type.on_host for type in case.operands.values()):
             # Many ops take rows for tiles, and then complain of the sizes.
-            yield from islice(UnsupportedLayout().propose(case), 1)
+            yield all_paged(case, tiled=True)
 
 
 class StarvedOfL1(L1Handler):
-    """Some ops size their blocks by the L1 that is free, and then complain of the block."""
+    """For an op that sizes its blocks by the L1 that is free, and then complains of the block."""
 
     kind = Kind.OP_REJECTED
-    pattern = r"single_block_size"
-
-    def deficit(self, case: Case) -> int:
-        return 1
+    pattern = Complaint.NO_BLOCK_SIZE.pattern
 
     def explain(self, case: Case) -> Diagnosis:
-        explanation = "it sizes its blocks by the L1 that is free, and too little is"
-        return Diagnosis("TT-NN refuses it", explanation, self.notes(case), self.culprit(case), self.root_cause(case))
+        return self.diagnosis(case, _REFUSED, "it sizes its blocks by the L1 that is free, and too little is")
 
 
 class NoMesh(Handler):
-    """A collective runs on a device that was opened without the links between its chips."""
+    """For a collective on a device that was opened without the links between its chips."""
 
     kind = Kind.OP_REJECTED
-    pattern = r"un-?initialized fabric|(?i:fabric (config )?(is not|must be) (initialized|enabled|set))"
+    pattern = Complaint.NO_FABRIC.pattern
 
     def explain(self, case: Case) -> Diagnosis:
         setup = case.target.setup
@@ -70,31 +71,31 @@ class NoMesh(Handler):
 
 
 class WantsHostTensor(Handler):
-    """The opposite of `host_operand`, in a message that has many of the same words."""
+    """For the opposite of `host_operand`, whose message has many of the same words."""
 
     kind = Kind.OP_REJECTED
-    pattern = r"(?i)only supports host tensors|(must|should) be (placed )?on (the )?host|expected (a )?host tensor"
+    pattern = Complaint.NOT_ON_HOST.pattern
 
     def explain(self, case: Case) -> Diagnosis:
-        on_device = [
-            f"operand {position} ({type}), from {maker(case.schedule.producer(case.step.operands[position]))},"
-            for position, type in case.operands.items()
-            if not type.on_host
-        ]
         title = "it takes a tensor on the host, and is given one on the device"
-        if len(on_device) == 1:
-            return Diagnosis(title, f"{on_device[0]} is on the device")
-        return Diagnosis(title, given(case))
+        on_device = [position for position, type in case.operands.items() if not type.on_host]
+        if len(on_device) != 1:
+            return Diagnosis(title, given(case))
+        (position,) = on_device
+        operand = f"operand {position} ({case.operands[position]})"
+        return Diagnosis(title, Prose(f"{operand}, from ", operand_maker(case, position), ", is on the device"))
 
 
 class WindowTooLarge(Handler):
-    """The output's size goes below zero and wraps round, so TT-NN speaks of terabytes of memory."""
+    """For a kernel that is larger than its input. The output's size wraps round, so TT-NN speaks of terabytes."""
 
     kind = Kind.OP_REJECTED
-    ops = CONVOLUTIONS | POOLS
+    ops = WINDOW_OPS
 
     def recognises(self, case: Case) -> bool:
-        return kernel_overhang(case) is not None
+        return kernel_overhang(case.op) is not None
 
     def explain(self, case: Case) -> Diagnosis:
-        return Diagnosis("its kernel is larger than its input", kernel_overhang(case) or "")
+        overhang = kernel_overhang(case.op)
+        assert overhang
+        return Diagnosis("its kernel is larger than its input", overhang)

@@ -6,12 +6,15 @@ import math
 from collections.abc import Iterator
 from functools import partial
 
+from ...device import messages
+from ...device.messages import Complaint
 from ...model.failure import Kind
 from ...model.types import TILE
 from ..base import Diagnosis, Handler, Proposal
 from ..case import Case
-from ..remedies.configs import MATMULS, PROGRAM_CONFIG, field, matmul_proposals, set_fields
+from ..remedies.configs import PROGRAM_CONFIG, field, matmul_proposals, set_fields, takes_program_config
 
+_TITLE = "its program config does not fit its operands"
 _BLOCKING = (
     "in0_block_w",
     "per_core_m",
@@ -24,25 +27,40 @@ _BLOCKING = (
 
 
 class BadProgramConfig(Handler):
+    """Sets the matmul's size in tiles beside its config, and proposes another block width, or no config."""
+
     kind = Kind.PROGRAM_CONFIG
-    pattern = r"Matmul\w*ProgramConfig:|\b(in0_block_w|per_core_[MN]|out_(sub)?block_[hw])\b"
+    pattern = Complaint.PROGRAM_CONFIG.pattern
 
     def explain(self, case: Case) -> Diagnosis:
-        title = "its program config does not fit its operands"
-        if case.op.name not in MATMULS or not case.results or not case.results[0].shape:
-            return Diagnosis(title, "TT-NN refuses the way that the work is divided among the cores")
-        left = case.operands[0].padded_shape
-        inner = left[-2 if case.op.attributes.get("transpose_a") and len(left) > 1 else -1]
-        *rows, columns = case.results[0].padded_shape
-        tiles = f"M = {math.prod(rows) // TILE}, K = {inner // TILE} and N = {columns // TILE}"
-        values = ((name, field(case.op, PROGRAM_CONFIG, name)) for name in _BLOCKING)
-        config = ", ".join(f"{name} = {value}" for name, value in values if value is not None)
-        return Diagnosis(title, f"in tiles, {tiles}", (f"the config has {config}",) if config else ())
+        if not takes_program_config(case.op) or not case.results or not case.results[0].shape:
+            return Diagnosis(_TITLE, "TT-NN refuses the way that the work is divided among the cores")
+        settings = []
+        for name in _BLOCKING:
+            value = field(case.op, PROGRAM_CONFIG, name)
+            if value is not None:
+                settings.append(f"{name} = {value}")
+        notes = (f"the config has {', '.join(settings)}",) if settings else ()
+        return Diagnosis(_TITLE, _size_in_tiles(case), notes)
 
     def propose(self, case: Case) -> Iterator[Proposal]:
-        inner, block = case.number(r"Kt \((\d+)\) must be divisible"), field(case.op, PROGRAM_CONFIG, "in0_block_w")
-        if inner and isinstance(block, int):
-            divisor = max((width for width in range(1, min(block, inner) + 1) if inner % width == 0), default=1)
+        uneven = messages.uneven_blocks(case.message)
+        block_width = field(case.op, PROGRAM_CONFIG, "in0_block_w")
+        if uneven and isinstance(block_width, int):
+            divisor = _largest_divisor(uneven.inner_tiles, at_most=block_width)
             edit = partial(set_fields, op=case.op, attribute=PROGRAM_CONFIG, fields={"in0_block_w": str(divisor)})
             yield Proposal("divisor", f"set in0_block_w = {divisor}, which divides K", edit)
         yield from matmul_proposals(case)
+
+
+def _size_in_tiles(case: Case) -> str:
+    left = case.operands[0].padded_shape
+    is_transposed = case.op.attributes.get("transpose_a") and len(left) > 1
+    inner = left[-2] if is_transposed else left[-1]
+    *rows, columns = case.results[0].padded_shape
+    return f"in tiles, M = {math.prod(rows) // TILE}, K = {inner // TILE} and N = {columns // TILE}"
+
+
+def _largest_divisor(number: int, at_most: int) -> int:
+    candidates = range(1, min(number, at_most) + 1)
+    return max((candidate for candidate in candidates if number % candidate == 0), default=1)

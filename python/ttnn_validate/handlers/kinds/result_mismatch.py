@@ -7,34 +7,51 @@ from functools import partial
 
 from ...ir.type_builder import interleaved_like
 from ...model.failure import Kind
+from ...model.prose import Prose
 from ...model.schedule import DEALLOCATE, RETURN
 from ...model.types import Buffer
 from ...model.wording import described
 from ..base import Diagnosis, Handler, Proposal
 from ..case import Case
-from ..remedies.configs import MATMULS, matmul_proposals
+from ..remedies.configs import matmul_proposals, takes_program_config
 from ..rewriter import Rewriter
 
 
 class ResultMismatch(Handler):
+    """Says who relies on the declared type, and proposes to declare the real one and convert."""
+
     kind = Kind.RESULT_MISMATCH
 
     def explain(self, case: Case) -> Diagnosis:
         position = case.failure.position or 0
-        users = (case.schedule.steps[index].op for index in case.schedule.users[case.step.results[position]])
-        user = next((op for op in users if op.name != DEALLOCATE), None)
-        expecting = "the caller" if user and user.name == RETURN else user.place if user else None
-        explanation = f"the IR declares {described(case.results[position])}"
-        explanation += f", and {expecting} expects that" if expecting else ", and nothing uses it"
+        declared = f"the IR declares {described(case.results[position])}"
+        explanation = Prose(f"{declared}, and ", _expectation(case, position))
         return Diagnosis("its result is not what the IR declares", explanation)
 
     def propose(self, case: Case) -> Iterator[Proposal]:
-        actual, position = case.failure.actual, case.failure.position or 0
+        actual = case.failure.actual
         if actual is None:
             return
-        layout = actual.layout
-        buffer = Buffer.DRAM if layout.shard else layout.buffer
-        type = interleaved_like(case.results[position], actual.shape, actual.dtype, layout.tiled, buffer)
+        position = case.failure.position or 0
+        type = interleaved_like(
+            case.results[position],
+            shape=actual.shape,
+            dtype=actual.dtype,
+            tiled=actual.layout.tiled,
+            buffer=Buffer.DRAM if actual.layout.shard else actual.layout.buffer,
+        )
         summary = f"declare its result as {described(type)}, and convert to the old type after it"
         yield Proposal("declare", summary, partial(Rewriter.convert_results, op=case.op, types={position: type}))
-        yield from matmul_proposals(case) if case.op.name in MATMULS else ()
+        if takes_program_config(case.op):
+            yield from matmul_proposals(case)
+
+
+def _expectation(case: Case, position: int) -> str:
+    """Says who first uses the result at this position."""
+    for index in case.schedule.users[case.step.results[position]]:
+        user = case.schedule.steps[index].op
+        if user.name == RETURN:
+            return "the caller expects that"
+        if user.name != DEALLOCATE:
+            return Prose(user.place.prose, " expects that")
+    return "nothing uses it"

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from types import MappingProxyType
 
+from ...dialect.traits import traits_of
+from ...dialect.vocabulary import Family
 from ...model.failure import Kind, Severity
 from ..base import Diagnosis, Handler
 from ..case import Case
@@ -12,7 +14,7 @@ _TITLE = "it cannot be part of a trace"
 _MADE_ON_THE_HOST = "TT-NN makes this tensor on the host and uploads it; make it before the trace, and pass it in"
 _ADVICE = MappingProxyType(
     {
-        **dict.fromkeys(("ttnn.arange", "ttnn.constant", "ttnn.full", "ttnn.ones", "ttnn.zeros"), _MADE_ON_THE_HOST),
+        "ttnn.arange": _MADE_ON_THE_HOST,
         "ttnn.update_cache": "tt-mlir's runtime reads the position back; paged_update_cache leaves it on the device",
         "ttnn.slice_dynamic": "TT-NN reads the bounds back",
         "ttnn.prod": "TT-NN finishes a product over all dimensions on the host",
@@ -21,7 +23,7 @@ _ADVICE = MappingProxyType(
 
 
 class TraceUnsafe(Handler):
-    """It proposes nothing: moving an op out of a trace changes the signatures of the trace's functions."""
+    """Gives advice, but no edit: moving an op out of a trace changes the signatures of the trace's functions."""
 
     kind = Kind.TRACE_UNSAFE
 
@@ -36,6 +38,9 @@ class TraceUnsafe(Handler):
 def _advice(case: Case) -> str:
     if case.op.name in _ADVICE:
         return _ADVICE[case.op.name]
+    traits = traits_of(case.op.name)
+    if traits.family is Family.FILL and traits.uploads_result:
+        return _MADE_ON_THE_HOST
     on_host = [position for position, type in case.operands.items() if type.on_host]
     if on_host:
         return f"operand {on_host[0]} is on the host; move it to the device before the trace"

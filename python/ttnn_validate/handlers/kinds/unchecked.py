@@ -8,6 +8,8 @@ from ..case import Case
 
 
 class Unchecked(Handler):
+    """Says whether an earlier error or a limit of this tool is the reason."""
+
     kind = Kind.UNCHECKED
 
     def explain(self, case: Case) -> Diagnosis:

@@ -15,7 +15,9 @@ from .writes import trace_writes
 def harm_of(program: Program, edits: Sequence[Edit]) -> str | None:
     """How the edits could change the program's values, other than by rounding floats. None if no way is found."""
     for edit in edits:
-        if isinstance(edit, Redefine) and (edit.old.shape, edit.old.dtype) != (edit.new.shape, edit.new.dtype):
+        if not isinstance(edit, Redefine):
+            continue
+        if edit.old.shape != edit.new.shape or edit.old.dtype != edit.new.dtype:
             return f"a layout's definition cannot turn {edit.old} into {edit.new}"
     edited = edited_program(program, edits)
     if not all(map(defines_before_use, edited.functions)):
@@ -25,6 +27,8 @@ def harm_of(program: Program, edits: Sequence[Edit]) -> str | None:
         return "a write in place would not reach the same readers"
     originals = {op.id: op for op in program.ops()}
     for function in edited.functions:
-        if harm := harmful_reshape(function, originals) or harmful_cast(function, originals, writes.overwritten):
+        if harm := harmful_reshape(function, originals):
+            return harm
+        if harm := harmful_cast(function, originals, writes.overwritten):
             return harm
     return None

@@ -9,17 +9,25 @@ from dataclasses import replace
 from ...model.edits import Edit, Insert, Redefine, Remove, Rewrite
 from ...model.program import Function, Op, Program, Value
 from ...model.types import Type
+from ..op_parts import INSERTED
 
 
 def edited_program(program: Program, edits: Sequence[Edit]) -> Program:
-    """Ops and values keep their ids. An inserted op has the id -1."""
+    """The program with the edits made. Ops and values keep their ids, and an inserted op has the id `INSERTED`."""
     inserted: dict[int, list[Op]] = defaultdict(list)
+    rewritten: dict[int, Op] = {}
+    removed: set[int] = set()
+    redefined: dict[Type, Type] = {}
     for edit in edits:
-        if isinstance(edit, Insert):
-            inserted[edit.before].append(replace(edit.op, id=-1))
-    rewritten = {edit.op.id: edit.op for edit in edits if isinstance(edit, Rewrite)}
-    removed = {edit.op_id for edit in edits if isinstance(edit, Remove)}
-    redefined: dict[Type, Type] = {edit.old: edit.new for edit in edits if isinstance(edit, Redefine)}
+        match edit:
+            case Insert():
+                inserted[edit.before].append(replace(edit.op, id=INSERTED))
+            case Rewrite():
+                rewritten[edit.op.id] = edit.op
+            case Remove():
+                removed.add(edit.op_id)
+            case Redefine():
+                redefined[edit.old] = edit.new
     retyped = {value.id: value.type for op in rewritten.values() for value in op.results}
 
     def typed(value: Value) -> Value:

@@ -10,7 +10,7 @@ from ...dialect.traits import axis_of, traits_of
 from ...model.program import Function, Op, Value
 from ...model.types import DType, TensorType
 
-_SIGNIFICANT_BITS = MappingProxyType({DType.F64: 53, DType.F32: 24, DType.F16: 11, DType.BF16: 8})
+SIGNIFICANT_BITS = MappingProxyType({DType.F64: 53, DType.F32: 24, DType.F16: 11, DType.BF16: 8})
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +29,11 @@ def held_exactly(dtype: DType) -> Range:
     """The whole numbers around zero that a data type holds without a gap."""
     if dtype.is_float:
         # In a block float, a large neighbour takes an element's bits away.
-        limit = 1 << _SIGNIFICANT_BITS.get(dtype, 0)
+        limit = 1 << SIGNIFICANT_BITS.get(dtype, 0)
         return Range(-limit, limit)
-    if dtype.value.startswith("s"):
-        half = 1 << dtype.bits - 1
+    is_signed = dtype.value.startswith("s")
+    if is_signed:
+        half = 1 << (dtype.bits - 1)
         return Range(-half, half - 1)
     return Range(0, (1 << dtype.bits) - 1)
 
@@ -42,8 +43,9 @@ def index_range(op: Op, table: Value, axis: int | None = None) -> Range:
     shape = table.tensor.shape
     if axis is None:
         axis = axis_of(op, len(shape))
-    size = shape[axis] if axis is not None and -len(shape) <= axis < len(shape) else table.tensor.volume
-    return Range(0, size - 1)
+    if axis is not None and -len(shape) <= axis < len(shape):
+        return Range(0, shape[axis] - 1)
+    return Range(0, table.tensor.volume - 1)
 
 
 class Ranges:
@@ -53,15 +55,17 @@ class Ranges:
         self._proven: dict[int, Range] = {}
         for op in function.ops:
             for position, value in enumerate(op.results):
-                if value.id not in overwritten and (found := self._derive(op, position)):
+                if value.id in overwritten:
+                    continue
+                if found := self._derive(op, position):
                     self._proven[value.id] = found
 
     def proven(self, value: Value) -> Range | None:
-        """What its op would give in a type that is wide enough."""
+        """The range that the value's op would give in a type that is wide enough."""
         return self._proven.get(value.id)
 
     def of(self, value: Value) -> Range | None:
-        """What it holds. None for a float that may hold a fraction."""
+        """The range that the value holds. None for a float that may hold a fraction."""
         if not isinstance(value.type, TensorType):
             return None
         dtype = value.type.dtype
@@ -86,15 +90,32 @@ class Ranges:
             return self.of(op.operands[0])
         if op.name == "ttnn.pad":
             padded = self.of(op.operands[0])
-            return padded and _spanning(padded.low, padded.high, op.attributes.get("value"))
+            if padded is None:
+                return None
+            return _spanning(padded.low, padded.high, op.attributes.get("value"))
         if position == 0 and traits.picks_from:
-            sources = [self.of(value) for value in op.operands[traits.picks_from] if isinstance(value.type, TensorType)]
-            if sources and all(sources):
-                return _spanning(*(end for source in sources if source for end in (source.low, source.high)))
+            return self._union(op.operands[traits.picks_from])
         return None
+
+    def _union(self, values: tuple[Value, ...]) -> Range | None:
+        """The range that covers all the tensors among these values, if each has one."""
+        ends: list[int] = []
+        for value in values:
+            if not isinstance(value.type, TensorType):
+                continue
+            held = self.of(value)
+            if held is None:
+                return None
+            ends += [held.low, held.high]
+        return _spanning(*ends) if ends else None
 
 
 def _spanning(*numbers: object) -> Range | None:
-    """None unless all are whole numbers."""
-    whole = [int(n) for n in numbers if isinstance(n, int) or (isinstance(n, float) and n.is_integer())]
-    return Range(min(whole), max(whole)) if len(whole) == len(numbers) else None
+    """The range from the least to the greatest. None unless all are whole numbers."""
+    whole = []
+    for number in numbers:
+        if isinstance(number, int) or (isinstance(number, float) and number.is_integer()):
+            whole.append(int(number))
+        else:
+            return None
+    return Range(min(whole), max(whole))

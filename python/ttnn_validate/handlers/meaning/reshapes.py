@@ -21,7 +21,9 @@ _AXIS_ATTRIBUTES = frozenset(
 def harmful_reshape(function: Function, originals: Mapping[int, Op]) -> str | None:
     """Says which op of the edited function no longer means what its original does."""
     reshaped = _reshaped_values(function)
-    for op in function.ops if reshaped else ():
+    if not reshaped:
+        return None
+    for op in function.ops:
         touched = op.id >= 0 and any(value.id in reshaped for value in op.operands + op.results)
         if touched and not _means_the_same(originals[op.id], op):
             return f"a reshape around {op.place} would put elements along another axis"
@@ -51,18 +53,29 @@ def _means_the_same(old: Op, new: Op) -> bool:
         return False
     pairs = list(zip(old_shapes, new_shapes, strict=True))
     names_axes = not _AXIS_ATTRIBUTES.isdisjoint(old.attributes)
-    respelled = all(_differ_by_ones(a, b) or (not names_axes and _are_one_image(a, b)) for a, b in pairs)
+    respelled = all(_is_respelling(a, b, names_axes) for a, b in pairs)
     if _shapes(old.operands) == _shapes(new.operands):
         # The op computes what it did, so its result was declared wrongly. Only the spelling of a shape is excused.
         return respelled
     if traits_of(old.name).broadcasts:
         return _broadcast_runs(old_shapes) == _broadcast_runs(new_shapes)
     if names_axes:
-        return all(_around_axis(old, a) is not None and _around_axis(old, a) == _around_axis(new, b) for a, b in pairs)
+        old_splits = [_around_axis(old, shape) for shape in old_shapes]
+        new_splits = [_around_axis(new, shape) for shape in new_shapes]
+        return None not in old_splits and old_splits == new_splits
     if all(a[-2:] == b[-2:] for a, b in pairs):
         # Before the last two axes there are only batches.
-        return _broadcast_runs([a[:-2] for a in old_shapes]) == _broadcast_runs([b[:-2] for b in new_shapes])
+        old_batches = [shape[:-2] for shape in old_shapes]
+        new_batches = [shape[:-2] for shape in new_shapes]
+        return _broadcast_runs(old_batches) == _broadcast_runs(new_batches)
     return respelled and all(a[-1:] == b[-1:] for a, b in pairs)
+
+
+def _is_respelling(a: Shape, b: Shape, names_axes: bool) -> bool:
+    """Whether these are two ways to write one shape. An op that names axes would notice a flattened image."""
+    if _differ_by_ones(a, b):
+        return True
+    return not names_axes and _are_one_image(a, b)
 
 
 def _shapes(values: Sequence[Value]) -> list[Shape]:
@@ -86,10 +99,18 @@ def _are_one_image(a: Shape, b: Shape) -> bool:
 def _broadcast_runs(shapes: Sequence[Shape]) -> list[list[int]]:
     """Each shape's sizes, once neighbouring axes along which the same shapes are broadcast have been merged."""
     rank = max(map(len, shapes))
-    axes = zip(*((1,) * (rank - len(shape)) + shape for shape in shapes), strict=True)
-    spanned = [sizes for sizes in axes if set(sizes) != {1}]
-    runs = groupby(spanned, key=lambda sizes: [size == 1 for size in sizes])
-    return [[math.prod(sizes) for sizes in zip(*run, strict=True)] for _, run in runs]
+    aligned = [with_rank(shape, rank) for shape in shapes]
+    # For each axis, the size of every shape along it.
+    axes = [sizes for sizes in zip(*aligned, strict=True) if set(sizes) != {1}]
+    merged = []
+    for _, run in groupby(axes, key=lambda sizes: [size == 1 for size in sizes]):
+        merged.append([math.prod(sizes) for sizes in zip(*run, strict=True)])
+    return merged
+
+
+def with_rank(shape: Shape, rank: int) -> Shape:
+    """The shape with ones in front, as broadcasting sees it."""
+    return (1,) * (rank - len(shape)) + shape
 
 
 def _around_axis(op: Op, shape: Shape) -> tuple[int, int, int] | None:

@@ -36,7 +36,7 @@ class WriteTrace:
 
 
 def trace_writes(program: Program) -> WriteTrace:
-    """Calls and traces are followed, since the schedule inlines them."""
+    """Who sees which writes in the program. Calls and traces are followed, since the schedule inlines them."""
     trace = WriteTrace()
     if not any(traits_of(op.name).written_operands for op in program.ops()):
         return trace

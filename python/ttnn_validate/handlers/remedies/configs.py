@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
+from ...dialect.attributes import conv2d_slice_config
+from ...dialect.traits import traits_of
+from ...dialect.vocabulary import Family
 from ...ir.attributes import join_dictionary, split_dictionary
 from ...ir.conversions import memory_config_text
 from ...ir.syntax import quote
@@ -14,56 +17,70 @@ from ...model.schedule import Schedule, Step
 from ...model.types import TILE
 from ..base import Proposal
 from ..case import Case
+from ..op_parts import updated
 from ..rewriter import Inapplicable, Rewriter
+from .combining import in_sequence
 from .live import LiveTensor
 from .placement import run_in_dram, through_dram
 
-CONVOLUTIONS = frozenset({"ttnn.conv1d", "ttnn.conv2d", "ttnn.conv_transpose2d"})
-POOLS = frozenset({"ttnn.avg_pool2d", "ttnn.max_pool2d", "ttnn.max_pool2d_with_indices"})
-MATMULS = frozenset({"ttnn.linear", "ttnn.matmul"})
 PROGRAM_CONFIG = "matmul_program_config"
+CONVOLUTION_CONFIG = "conv2d_config"
 _SLICING = "conv2d_slice_config"
 _SLICE_COUNTS = (4, 16, 64)
 
 
+def takes_convolution_config(op: Op) -> bool:
+    return traits_of(op.name).takes_conv2d_config
+
+
+def takes_program_config(op: Op) -> bool:
+    return traits_of(op.name).takes_matmul_config
+
+
 def set_fields(rewriter: Rewriter, op: Op, attribute: str, fields: Mapping[str, str | None]) -> None:
     """Change or remove fields of an attribute such as `#ttnn.conv2d_config<a = 1, b = 2>`."""
-    head, _, body = rewriter.current(op).attributes.texts.get(attribute, f"#ttnn.{attribute}<>").partition("<")
-    merged = {name: text for name, text in {**split_dictionary(body[:-1]), **fields}.items() if text is not None}
-    rewriter.set_attributes(op, {attribute: f"{head}<{join_dictionary(merged)}>"})
+    text = rewriter.current(op).attributes.texts.get(attribute, f"#ttnn.{attribute}<>")
+    head, _, body = text.partition("<")
+    old_fields = split_dictionary(body[:-1])
+    new_body = join_dictionary(updated(old_fields, fields))
+    rewriter.set_attributes(op, {attribute: f"{head}<{new_body}>"})
 
 
 def field(op: Op, attribute: str, name: str) -> object:
+    """One field of such an attribute, or None."""
     config = op.attributes.get(attribute)
     return config.fields.get(name) if isinstance(config, Struct) else None
 
 
+def preparations(schedule: Schedule, convolution: Step) -> list[Step]:
+    """The steps that prepare a convolution's weights and bias."""
+    makers = [schedule.producer(slot) for slot in convolution.operands]
+    return [maker for maker in makers if traits_of(maker.op.name).family is Family.WEIGHT_PREPARATION]
+
+
 def with_preparations(schedule: Schedule, convolution: Step) -> list[Op]:
     """A convolution and the ops that prepare its weights. Unless they agree on its configuration, it computes junk."""
-    makers = (schedule.producer(slot).op for slot in convolution.operands)
-    return [convolution.op, *(op for op in makers if op.name.startswith("ttnn.prepare_conv"))]
+    return [step.op for step in (convolution, *preparations(schedule, convolution))]
 
 
 def set_convolution_fields(rewriter: Rewriter, schedule: Schedule, step: Step, **fields: str | None) -> None:
     for op in with_preparations(schedule, step):
-        set_fields(rewriter, op, "conv2d_config", fields)
+        set_fields(rewriter, op, attribute=CONVOLUTION_CONFIG, fields=fields)
 
 
 def convolution_proposals(case: Case, tensors: Sequence[LiveTensor]) -> Iterator[Proposal]:
-    """Smaller blocks, then slices through DRAM."""
-    if field(case.op, "conv2d_config", "act_block_h_override") != TILE:
-        edit = partial(set_convolution_fields, schedule=case.schedule, step=case.step, act_block_h_override=str(TILE))
-        yield Proposal("small blocks", f"set act_block_h_override = {TILE}, for smaller buffers", edit)
-    slice = partial(_slice, case=case, tensors=tensors)
-    yield Proposal("slices", "let TT-NN run it in slices from DRAM", partial(slice, slicing=None))
+    """Ways for a convolution to need less L1: smaller blocks, then slices through DRAM."""
+    small_blocks = partial(
+        set_convolution_fields, schedule=case.schedule, step=case.step, act_block_h_override=str(TILE)
+    )
+    if field(case.op, CONVOLUTION_CONFIG, "act_block_h_override") != TILE:
+        yield Proposal("small blocks", f"set act_block_h_override = {TILE}, for smaller buffers", small_blocks)
+    automatic_slices = partial(_slice, case=case, tensors=tensors, slicing=None)
+    yield Proposal("slices", "let TT-NN run it in slices from DRAM", automatic_slices)
     for count in _SLICE_COUNTS:
-        slicing = f"#ttnn.{_SLICING}<dram_height, {count}>"
-        yield Proposal(f"{count} slices", f"run it in {count} slices from DRAM", partial(slice, slicing=slicing))
-
-    def smallest(rewriter: Rewriter) -> None:
-        slice(rewriter, slicing=None)
-        set_convolution_fields(rewriter, case.schedule, case.step, act_block_h_override=str(TILE), shard_layout=None)
-
+        slices = partial(_slice, case=case, tensors=tensors, slicing=conv2d_slice_config("dram_height", count))
+        yield Proposal(f"{count} slices", f"run it in {count} slices from DRAM", slices)
+    smallest = in_sequence(automatic_slices, partial(small_blocks, shard_layout=None))
     yield Proposal("small slices", "let TT-NN shard it and slice it from DRAM, with the smallest blocks", smallest)
 
 
@@ -77,6 +94,7 @@ def _slice(rewriter: Rewriter, case: Case, tensors: Sequence[LiveTensor], slicin
 
 
 def matmul_proposals(case: Case) -> Iterator[Proposal]:
+    """Ways to run a matmul without its program config."""
     if PROGRAM_CONFIG not in case.op.attributes:
         return
     drop = partial(_drop_program_config, op=case.op)
@@ -95,7 +113,3 @@ def _drop_program_config(rewriter: Rewriter, op: Op) -> None:
     if not isinstance(fused, Struct) or fused.fields.get("params") or "activation" in op.attributes:
         raise Inapplicable("the config's activation has no other place")
     rewriter.set_attributes(op, {"activation": quote(str(fused.fields.get("op_type")))})
-
-
-def in_sequence(*edits: Callable[[Rewriter], object]) -> Callable[[Rewriter], object]:
-    return lambda rewriter: [edit(rewriter) for edit in edits]

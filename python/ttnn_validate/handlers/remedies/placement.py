@@ -5,22 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from ...dialect.traits import traits_of
 from ...ir.type_builder import interleaved_like
-from ...model.program import Op, Value
+from ...model.program import Op
+from ...model.prose import Prose
 from ...model.schedule import ARGUMENT, DEALLOCATE
 from ...model.types import Buffer, TensorType
 from ...model.wording import counted, maker
 from ..base import Proposal
 from ..case import Case, tensors_among
+from ..op_parts import positions_of
 from ..rewriter import Inapplicable, Rewriter
 from .live import LiveTensor
 
-_SINGLY = 2
-_INDIFFERENT = frozenset({DEALLOCATE, "ttnn.to_memory_config", "ttnn.from_device"})
-"""These take a tensor wherever it is."""
-# A trial would not show that these mind: a convolution's weights are prepared for the memory config of its input,
-# and tt-mlir's verifier does not let to_layout move a tensor.
-_BOUND_TO_ITS_PLACE = ("ttnn.conv", "ttnn.to_layout", "ttnn.capture_or_execute_trace", "ttcore.", "func.")
+_EVICTED_ONE_BY_ONE = 2
+_DIALECTS_OF_CALLS = ("ttcore.", "func.")
 
 
 def outside_dram(tensors: dict[int, TensorType]) -> dict[int, TensorType]:
@@ -30,24 +29,35 @@ def outside_dram(tensors: dict[int, TensorType]) -> dict[int, TensorType]:
 
 
 def keep_in_dram(rewriter: Rewriter, op: Op, copies: bool = False) -> None:
-    """The op writes to DRAM. Users that must, and with `copies` all, get a copy in the old place while they run."""
+    """Has the op write to DRAM. Users that must, and with `copies` all, get a copy in the old place while they run."""
     op = rewriter.current(op)
     if op.name == "ttnn.to_layout":
+        # It may not move a tensor, so its operand has to be in DRAM too.
         rewriter.convert_operands(op, outside_dram(tensors_among(op.operands)))
     for position, type in outside_dram(tensors_among(op.results)).items():
         value = op.results[position]
         users = rewriter.users(value)
         rewriter.retype_result(op, position, type)
         for user in users:
-            if user.name.startswith(_BOUND_TO_ITS_PLACE) or (copies and user.name not in _INDIFFERENT):
-                rewriter.convert_operands(user, dict.fromkeys(_positions(user, value), value.tensor))
+            if _needs_the_old_place(user) or (copies and not _takes_any_memory(user)):
+                rewriter.convert_operands(user, dict.fromkeys(positions_of(value, user), value.tensor))
 
 
-def keeping_proposals(strategy: str, summary: str, op: Op) -> Iterator[Proposal]:
-    """An op that is tuned for a sharded operand will want it back."""
-    sharded = any(type.shard for type in tensors_among(op.results).values())
-    for copies in (True, False) if sharded else (False,):
-        yield Proposal(f"{strategy} {copies}", summary, partial(keep_in_dram, op=op, copies=copies), subject=op)
+def _needs_the_old_place(user: Op) -> bool:
+    """Whether moving its operand is wrong although a trial would not show it. A signature fixes a call's types."""
+    return traits_of(user.name).bound_to_operand_memory or user.name.startswith(_DIALECTS_OF_CALLS)
+
+
+def _takes_any_memory(user: Op) -> bool:
+    return traits_of(user.name).takes_any_memory
+
+
+def _keeping_proposals(strategy: str, summary: str, op: Op) -> Iterator[Proposal]:
+    """Ways to keep an op's results in DRAM."""
+    if any(type.shard for type in tensors_among(op.results).values()):
+        # An op that is tuned for a sharded operand will want it back.
+        yield Proposal(f"{strategy} with copies", summary, partial(keep_in_dram, op=op, copies=True), subject=op)
+    yield Proposal(strategy, summary, partial(keep_in_dram, op=op), subject=op)
 
 
 def through_dram(rewriter: Rewriter, op: Op) -> None:
@@ -60,28 +70,32 @@ def through_dram(rewriter: Rewriter, op: Op) -> None:
 def eviction_proposals(case: Case, tensors: Sequence[LiveTensor]) -> Iterator[Proposal]:
     """Take live tensors out of L1: one at a time, then all together."""
     bystanders = [tensor for tensor in tensors if not tensor.is_operand]
-    for rank, tensor in enumerate(bystanders[:_SINGLY]):
-        made_by, name = tensor.made_by, maker(tensor.made_by)
-        spill = partial(_spill_all, case=case, tensors=[tensor])
-        if tensor.last_use.index < case.step.index:
-            yield Proposal(
-                f"free {rank}", f"deallocate the result of {name} after its last use", spill, subject=made_by.op
-            )
-            continue
-        if made_by.op.name != ARGUMENT and len(tensor.block.slots) == 1:
-            yield from keeping_proposals(f"keep {rank}", f"keep the result of {name} in DRAM", made_by.op)
-        what = name if made_by.op.name == ARGUMENT else f"the result of {name}"
-        yield Proposal(f"spill {rank}", f"move {what} to DRAM until it is next used", spill, subject=made_by.op)
+    for rank, tensor in enumerate(bystanders[:_EVICTED_ONE_BY_ONE]):
+        yield from _evictions_of(case, tensor, rank)
     if len(bystanders) > 1:
         summary = f"move the {counted(len(bystanders), 'live L1 tensor')} to DRAM until they are next used"
         spill = partial(_spill_all, case=case, tensors=bystanders)
         yield Proposal("spill all", summary, spill, subject=bystanders[0].made_by.op)
 
 
+def _evictions_of(case: Case, tensor: LiveTensor, rank: int) -> Iterator[Proposal]:
+    op = tensor.made_by.op
+    result = Prose("the result of ", maker(tensor.made_by))
+    spill = partial(_spill_all, case=case, tensors=[tensor])
+    if tensor.last_use.index < case.step.index:
+        yield Proposal(f"free {rank}", Prose("deallocate ", result, " after its last use"), spill, subject=op)
+        return
+    has_views = len(tensor.block.slots) > 1
+    if op.name != ARGUMENT and not has_views:
+        yield from _keeping_proposals(f"keep {rank}", Prose("keep ", result, " in DRAM"), op)
+    moved = maker(tensor.made_by) if op.name == ARGUMENT else result
+    yield Proposal(f"spill {rank}", Prose("move ", moved, " to DRAM until it is next used"), spill, subject=op)
+
+
 def own_tensor_proposals(case: Case, tensors: Sequence[LiveTensor]) -> Iterator[Proposal]:
     """Take the failing op's own result, and then its operands, out of L1."""
     if outside_dram(case.results):
-        yield from keeping_proposals("result to dram", "keep its result in DRAM", case.op)
+        yield from _keeping_proposals("result to dram", "keep its result in DRAM", case.op)
     if any(tensor.is_operand for tensor in tensors):
         yield Proposal("all to dram", "run it from DRAM to DRAM", partial(run_in_dram, case=case, tensors=tensors))
 
@@ -95,37 +109,55 @@ def run_in_dram(rewriter: Rewriter, case: Case, tensors: Sequence[LiveTensor]) -
 
 
 def _spill_all(rewriter: Rewriter, case: Case, tensors: Sequence[LiveTensor]) -> None:
-    for slot in (slot for tensor in tensors for slot in tensor.block.slots):
-        if _is_movable(case, slot):
-            _spill(rewriter, case, slot)
+    for tensor in tensors:
+        for slot in tensor.block.slots:
+            if _is_movable(case, slot):
+                _spill(rewriter, case, slot)
 
 
 def _is_movable(case: Case, slot: int) -> bool:
-    """A cached constant cannot be freed, nor an argument that the function leaves to its caller."""
+    """Whether it may be freed. A cached constant may not, nor an argument that the function leaves to its caller."""
     schedule = case.schedule
-    freed = any(schedule.steps[user].op.name == DEALLOCATE for user in schedule.users[slot])
-    return slot not in schedule.retained and (freed or schedule.producer(slot).op.name != ARGUMENT)
+    if slot in schedule.retained:
+        return False
+    if schedule.producer(slot).op.name != ARGUMENT:
+        return True
+    return any(schedule.steps[user].op.name == DEALLOCATE for user in schedule.users[slot])
 
 
 def _spill(rewriter: Rewriter, case: Case, slot: int) -> None:
     """Copy a value to DRAM after its last use before the failing op, and back before its first use after it."""
-    schedule, made_by = case.schedule, case.schedule.producer(slot)
-    value = schedule.value(slot)
-    steps = [schedule.steps[index] for index in schedule.users[slot] if index < case.step.index]
-    last = [made_by, *(step for step in steps if step.function == made_by.function)][-1].op
-    later = [user for user in rewriter.users(value) if user.id > last.id]
-    if last.id < 0 and made_by.function != case.step.function:
+    value = case.schedule.value(slot)
+    last = _last_op_before_failure(case, slot)
+    later_users = [user for user in rewriter.users(value) if user.id > last.id]
+    if last.id >= 0:
+        near = last
+        new_ops = rewriter.after(last)
+    elif case.schedule.producer(slot).function == case.step.function:
+        # It is an argument that nothing has used yet.
+        near = case.op
+        new_ops = rewriter.before(case.op)
+    else:
         raise Inapplicable("the argument belongs to another function")
-    ops, near = (rewriter.before(case.op), case.op) if last.id < 0 else (rewriter.after(last), last)
-    copy = home = rewriter.convert(value, interleaved_like(value.tensor), ops, near) if later else value
-    ops.append(rewriter.deallocation(value, near.location))
-    for user in later:
-        if home == copy and user.name not in _INDIFFERENT and user.id != case.op.id:
-            home = rewriter.convert(copy, value.tensor, rewriter.before(user), user)
-            rewriter.before(user).append(rewriter.deallocation(copy, user.location))
-        for position in _positions(user, value):
-            rewriter.set_operand(user, position, home)
+    if not later_users:
+        new_ops.append(rewriter.deallocation(value, near.location))
+        return
+    in_dram = rewriter.convert(value, interleaved_like(value.tensor), ops=new_ops, near=near)
+    new_ops.append(rewriter.deallocation(value, near.location))
+    current = in_dram
+    for user in later_users:
+        if current == in_dram and not _takes_any_memory(user) and user.id != case.op.id:
+            current = rewriter.convert(in_dram, value.tensor, ops=rewriter.before(user), near=user)
+            rewriter.before(user).append(rewriter.deallocation(in_dram, user.location))
+        for position in positions_of(value, user):
+            rewriter.set_operand(user, position, current)
 
 
-def _positions(op: Op, value: Value) -> list[int]:
-    return [position for position, operand in enumerate(op.operands) if operand.id == value.id]
+def _last_op_before_failure(case: Case, slot: int) -> Op:
+    """The last op that used the value before the failure, in the function that made it. Failing that, its maker."""
+    made_by = case.schedule.producer(slot)
+    for index in reversed(case.schedule.users[slot]):
+        user = case.schedule.steps[index]
+        if index < case.step.index and user.function == made_by.function:
+            return user.op
+    return made_by.op
