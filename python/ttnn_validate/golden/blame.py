@@ -9,6 +9,7 @@ from ..host.dataflow import Node
 from ..host.semantics import OpRole
 from ..model.accuracy import Blame, Cause, Score, Tolerance, output_name
 from ..model.location import Place
+from ..model.prose import Prose
 from ..model.schedule import Schedule
 from ..model.wording import counted
 from .inputs import Inputs
@@ -113,6 +114,7 @@ class Blamer:
     def _blame_divergence(self, position: int, check: Check, divergence: Divergence) -> Blame:
         origin = check.golden.origin
         output = self._output_name(position)
+        # Its line counts in the reference, so it is worded as plain text and never renumbered.
         counterpart = divergence.counterpart.op.place
         message = f"in exact arithmetic, {output} has {describe(check.exact)} against {origin}"
         if divergence.proof:
@@ -129,7 +131,7 @@ class Blamer:
         """For a value that misses its golden even in exact arithmetic, so that either the graph or the golden errs."""
         node = self._graph.producers[value]
         golden = f"the golden '{check.golden.stored.key}' in {check.golden.origin}"
-        message = f"in exact arithmetic, {self._name(value)} has {_figures(check.exact)} against {golden}"
+        message = Prose("in exact arithmetic, ", self._name(value), f" has {_figures(check.exact)} against {golden}")
 
         later = self._checks_from(node, but=check)
         if later and all(other.exact.passed and other.exact.rel_rms < _NOT_ROUNDING for other in later):
@@ -183,10 +185,11 @@ class Blamer:
         self._explain(self._graph.producers[target])
         self._explain(culprit)
 
-        message = f"{self._name(target)} has {_figures(score)}"
+        message = Prose(self._name(target), f" has {_figures(score)}")
         details = [f"on the operands that it gets, this op alone has {describe(measured.alone)}"]
         if loss.effect:
-            details.append(f"with every other op exact, {self._name(loss.first_failing)} has {describe(loss.effect)}")
+            first_failing = self._name(loss.first_failing)
+            details.append(Prose("with every other op exact, ", first_failing, f" has {describe(loss.effect)}"))
         harmless_alone = measured.alone.passed and (loss.effect is None or loss.effect.passed)
         if harmless_alone and len(loss.contributors) > 1:
             others = counted(len(loss.contributors) - 1, "other op")
@@ -229,7 +232,7 @@ class Blamer:
     def _name(self, value: int) -> str:
         if value in self._graph.outputs:
             return self._output_name(self._graph.outputs.index(value))
-        return f"the result of {self._graph.producers[value].op.place}"
+        return Prose("the result of ", self._graph.producers[value].op.place.prose)
 
     def _output_name(self, index: int) -> str:
         return output_name(index, self._graph.output_argument(index))

@@ -8,16 +8,23 @@ from dataclasses import dataclass, replace
 from ..ir.locations import parse_location
 from ..model.failure import Severity
 from ..model.location import UNKNOWN_LOCATION, Place
+from ..model.prose import Prose
 from ..model.report import Change, Finding, InputProblem, Repair, Report, Verdict
 from ..model.wording import counted
 from ..reports.diagnostics import details, headline
 
-ERROR, WARNING, REMARK, NOTE = "error", "warning", "remark", "note"
+ERROR = "error"
+WARNING = "warning"
+REMARK = "remark"
+NOTE = "note"
+
 _LISTED_REMAINING = 8
 
 
 @dataclass(frozen=True, slots=True)
 class Diagnostic:
+    """One message of the pass, as a compiler would print it."""
+
     severity: str
     message: str
     line: int | None = None
@@ -30,7 +37,7 @@ class Diagnostic:
 
 @dataclass(frozen=True, slots=True)
 class PassResult:
-    """Of running passes on one module."""
+    """What came of running passes on one module."""
 
     verdict: Verdict
     diagnostics: tuple[Diagnostic, ...] = ()
@@ -43,7 +50,8 @@ class PassResult:
 
     @staticmethod
     def invalid(problem: InputProblem) -> PassResult:
-        return PassResult(Verdict.INVALID, (Diagnostic(ERROR, problem.message, problem.line, problem.column),))
+        diagnostic = Diagnostic(ERROR, problem.message, line=problem.line, column=problem.column)
+        return PassResult(Verdict.INVALID, (diagnostic,))
 
 
 def diagnose(report: Report) -> Iterator[Diagnostic]:
@@ -59,25 +67,32 @@ def diagnose(report: Report) -> Iterator[Diagnostic]:
 
 
 def _in_execution_order(findings: Iterable[Finding]) -> Iterator[Diagnostic]:
-    unfolded = (pair for finding in findings for pair in zip(finding.steps, _unfolded(finding), strict=True))
-    return (diagnostic for _, diagnostic in sorted(unfolded, key=lambda pair: pair[0]))
+    with_steps: list[tuple[int, Diagnostic]] = []
+    for finding in findings:
+        with_steps += zip(finding.steps, _one_for_each_place(finding), strict=True)
+    for _, diagnostic in sorted(with_steps, key=lambda pair: pair[0]):
+        yield diagnostic
 
 
-def _unfolded(finding: Finding) -> Iterator[Diagnostic]:
-    """Figures and fixes were found for the first place, and so stand only there."""
-    yield _at(finding.place, finding.severity, headline(finding), _details(finding))
+def _one_for_each_place(finding: Finding) -> Iterator[Diagnostic]:
+    """A diagnostic for each op that has the finding. Figures and fixes were found for the first, and stand there."""
+    first_only = replace(finding, places=finding.places[:1])
+    in_full = details(first_only, fix_switch="fix=true")
+    yield _at(finding.place, finding.severity, headline(finding), lines=in_full)
     for place in finding.places[1:]:
-        message = headline(replace(finding, op=place.op, loc=place.loc, source=parse_location(place.location).source))
-        yield _at(place, finding.severity, message, ((NOTE, f"reported in full at {finding.place}"),))
+        there = replace(finding, op=place.op, loc=place.loc, source=parse_location(place.location).source)
+        pointer = Prose("reported in full at ", finding.place.prose)
+        yield _at(place, finding.severity, headline(there), lines=[(NOTE, pointer)])
 
 
-def _details(finding: Finding) -> tuple[tuple[str, str], ...]:
-    lines = details(replace(finding, places=finding.places[:1]))
-    return tuple((label, text.replace("--fix ", "fix=true ") if label == "help" else text) for label, text in lines)
-
-
-def _at(place: Place, severity: str, message: str, lines: tuple[tuple[str, str], ...] = ()) -> Diagnostic:
-    return Diagnostic(str(severity), message, place.line, None, place.location, tuple(x for x in lines if x[1]))
+def _at(place: Place, severity: str, message: str, lines: Iterable[tuple[str, str]] = ()) -> Diagnostic:
+    return Diagnostic(
+        severity=str(severity),
+        message=message,
+        line=place.line,
+        location=place.location,
+        details=tuple((label, text) for label, text in lines if text),
+    )
 
 
 def _repaired(report: Report, repair: Repair) -> Iterator[Diagnostic]:
@@ -85,14 +100,17 @@ def _repaired(report: Report, repair: Repair) -> Iterator[Diagnostic]:
     warnings = [finding for finding in report.findings if finding.severity is Severity.WARNING]
     yield from _in_execution_order(warnings)
     known = {(finding.kind, finding.op) for finding in warnings}
-    # These count lines in the repaired text, which the user has not seen.
-    for finding in (finding for finding in repair.remaining if (finding.kind, finding.op) not in known):
-        yield Diagnostic(WARNING, f"once repaired, {headline(finding)}", details=(("", finding.message),))
+    for finding in repair.remaining:
+        if (finding.kind, finding.op) not in known:
+            # It gets no line, since its line counts in the repaired text, which the user has not seen.
+            yield Diagnostic(WARNING, f"once repaired, {headline(finding)}", details=(("", finding.message),))
 
 
 def _change(change: Change) -> Diagnostic:
-    severity, caution = (WARNING, "; this lowers precision") if change.lowers_precision else (REMARK, "")
-    return _at(change.place, severity, f"repaired '{change.place.op}': {change.summary}{caution} [{change.kind}]")
+    message = Prose(f"repaired '{change.place.op}': ", change.summary)
+    if change.lowers_precision:
+        return _at(change.place, WARNING, Prose(message, f"; this lowers precision [{change.kind}]"))
+    return _at(change.place, REMARK, Prose(message, f" [{change.kind}]"))
 
 
 def _not_repaired(repair: Repair) -> Diagnostic:

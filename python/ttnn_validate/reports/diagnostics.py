@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..model.failure import Kind
-from ..model.location import UNKNOWN_LOCATION
+from ..model.location import UNKNOWN_LOCATION, Place
+from ..model.prose import Line, Prose, joined, single_spaced
 from ..model.report import Finding, Fix, InputProblem
 from ..model.schedule import ARGUMENT
 from ..model.text import shortened
@@ -13,8 +14,8 @@ from ..model.wording import counted
 
 _LISTED_PLACES = 8
 _LONGEST_NAME = 160
-# The runtime finds these itself, so their message is not TT-NN's.
-_OUR_OWN = frozenset(
+# Their message is not TT-NN's.
+_FOUND_BY_THE_RUNTIME = frozenset(
     {
         Kind.CRASH,
         Kind.GOLDEN_MISMATCH,
@@ -30,32 +31,38 @@ _OUR_OWN = frozenset(
 
 
 def headline(finding: Finding) -> str:
+    """One line: the op, its name, what went wrong, and the kind."""
     subject = f"an argument of @{finding.function}" if finding.op == ARGUMENT else f"'{finding.op}'"
-    named = finding.loc not in (UNKNOWN_LOCATION.name, str(finding.source))
-    at = f' at "{shortened(finding.loc, _LONGEST_NAME)}"' if named else ""
-    return f"{subject}{at}: {finding.title} [{finding.kind}]"
+    has_a_name = finding.loc not in (UNKNOWN_LOCATION.name, str(finding.source))
+    if has_a_name:
+        subject += f' at "{shortened(finding.loc, _LONGEST_NAME)}"'
+    return f"{subject}: {finding.title} [{finding.kind}]"
 
 
-def details(finding: Finding) -> Iterator[tuple[str, str]]:
-    """The lines under the headline, each with its label: `note`, `help`, `TT-NN`, or none."""
-    message = " ".join(finding.message.split())
-    if finding.kind in _OUR_OWN:
+def details(finding: Finding, fix_switch: str = "--fix") -> Iterator[tuple[str, str]]:
+    """The lines under the headline, each with its label: `note`, `help`, `TT-NN`, or none.
+
+    `fix_switch` is what the reader would write to have fixes applied.
+    """
+    message = single_spaced(finding.message)
+    if finding.kind in _FOUND_BY_THE_RUNTIME:
         yield "", message
-    yield "", finding.explanation
-    if finding.kind not in _OUR_OWN:
+        yield "", finding.explanation
+    else:
+        yield "", finding.explanation
         yield "TT-NN", message
     if finding.callers:
-        yield "note", f"{finding.source} is called from {', from '.join(map(str, finding.callers))}"
+        callers = ", from ".join(map(str, finding.callers))
+        yield "note", f"{finding.source} is called from {callers}"
     if finding.follows:
-        yield "note", f"this may only follow from what went wrong at {finding.follows}"
+        yield "note", Prose("this may only follow from what went wrong at ", finding.follows.prose)
     else:
-        yield from (("note", note) for note in finding.notes)
+        for note in finding.notes:
+            yield "note", note
     if others := finding.places[1:]:
-        # Arguments all stand on one line.
-        names = [f'"{p.loc}"' if p.op == ARGUMENT or not p.line else f"line {p.line}" for p in others]
-        listed = ", ".join(names[:_LISTED_PLACES]) + (", ..." if len(names) > _LISTED_PLACES else "")
-        yield "note", f"the same at {counted(len(others), 'more place')}: {listed}"
-    yield from (("help", advice(fix)) for fix in finding.fixes)
+        yield "note", _repeats(others)
+    for fix in finding.fixes:
+        yield "help", _advice(fix, fix_switch)
 
 
 def finding_lines(finding: Finding) -> list[str]:
@@ -63,14 +70,33 @@ def finding_lines(finding: Finding) -> list[str]:
     return [f"{label}: {text}" if label else text for label, text in details(finding)]
 
 
-def advice(fix: Fix) -> str:
-    remarks = ["this lowers precision"] if fix.lowers_precision else []
+def _repeats(places: Sequence[Place]) -> Prose:
+    names = [_short_name(place) for place in places[:_LISTED_PLACES]]
+    if len(places) > _LISTED_PLACES:
+        names.append("...")
+    return Prose(f"the same at {counted(len(places), 'more place')}: ", joined(", ", names))
+
+
+def _short_name(place: Place) -> str | Line:
+    # Arguments all stand on one line.
+    if place.op == ARGUMENT or not place.line:
+        return f'"{place.loc}"'
+    return Line(place.line)
+
+
+def _advice(fix: Fix, fix_switch: str) -> Prose:
+    remarks = []
+    if fix.lowers_precision:
+        remarks.append("this lowers precision")
     if fix.verified:
-        remarks += ["the graph then validates" if fix.validates else "this error then goes", "--fix applies it"]
+        remarks.append("the graph then validates" if fix.validates else "this error then goes")
+        remarks.append(f"{fix_switch} applies it")
     else:
-        remarks += ["not tried", "--fix tries it"]
-    return f"{fix.summary} ({'; '.join(remarks)})"
+        remarks += ["not tried", f"{fix_switch} tries it"]
+    return Prose(fix.summary, f" ({'; '.join(remarks)})")
 
 
 def problem_position(file: str, problem: InputProblem) -> str:
-    return ":".join([file, *(str(number) for number in (problem.line, problem.column) if number)])
+    """As in `file:line:column`, as far as those are known."""
+    numbers = [str(number) for number in (problem.line, problem.column) if number]
+    return ":".join([file, *numbers])

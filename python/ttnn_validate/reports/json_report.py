@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from ..model.prose import encode_prose
 from ..model.report import Report
 
 FORMAT = 1
@@ -28,7 +29,7 @@ def json_report(reports: Sequence[Report], skipped: Sequence[Report] = ()) -> st
 
 
 def json_result(report: Report) -> dict[str, Any]:
-    result: dict[str, Any] = msgspec.to_builtins(replace(report, file="", steps=()))
+    result: dict[str, Any] = msgspec.to_builtins(replace(report, file="", steps=()), enc_hook=encode_prose)
     result["file"] = report.file
     del result["steps"]
     # Like memory and accuracy, each analysis has the key of its name.

@@ -4,8 +4,10 @@ from collections import Counter
 
 import pytest
 
-from support.builder import Builder, dram, l1
+from support.builder import Builder, dram, host, l1
 from support.faults import FAULTS, bad_blocks, clash, fault
+from ttnn_validate.device import messages
+from ttnn_validate.handlers import Diagnosis, Handler, Proposal
 from ttnn_validate.handlers.registry import BUILT_IN
 from ttnn_validate.model.failure import Kind
 
@@ -125,3 +127,35 @@ def test_a_warning_passes_unless_strict_and_can_then_be_repaired(check):
     assert (lenient.verdict, lenient.findings[0].severity, lenient.failures) == ("pass", "warning", {})
     assert (strict.verdict, strict.findings[0].kind) == ("fail", "result_mismatch")
     assert check(strict.repair.text, strict=True).verdict == "pass"
+
+
+class RemovesTheFree(Handler):
+    kind = Kind.USE_AFTER_FREE
+
+    def explain(self, case):
+        return Diagnosis("freed", "too early")
+
+    def propose(self, case):
+        freeing = case.schedule.steps[case.failure.culprit].op
+        yield Proposal("remove", f"remove line {freeing.line}", lambda rewriter: rewriter.remove(freeing))
+
+
+def test_a_later_fix_counts_lines_in_the_original_even_in_a_user_s_own_words(check):
+    g = Builder()
+    moved_first = g.op("exp", g.argument(host(64, 64)), to=dram(64, 64))
+    g.free(moved_first, at="early")
+    text = g.returning(g.op("neg", moved_first))
+    repair = check(text, fix=True, handlers=(RemovesTheFree(),)).repair
+    line = next(number for number, line in enumerate(text.splitlines(), 1) if '"early"' in line)
+    assert "to_device" in repair.changes[0].summary
+    assert repair.changes[1].summary == f"remove line {line}"
+
+
+@pytest.mark.parametrize("name", ["l1_oom", "l1_small", "huge", "clash", "conv_overflow"])
+def test_figures_that_cannot_be_read_are_not_made_up(check, monkeypatch, name):
+    for parser in ("out_of_memory", "clash", "overflow"):
+        monkeypatch.setattr(messages, parser, lambda message: None)
+    finding = check(fault(name)).findings[0]
+    said = " ".join([finding.explanation, *finding.notes])
+    assert "gives no figures" in said
+    assert not re.search(r"\b0 B", said)

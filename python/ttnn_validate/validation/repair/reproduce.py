@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from ...device.messages import without_figures
+from ...handlers import Case
 from ...ir.printer import print_program
 from ...model.errors import InputError
 from ...model.failure import Kind, Pool, Severity
@@ -13,91 +15,132 @@ from ...model.schedule import ARGUMENT, RETURN
 from ...model.types import Buffer
 from ..evaluation import Evaluation, Evaluator
 from ..inputs.graph import Graph
-from ..problems import Problem, find_problems, without_figures
+from ..problems import Problem, find_problems
 from .excerpt import Filler, Held, Part, excerpt
 
-_NOT_TTNNS = frozenset({Kind.GOLDEN_MISMATCH, Kind.MEMORY_LEAK, Kind.UNCHECKED})
+_WITHOUT_REPRODUCER = frozenset({Kind.GOLDEN_MISMATCH, Kind.MEMORY_LEAK, Kind.UNCHECKED})
 _SHRINKING_TRIALS = 40
-_ANCESTRY = 8
+_GENERATIONS_KEPT = 8
 
 
 def find_reproducers(evaluator: Evaluator, evaluation: Evaluation, problems: Sequence[Problem]) -> Iterator[Reproducer]:
+    """A reproducer for each root cause that an excerpt of the graph can show."""
     plain = replace(evaluator.options, functions=(), enable_golden=False, inputs=None, golden=None, reference=None)
     runner = Evaluator(evaluator.runtime, plain, evaluator.bugs)
     for index, problem in enumerate(problems):
-        if problem.follows is None and problem.kind not in _NOT_TTNNS:
-            search = _Search(runner, evaluation, problem)
-            if (parts := next(filter(search.reproduces, search.starts()), None)) is not None:
-                program = excerpt(evaluation, _shrunk(parts, search.reproduces), problem.case.step)
-                yield Reproducer(index, print_program(program), len(program.functions[0].ops) - 1)
+        if problem.follows or problem.kind in _WITHOUT_REPRODUCER:
+            continue
+        parts = _Search(runner, evaluation, problem).fewest_parts()
+        if parts is None:
+            continue
+        program = excerpt(evaluation, parts, problem.case.step)
+        ops_before_the_return = len(program.functions[0].ops) - 1
+        yield Reproducer(finding=index, text=print_program(program), op_count=ops_before_the_return)
     evaluator.repeatable &= runner.repeatable
 
 
 class _Search:
-    def __init__(self, evaluator: Evaluator, evaluation: Evaluation, problem: Problem) -> None:
-        self._evaluator, self._evaluation, self._problem = evaluator, evaluation, problem
+    """Looks for what must be kept, besides the failing op, for one problem to occur."""
 
-    def starts(self) -> Iterator[list[Part]]:
-        """What to keep besides the failing op, from the least to all that ran before it."""
-        case = self._problem.case
-        steps, l1, dram = case.schedule.steps, case.failure.pool(Buffer.L1), case.failure.pool(Buffer.DRAM)
-        # In the whole run, their declared results stood in for the ops that failed earlier.
-        failed = {failure.step for failure in self._evaluation.failures if failure.severity is Severity.ERROR}
+    def __init__(self, evaluator: Evaluator, evaluation: Evaluation, problem: Problem) -> None:
+        self._evaluator = evaluator
+        self._evaluation = evaluation
+        self._kind = problem.kind
+        self._case = problem.case
+
+    def fewest_parts(self) -> list[Part] | None:
+        for parts in self._starting_points():
+            if self._reproduces(parts):
+                return _shrunk(parts, self._reproduces)
+        return None
+
+    def _starting_points(self) -> Iterator[list[Part]]:
+        """Guesses at what to keep, from nothing to all that ran before the op."""
+        case = self._case
         yield []
+        l1 = case.failure.pool(Buffer.L1)
         if l1 and l1.blocks:
             occupants = list(self._occupants(l1))
             yield [part for part in occupants if isinstance(part, Held)]
             yield occupants
-        if dram and self._problem.kind is Kind.DRAM_OOM:
+        dram = case.failure.pool(Buffer.DRAM)
+        if dram and self._kind is Kind.DRAM_OOM:
             yield [Held(block.slots[0]) for block in dram.blocks if block.slots]
+        # In the whole run, their declared results stood in for the ops that failed earlier.
+        failed = {failure.step for failure in self._evaluation.failures if failure.severity is Severity.ERROR}
         if case.failure.culprit is not None:
-            near = frontier = {case.step.index, case.failure.culprit}
-            for _ in range(_ANCESTRY):
-                frontier = {case.schedule.producers[slot] for index in frontier for slot in steps[index].operands[:1]}
-                near = near | frontier
+            near = self._with_ancestors({case.step.index, case.failure.culprit})
             yield [*sorted(near - failed - {case.step.index})]
-        entry = next(entry for entry in case.schedule.entries if case.step.index in entry.steps)
         earlier = [index for index in range(case.step.index) if index not in failed]
-        # The program cache outlives a function, so these may come from any.
-        yield [index for index in earlier if "kernel_size" in steps[index].op.attributes]
+        # Convolutions and pools leave tables in the program cache, which outlives a function.
+        yield [index for index in earlier if "kernel_size" in case.schedule.steps[index].op.attributes]
+        entry = next(entry for entry in case.schedule.entries if case.step.index in entry.steps)
         yield [index for index in earlier if index in entry.steps]
+
+    def _with_ancestors(self, indexes: set[int]) -> set[int]:
+        """These steps, and those that lead to them through first operands."""
+        schedule = self._case.schedule
+        found = set(indexes)
+        for _ in range(_GENERATIONS_KEPT):
+            steps = [schedule.steps[index] for index in indexes]
+            indexes = {schedule.producers[step.operands[0]] for step in steps if step.operands}
+            found |= indexes
+        return found
 
     def _occupants(self, pool: Pool) -> Iterator[Part]:
         """What rebuilds L1 byte for byte. The allocator fills it from the top."""
-        top, operands = pool.base + pool.capacity, self._problem.case.step.operands
+        top = pool.base + pool.capacity
         for block in reversed(pool.blocks):
             if gap := top - block.address - block.size:
                 yield Filler(top, gap, freed=True)
-            slot = min(block.slots, key=lambda slot: slot not in operands, default=None)
-            yield Filler(block.address, block.size, freed=False) if slot is None else Held(slot)
+            if block.slots:
+                # Of the views of one buffer, the one that the op reads.
+                read = [slot for slot in block.slots if slot in self._case.step.operands]
+                yield Held(read[0] if read else block.slots[0])
+            else:
+                yield Filler(block.address, block.size, freed=False)
             top = block.address
 
-    def reproduces(self, parts: list[Part]) -> bool:
-        wanted = self._problem.case
+    def _reproduces(self, parts: list[Part]) -> bool:
         try:
-            graph = Graph.of_text(print_program(excerpt(self._evaluation, parts, wanted.step)))
+            program = excerpt(self._evaluation, parts, self._case.step)
+            graph = Graph.of_text(print_program(program))
             evaluation = self._evaluator.evaluate(graph, trial=True)
         except InputError:
             return False
-        problems = find_problems(evaluation, self._evaluator.options)
-        first = next((p for p in problems if p.severity is Severity.ERROR or p.kind is self._problem.kind), None)
-        last = len(graph.schedule.steps) - (1 if wanted.op.name == RETURN else 2)
+        for problem in find_problems(evaluation, self._evaluator.options):
+            if problem.severity is Severity.ERROR or problem.kind is self._kind:
+                return self._is_the_same_error(problem) and _is_at_the_end(problem.case)
+        return False
+
+    def _is_the_same_error(self, problem: Problem) -> bool:
         return (
-            first is not None
-            and (first.kind, first.case.op.name) == (self._problem.kind, wanted.op.name)
-            and (first.case.step.index == last or wanted.op.name == ARGUMENT)
-            and without_figures(first.case.message) == without_figures(wanted.message)
+            problem.kind == self._kind
+            and problem.case.op.name == self._case.op.name
+            and without_figures(problem.case.message) == without_figures(self._case.message)
         )
+
+
+def _is_at_the_end(case: Case) -> bool:
+    """Whether the failure is that of the op for which the excerpt was made."""
+    if case.op.name == ARGUMENT:
+        return True
+    return_index = len(case.schedule.steps) - 1
+    if case.op.name == RETURN:
+        return case.step.index == return_index
+    return case.step.index == return_index - 1
 
 
 def _shrunk(parts: list[Part], reproduces: Callable[[list[Part]], bool]) -> list[Part]:
     """Drop halves, then quarters, and so on down to single parts."""
-    trials, width = _SHRINKING_TRIALS, len(parts)
-    while width > 1 and trials:
-        width, start = (width + 1) // 2, 0
-        while start < len(parts) and trials:
+    trials_left = _SHRINKING_TRIALS
+    width = len(parts)
+    while width > 1 and trials_left:
+        width = (width + 1) // 2
+        start = 0
+        while start < len(parts) and trials_left:
             fewer = parts[:start] + parts[start + width :]
-            trials -= 1
+            trials_left -= 1
             if fewer and reproduces(fewer):
                 parts = fewer
             else:

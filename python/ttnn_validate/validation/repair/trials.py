@@ -2,49 +2,30 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from itertools import dropwhile
+from dataclasses import dataclass
 
+from ...device.messages import without_figures
 from ...handlers import Case, Inapplicable, Proposal, Rewriter
 from ...ir.editor import Edited
 from ...model.bugs import Bug
 from ...model.edits import Edit
 from ...model.errors import InputError
-from ...model.failure import Kind, Severity
-from ...model.program import Op
-from ..evaluation import Evaluation, Evaluator
+from ...model.failure import Kind
+from ..evaluation import Evaluator
 from ..inputs.graph import Graph
-from ..problems import Problem, find_problems, is_built_in, running_handler, without_figures
+from ..problems import Problem, find_problems, is_built_in, running_handler
+from .judging import has_new_problem, left_to_mend
+from .state import State as State
 
 _LONGEST_CHAIN = 3
-_LINE_OF_A_PLACE = re.compile(r"(?<=, line )\d{1,9}(?=\))|(?<= on line )\d{1,9}")
-
-
-@dataclass(frozen=True)
-class State:
-    """A version of the module, and how it fares."""
-
-    evaluation: Evaluation
-    problems: list[Problem]
-    origins: Sequence[int] | None = None
-    """For each op, the id of the original op that it was, or was inserted before. None for the original."""
-    original_lines: Mapping[int, int] = field(default_factory=dict)
-    """For each line that an op stands on, the line of its origin."""
-
-    def origin(self, op_id: int) -> int:
-        return op_id if self.origins is None or op_id < 0 else self.origins[op_id]
-
-    def applied(self, proposal: Proposal, kind: Kind, op: Op) -> Applied:
-        """The user has only the original, so that is where the lines in a summary must count."""
-        summary = _LINE_OF_A_PLACE.sub(lambda n: str(self.original_lines.get(int(n[0]), n[0])), proposal.summary)
-        return Applied(replace(proposal, summary=summary), kind, self.origin(op.id))
 
 
 @dataclass(frozen=True, slots=True)
 class Applied:
+    """A proposal that has been made part of a fix."""
+
     proposal: Proposal
     kind: Kind
     op_id: int
@@ -53,6 +34,8 @@ class Applied:
 
 @dataclass(frozen=True, slots=True)
 class Solution:
+    """A version of the module in which a problem is gone, and what it took."""
+
     state: State
     chain: tuple[Applied, ...]
     """What mended the problem's first op: more than one where mending one error uncovered another there."""
@@ -61,47 +44,73 @@ class Solution:
 
 
 @dataclass(frozen=True, slots=True)
+class _Offers:
+    """What the handler proposes for one failing op."""
+
+    case: Case
+    by_strategy: dict[str, Proposal]
+
+
+@dataclass(frozen=True, slots=True)
 class _Candidate:
+    """What one trial tries: one strategy, for one or more ops."""
+
     edits: list[Edit]
-    proposals: list[tuple[Case, Proposal]]
+    proposals: tuple[Applied, ...]
+
+    @property
+    def first(self) -> Proposal:
+        return self.proposals[0].proposal
 
 
 class Trials:
+    """Runs trials until their budget is spent, and remembers which strategies it has tried."""
+
     def __init__(self, evaluator: Evaluator, budget: int) -> None:
         self._evaluator = evaluator
         self.budget = budget
         self.cut_short = False
         """Something was left untried for want of budget."""
-        self._refuted: set[tuple[Problem, str]] = set()
+        self._tried: set[tuple[Problem, str]] = set()
 
-    def solve(self, state: State, problem: Problem, chain: int = _LONGEST_CHAIN) -> Solution | None:
-        """The cheapest proposal with which the error is gone, and no new one appears."""
+    def solve(self, state: State, problem: Problem, longest_chain: int = _LONGEST_CHAIN) -> Solution | None:
+        """The cheapest proposal with which the error is gone, and no new one appears.
+
+        Failing that, it goes on from the first proposal that turned the error into another.
+        """
         halfway: tuple[Solution, Problem] | None = None
         for candidate in _candidates(state, problem, problem.one_case_per_op()):
             if self.budget <= 0:
                 self.cut_short = True
                 break
-            tried = self._try(state, problem, candidate.edits)
-            self._refuted.add((problem, candidate.proposals[0][1].strategy))
-            if tried is None or _has_new_problem(state, problem, *tried):
+            self._tried.add((problem, candidate.first.strategy))
+            trial = self._try(state, problem, candidate.edits)
+            if trial is None:
                 continue
-            first, *others = (state.applied(proposal, problem.kind, case.op) for case, proposal in candidate.proposals)
-            solution, left = Solution(tried[0], (first,), tuple(others)), _left_of(state, problem, *tried)
+            after, edited = trial
+            if has_new_problem(state, after, edited=edited, mended=problem):
+                continue
+            solution = Solution(after, chain=candidate.proposals[:1], others=candidate.proposals[1:])
+            left = left_to_mend(state, after, edited=edited, mended=problem)
             if left is None:
                 return solution
             if halfway is None and without_figures(left.case.message) != without_figures(problem.case.message):
                 halfway = solution, left
-        if halfway and chain > 1 and (rest := self.solve(halfway[0].state, halfway[1], chain - 1)):
-            return Solution(rest.state, halfway[0].chain + rest.chain, halfway[0].others + rest.others)
-        return None
+        if halfway is None or longest_chain <= 1:
+            return None
+        start, left = halfway
+        rest = self.solve(start.state, left, longest_chain - 1)
+        if rest is None:
+            return None
+        return Solution(rest.state, chain=start.chain + rest.chain, others=start.others + rest.others)
 
     def untried(self, state: State, problem: Problem) -> Iterator[Proposal]:
-        proposals = (candidate.proposals[0][1] for candidate in _candidates(state, problem, [problem.case]))
-        return (proposal for proposal in proposals if (problem, proposal.strategy) not in self._refuted)
+        for candidate in _candidates(state, problem, [problem.case]):
+            if (problem, candidate.first.strategy) not in self._tried:
+                yield candidate.first
 
     def _try(self, state: State, problem: Problem, edits: list[Edit]) -> tuple[State, Edited] | None:
         self.budget -= 1
-        graph = state.evaluation.graph
         applied = _apply(state, problem, edits)
         if applied is None:
             return None
@@ -111,10 +120,8 @@ class Trials:
         except InputError:
             # The user's goldens do not fit the edited graph.
             return None
-        origins = [state.origin(op_id) for op_id in edited.origins]
-        before = [state.original_lines.get(op.line, op.line) for op in graph.program.ops()]
-        lines = {op.line: before[edited.origins[op.id]] for op in evaluation.graph.program.ops()}
-        return State(evaluation, find_problems(evaluation, self._evaluator.options), origins, lines), edited
+        problems = find_problems(evaluation, self._evaluator.options)
+        return state.after(edited, evaluation, problems), edited
 
 
 def _apply(state: State, problem: Problem, edits: list[Edit]) -> tuple[Edited, Graph] | None:
@@ -134,23 +141,37 @@ def _apply(state: State, problem: Problem, edits: list[Edit]) -> tuple[Edited, G
 
 
 def _candidates(state: State, problem: Problem, cases: list[Case]) -> Iterator[_Candidate]:
-    """Each strategy for all the ops at once; then, since a strategy may harm one of them, each for the first alone."""
-    offers = [{proposal.strategy: proposal for proposal in _proposals(state, problem, case)} for case in cases]
-    for group in (cases, cases[:1]) if len(cases) > 1 else (cases,):
-        for strategy in offers[0]:
-            chosen: dict[Hashable, tuple[Case, Proposal]] = {}
-            for case, offered in zip(group, offers, strict=False):
-                if proposal := offered.get(strategy):
-                    # Where many ops suffer from one tensor, it is moved once.
-                    chosen.setdefault(case.op.id if proposal.subject is None else proposal.subject, (case, proposal))
-            if edits := _edits(state, problem, [proposal for _, proposal in chosen.values()]):
-                yield _Candidate(edits, list(chosen.values()))
+    """What to try: each strategy for all the ops at once, and then, since it may harm one, for the first alone."""
+    offers = [_offers(state, problem, case) for case in cases]
+    groups = [offers]
+    if len(offers) > 1:
+        groups.append(offers[:1])
+    for group in groups:
+        for strategy in offers[0].by_strategy:
+            chosen = _chosen(state, problem, group, strategy=strategy)
+            if edits := _edits(state, problem, [applied.proposal for applied in chosen]):
+                yield _Candidate(edits, chosen)
 
 
-def _proposals(state: State, problem: Problem, case: Case) -> list[Proposal]:
+def _offers(state: State, problem: Problem, case: Case) -> _Offers:
+    proposals: list[Proposal] = []
+    as_the_user_sees_it = state.with_original_lines(case)
     with running_handler(problem.handler, state.evaluation.bugs):
-        return list(problem.handler.propose(case))
-    return []
+        proposals = list(problem.handler.propose(as_the_user_sees_it))
+    return _Offers(case, {proposal.strategy: proposal for proposal in proposals})
+
+
+def _chosen(state: State, problem: Problem, group: list[_Offers], strategy: str) -> tuple[Applied, ...]:
+    """The proposals of one strategy, one for each subject. Where many ops suffer from one tensor, it is moved once."""
+    by_subject: dict[Hashable, Applied] = {}
+    for offers in group:
+        proposal = offers.by_strategy.get(strategy)
+        if proposal is None:
+            continue
+        op_id = offers.case.op.id
+        subject = op_id if proposal.subject is None else proposal.subject
+        by_subject.setdefault(subject, Applied(proposal, problem.kind, state.origin(op_id)))
+    return tuple(by_subject.values())
 
 
 def _edits(state: State, problem: Problem, proposals: list[Proposal]) -> list[Edit] | None:
@@ -159,44 +180,4 @@ def _edits(state: State, problem: Problem, proposals: list[Proposal]) -> list[Ed
         for proposal in proposals:
             proposal.edit(rewriter)
         return rewriter.edits()
-    return None
-
-
-def _site(case: Case, edited: Edited | None = None) -> Hashable:
-    """Names an op alike before and after an edit."""
-    op = case.op
-    if op.id < 0:
-        return case.step.function, op.location, op.results[0].type
-    return op.id if edited is None else None if op.id in edited.inserted else edited.origins[op.id]
-
-
-def _known(state: State) -> set[tuple[Hashable, Kind]]:
-    return {(_site(case), problem.kind) for problem in state.problems for case in problem.cases}
-
-
-def _has_new_problem(before: State, mended: Problem, after: State, edited: Edited) -> bool:
-    """An op that failed, or could not be run at all, may now fail otherwise. Any other must be as it was."""
-    known, own = _known(before), {_site(case) for case in mended.cases}
-    failed = {
-        _site(case)
-        for problem in before.problems
-        for case in problem.cases
-        if problem.severity is Severity.ERROR or case.failure.follows is not None
-    }
-    return any(
-        (site, problem.kind) not in known and site not in (failed if case.failure.severity is Severity.ERROR else own)
-        for problem in after.problems
-        for case in problem.cases
-        for site in [_site(case, edited)]
-    )
-
-
-def _left_of(before: State, mended: Problem, after: State, edited: Edited) -> Problem | None:
-    """What is still wrong, or newly wrong, at the problem's first op."""
-    site, known = _site(mended.case), _known(before)
-    for problem in after.problems:
-        cases = list(dropwhile(lambda case: _site(case, edited) != site, problem.cases))
-        old_warning = problem.severity is Severity.WARNING and (site, problem.kind) in known
-        if cases and (problem.kind is mended.kind or not old_warning):
-            return Problem(problem.handler, problem.diagnosis, problem.severity, None, cases)
     return None
