@@ -4,17 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...dialect.traits import ops_in, ops_where, traits_of
+from ...dialect.traits import traits_of
 from ...dialect.vocabulary import FIDELITIES as FIDELITIES
-from ...dialect.vocabulary import Compute as Compute
-from ...dialect.vocabulary import Family
+from ...dialect.vocabulary import Compute, Family
 from ...model.attributes import Struct
 from ...model.program import Op
 from ...model.types import DType, TensorType
-
-MATMULS = ops_in(Family.MATMUL)
-CONVOLUTIONS = ops_in(Family.CONVOLUTION)
-CONFIGURABLE = ops_where(lambda traits: traits.tunable_compute)
 
 _AUTOMATIC_BLOCK_TILES = 2
 _PRECISE = Compute("hifi4", math_approx_mode=False, fp32_dest_acc_en=True)
