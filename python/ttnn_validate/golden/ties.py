@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..dialect.traits import ops_where, traits_of
+from ..dialect.traits import traits_of
 from ..host.calls import HostCall
 from ..host.dataflow import Node
 from ..host.exact import EXACT, Array, Ints
@@ -18,7 +18,6 @@ from ..host.semantics import OpRole
 from ..model.accuracy import Score, Tolerance
 from .metrics import compare, compare_choices
 
-RANKING_OPS = frozenset(name.partition(".")[2] for name in ops_where(lambda traits: traits.ranked_result is not None))
 _LOGIT_ROUNDING = 2.0**-5
 """The error of a router's own matmul, as a share of its largest logit."""
 
