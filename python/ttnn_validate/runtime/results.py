@@ -8,6 +8,7 @@ from typing import Any
 
 from ..device.live.inspect import is_tensor, tensor_spec
 from ..device.plan import Plan, Planner
+from ..dialect.one_chip_mesh import is_returned_whole
 from ..dialect.other_shapes import other_shape_matters
 from ..model.failure import Kind, Severity, TensorSpec
 from ..model.schedule import Schedule, Step
@@ -51,7 +52,7 @@ class ResultCheck:
     def _is_usable(self, step: Step, slot: int, actual: TensorSpec) -> bool:
         """Reports how a result differs from its type."""
         declared = self._schedule.tensor(slot)
-        if same_shape(actual, declared):
+        if same_shape(actual, declared) or is_returned_whole(self._schedule, step, actual.shape):
             self._report(step, slot, actual, Severity.WARNING)
             return True
         real_shapes = {**self._values.reshaped_shapes(), slot: actual.shape}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.builder import Builder, dram, l1
+from support.builder import DEVICE_TYPE, Builder, dram, host, l1
 
 
 def mistyped(graph):
@@ -69,3 +69,24 @@ def test_it_does_not_hide_a_later_op_s_own_shape(check):
     g = Builder()
     later = g.op("reshape", mistyped(g), to=dram(128, 64), at="later", shape="[64 : i32, 128 : i32]")
     assert findings(check, g, later) == [("bad", "result_mismatch", "warning"), ("later", "result_mismatch", "error")]
+
+
+def split_in_two(graph, rows, mesh):
+    """The result is typed as one half, and each chip of the mesh gets the whole."""
+    device = graph.op("get_device", to=DEVICE_TYPE, mesh_shape=f"#ttnn<mesh_shape {mesh}>")
+    mapper = "#ttnn.mesh_mapper_config<placements = [<replicate>, <replicate>]>"
+    whole = graph.argument(host(rows, 128))
+    return graph.op("distribute_tensor", whole, device, to=host(rows, 64), at="split", mapper_config=mapper)
+
+
+@pytest.mark.parametrize("rows", [32, 4096])
+@pytest.mark.parametrize(("mesh", "severity"), [("1x1", "warning"), ("1x2", "error")])
+def test_a_tensor_that_one_chip_cannot_split_may_be_returned_whole(check, rows, mesh, severity):
+    g = Builder()
+    assert findings(check, g, split_in_two(g, rows, mesh)) == [("split", "result_mismatch", severity)]
+
+
+def test_a_tensor_that_one_chip_cannot_split_is_an_error_if_an_op_takes_it(check):
+    g = Builder()
+    tiled = g.op("to_layout", split_in_two(g, 32, "1x1"), to=host(32, 64, tiled=True))
+    assert findings(check, g, tiled) == [("split", "result_mismatch", "error")]
