@@ -14,7 +14,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import numpy as np
 
-from ttnn_validate.host.chip.compute import FIDELITIES
+from ttnn_validate.dialect.vocabulary import FIDELITIES
 from ttnn_validate.host.chip.formats import round_even
 from ttnn_validate.host.chip.kernel import fast_product
 from ttnn_validate.host.chip.product import Summation, plain_product

@@ -5,8 +5,10 @@ tt-mlir types their results for the mesh that the sharding was meant for. On one
 
 from __future__ import annotations
 
-from ..model.attributes import Struct
+import math
+
 from ..model.schedule import DEALLOCATE, RETURN, Schedule, Step
+from .mesh import grid_sizes
 
 _SPLIT_OR_JOIN = ("ttnn.distribute_tensor", "ttnn.aggregate_tensor")
 
@@ -19,8 +21,8 @@ def is_returned_whole(schedule: Schedule, step: Step, shape: tuple[int, ...]) ->
     if step.op.name not in _SPLIT_OR_JOIN or len(step.operands) != 2:
         return False
     tensor, device = step.operands
-    mesh = schedule.producer(device).op.attributes.get("mesh_shape")
-    if not isinstance(mesh, Struct) or mesh.args != ((1, 1),) or shape != schedule.tensor(tensor).shape:
+    mesh = grid_sizes(schedule.producer(device).op.attributes.get("mesh_shape"))
+    if not mesh or math.prod(mesh) > 1 or shape != schedule.tensor(tensor).shape:
         return False
     users = [schedule.steps[user].op.name for user in schedule.users[step.results[0]]]
     return all(name in (RETURN, DEALLOCATE) for name in users)

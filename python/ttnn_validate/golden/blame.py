@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ..dialect.traits import written_positions
-from ..host.dataflow import Node
+from ..host.node import Node
 from ..host.semantics import OpRole
 from ..model.accuracy import Blame, Cause, Score, Tolerance, output_name
 from ..model.location import Place

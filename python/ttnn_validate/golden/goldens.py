@@ -7,7 +7,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..host.dataflow import Dataflow, Node
+from ..host.dataflow import Dataflow
+from ..host.node import Node
 from ..model.accuracy import GoldenOrigin
 from .arrays import Arrays, Stored, fits
 from .inputs import positional_keys

@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from ..host.dataflow import Dataflow, Node
+from ..host.dataflow import Dataflow
 from ..host.exact import Array, Ints, NotComputable
 from ..host.interpreter import PerChip, as_held, run
+from ..host.node import Node
 from ..model.accuracy import Score, Tolerance
 from .arrays import fits
 from .inputs import Inputs

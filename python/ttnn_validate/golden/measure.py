@@ -18,9 +18,10 @@ from typing import Any
 
 import numpy as np
 
-from ..host.dataflow import Dataflow, Node
+from ..host.dataflow import Dataflow
 from ..host.exact import Array, NotComputable
 from ..host.interpreter import Interpreter, Live, PerChip
+from ..host.node import Node
 from ..host.semantics import OpRole
 from ..model.accuracy import Score, Tolerance
 from .fingerprint import Fingerprint, fingerprint

@@ -13,8 +13,9 @@ from enum import IntEnum, auto
 
 from ..dialect.traits import index_count, traits_of
 from ..host.calls import host_call
-from ..host.dataflow import Dataflow, Node
+from ..host.dataflow import Dataflow
 from ..host.exact import Ints, NotComputable
+from ..host.node import Node
 from ..host.semantics import OpRole
 from ..model.program import Op
 

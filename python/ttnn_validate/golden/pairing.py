@@ -9,7 +9,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..host.dataflow import Dataflow, Node
+from ..host.dataflow import Dataflow
+from ..host.node import Node
 from ..host.semantics import OpRole
 from .fingerprint import Catalogue, Fingerprint
 

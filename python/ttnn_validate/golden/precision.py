@@ -13,9 +13,10 @@ from typing import Any
 import numpy as np
 
 from ..host.chip.formats import stored
-from ..host.dataflow import Dataflow, Node
+from ..host.dataflow import Dataflow
 from ..host.exact import Array, NotComputable
 from ..host.interpreter import Interpreter, run
+from ..host.node import Node
 from ..model.accuracy import Score, Tolerance
 from .inputs import Inputs
 from .measure import Measurement

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from ..host.dataflow import Dataflow, Node
+from ..host.dataflow import Dataflow
 from ..host.exact import Array, NotComputable
 from ..host.interpreter import Interpreter, Live
+from ..host.node import Node
 from ..model.errors import InputError
 from ..model.program import Program
 from ..model.scheduler import make_schedule

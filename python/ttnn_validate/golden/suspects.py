@@ -15,7 +15,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from ..host.dataflow import Node
+from ..host.node import Node
 from ..host.semantics import OpRole
 from .fingerprint import same_order
 from .pairing import Pairing

@@ -11,8 +11,8 @@ import numpy as np
 
 from ..dialect.traits import traits_of
 from ..host.calls import HostCall
-from ..host.dataflow import Node
 from ..host.exact import EXACT, Array, Ints
+from ..host.node import Node
 from ..host.ops.reduction import as_rows
 from ..host.semantics import OpRole
 from ..model.accuracy import Score, Tolerance

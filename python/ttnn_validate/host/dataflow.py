@@ -14,8 +14,7 @@ from ..dialect.traits import traits_of
 from ..dialect.vocabulary import Family
 from ..model.program import Program
 from ..model.schedule import Entry, Schedule
-from .node import Node as Node
-from .node import overwritten_operand
+from .node import Node, overwritten_operand
 from .node_builder import NodeBuilder
 from .semantics import OpRole
 

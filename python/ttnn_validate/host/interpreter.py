@@ -16,8 +16,9 @@ from .calls import Activation, HostCall, array_dtype, host_call
 from .chip.approximate import APPROXIMATIONS
 from .chip.arithmetic import Chip
 from .chip.formats import BF16_BITS, cut, stored
-from .dataflow import Dataflow, Node
+from .dataflow import Dataflow
 from .exact import EXACT, Array, NotComputable
+from .node import Node
 from .semantics import OpRole
 
 Held = TypeVar("Held")

@@ -8,6 +8,7 @@ from itertools import chain
 from ..model.attributes import Symbol
 from ..model.errors import TranslationError
 from ..model.program import Function, Program
+from ..model.prose import Line, Prose
 from ..model.schedule import DEALLOCATE, Schedule
 from ..model.scheduler import STRUCTURAL_OPS
 from .builder import GET_DEVICE
@@ -27,8 +28,12 @@ def require_own_names(modules: Sequence[Sequence[Function]]) -> None:
     for function in chain.from_iterable(modules):
         first = owners.setdefault(function.name, function)
         if first is not function:
-            cause = f"@{function.name} is also the name of a function of another module, at line {first.line}"
-            raise TranslationError(f"{cause}; check each module on its own, with its aliases", function.line)
+            cause = Prose(
+                f"@{function.name} is also the name of a function of another module, ",
+                Line(first.line, "at"),
+                "; check each module on its own, with its aliases",
+            )
+            raise TranslationError(cause, function.line)
     for module in modules:
         foreign = owners.keys() - {function.name for function in module}
         for function in module:

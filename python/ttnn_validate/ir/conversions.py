@@ -98,6 +98,3 @@ def restated_attributes(op_name: str | None, type: TensorType) -> dict[str, str]
         return texts
     attribute = traits_of(op_name).restates_result_in
     return {} if attribute is None else {attribute: texts[attribute]}
-
-
-memory_config_text = memory_config

@@ -10,6 +10,8 @@ class InputError(ValidationError):
 
     def __init__(self, cause: str, line: int | None = None, column: int | None = None) -> None:
         super().__init__(cause)
+        self.cause = cause
+        """As it was given, which may be as `Prose`."""
         self.line = line
         self.column = column
 

@@ -70,10 +70,3 @@ def with_lines_named(text: str, name: Callable[[Line], str]) -> str:
     if not isinstance(text, Prose):
         return text
     return "".join(name(part) if isinstance(part, Line) else part for part in text.parts)
-
-
-def encode_prose(value: object) -> str:
-    """The `enc_hook` for a report, since msgspec takes no subclass of `str`."""
-    if not isinstance(value, Prose):
-        raise NotImplementedError(f"cannot encode a {type(value).__name__}")
-    return str(value)

@@ -115,7 +115,7 @@ class InputProblem:
     @staticmethod
     def of(error: ValidationError) -> InputProblem:
         if isinstance(error, InputError):
-            return InputProblem(str(error), error.line, error.column)
+            return InputProblem(error.cause, error.line, error.column)
         return InputProblem(str(error))
 
 

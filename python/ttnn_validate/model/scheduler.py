@@ -6,9 +6,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from .call_graph import CALLEE_ATTRIBUTES, CallGraph, check_nesting
-from .call_graph import entry_functions as entry_functions
-from .call_graph import named_functions as named_functions
+from .call_graph import CALLEE_ATTRIBUTES, CallGraph, check_nesting, entry_functions
 from .constant_cache import ConstantCache
 from .errors import TranslationError
 from .limits import MAX_OPS

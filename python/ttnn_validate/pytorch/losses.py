@@ -9,9 +9,9 @@ from ..dialect.vocabulary import Family
 from ..golden.metrics import compare
 from ..host.chip.compute import weights_dtype
 from ..host.chip.formats import stored
-from ..host.dataflow import Node
 from ..host.exact import Array
 from ..host.interpreter import Interpreter, as_held
+from ..host.node import Node
 from ..model.program import Op, Value
 from .arrays import as_array
 from .lower_graph import Lowered, LoweredNode

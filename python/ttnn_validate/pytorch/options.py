@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from types import MappingProxyType
 
-from ..host.chip.compute import FIDELITIES
+from ..dialect.vocabulary import FIDELITIES
 from ..model.errors import UsageError
 from ..model.option import NAME, option, switch
 from ..model.types import DType

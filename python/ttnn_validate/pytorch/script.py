@@ -14,9 +14,7 @@ import torch
 from torch.utils._pytree import tree_leaves
 
 from ..device.calls import DEVICE, Operand, call
-from ..device.environment import DeviceKind
 from ..device.plan import Planner
-from ..device.target import choose_target
 from ..device.tensors import data_type, memory_config, page_layout
 from ..dialect.traits import traits_of
 from ..ir.builder import GET_DEVICE
@@ -30,6 +28,7 @@ from ..scripts.deallocation import scripted_deallocation
 from ..scripts.frame import opening_lines
 from ..scripts.python_source import assignment, comment, deletion, indented, tensor_name
 from ..validation.analyses.accuracy.analysis import tolerance_of
+from ..validation.options import target_for
 from .arrays import as_array, as_held_tensor
 from .aten import is_random, is_uninitialized, plain_argument
 from .lower_graph import Lowered, LoweredNode
@@ -47,7 +46,7 @@ def accuracy_script(lowered: Lowered, options: ModelOptions, data: Path) -> tupl
         library.name(function)
     printer = DataPrinter()
     body = indented(_AtenWriter(lowered, printer, options.retain_inputs).lines())
-    target = choose_target(lowered.program, DeviceKind(options.device), options.device_options())
+    target = target_for(lowered.program, options)
     lines = [
         *opening_lines(needs="ttnn, torch, NumPy and safetensors"),
         comment(f"Each aten op of {lowered.graph.name} (a_...), then its TT-NN calls (t...), then their comparison."),

@@ -9,7 +9,6 @@ from typing import Any
 
 import msgspec
 
-from ..model.prose import encode_prose
 from ..model.report import Report
 
 FORMAT = 1
@@ -29,7 +28,7 @@ def json_report(reports: Sequence[Report], skipped: Sequence[Report] = ()) -> st
 
 
 def json_result(report: Report) -> dict[str, Any]:
-    result: dict[str, Any] = msgspec.to_builtins(replace(report, file="", steps=()), enc_hook=encode_prose)
+    result: dict[str, Any] = msgspec.to_builtins(replace(report, file="", steps=()))
     result["file"] = report.file
     del result["steps"]
     # Like memory and accuracy, each analysis has the key of its name.

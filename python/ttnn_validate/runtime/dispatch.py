@@ -11,9 +11,10 @@ from ..binary.reader import read_ttnv
 from ..device.environment import DeviceKind
 from ..device.target import DeviceOptions, DeviceSetup, Target, choose_target
 from ..model.bugs import InternalError
+from ..model.call_graph import named_functions
 from ..model.errors import DeviceError
 from ..model.failure import Failure, Kind
-from ..model.scheduler import make_schedule, named_functions
+from ..model.scheduler import make_schedule
 from .debug_env import DebugEnv
 from .machine import excusing_the_host
 from .process import Death, Worker

@@ -7,9 +7,7 @@ from collections.abc import Iterator
 from ..device.bindings.registry import BINDINGS
 from ..device.bindings.view import OpView
 from ..device.calls import Expression, Operand, with_operands
-from ..device.environment import DeviceKind
 from ..device.plan import Planner
-from ..device.target import choose_target
 from ..device.tensors import Unbound, blank_tensor, data_type, memory_config, page_layout
 from ..model.failure import Kind
 from ..model.location import UNKNOWN_LOCATION
@@ -18,7 +16,7 @@ from ..model.report import Finding
 from ..model.schedule import ARGUMENT, DEALLOCATE, RETURN, Schedule, Step
 from ..reports.diagnostics import headline
 from ..validation.inputs.graph import Graph
-from ..validation.options import Options
+from ..validation.options import Options, target_for
 from .deallocation import scripted_deallocation
 from .frame import FRAME_IMPORTS, device_prelude, opening_lines
 from .python_source import SourcePrinter, assignment, comment, deletion, indented, tensor_name, trailing_comment
@@ -40,7 +38,7 @@ def graph_script(name: str, graph: Graph, options: Options, finding: Finding | N
     """
     if not finding:
         graph = graph.only(options.functions)
-    target = choose_target(graph.program, DeviceKind(options.device), options.device_options())
+    target = target_for(graph.program, options)
     writer = _Writer(graph.schedule, options.retain_inputs, finding)
     body = [line for step in graph.schedule.steps for line in writer.lines(step)]
 

@@ -17,7 +17,6 @@ import msgspec
 
 from ..device.environment import DeviceKind
 from ..model.files import cache_folder, write_atomically
-from ..model.prose import encode_prose
 from ..model.report import Report
 from .options import Options, named_paths
 
@@ -54,7 +53,7 @@ class ReportCache:
         if self._key is None:
             return
         with contextlib.suppress(OSError):
-            payload = zlib.compress(msgspec.msgpack.encode(replace(report, file=""), enc_hook=encode_prose), 1)
+            payload = zlib.compress(msgspec.msgpack.encode(replace(report, file="")), 1)
             path = self._path(self._key)
             path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             write_atomically(path, _checksum(self._key, payload) + payload)

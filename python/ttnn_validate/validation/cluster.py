@@ -16,7 +16,6 @@ from typing import Any
 import msgspec
 
 from ..model.errors import DeviceError, InputError, UsageError
-from ..model.prose import encode_prose
 from ..model.report import Report
 from .engine import Engine
 from .inputs.sources import Source, read_bytes
@@ -108,7 +107,7 @@ def _validate(data: bytes, options: Options, attachments: Attachments) -> bytes:
                 copy.write_bytes(content)
                 paths[option] = Path(folder, option, Path(name).parts[0])
         report = _warm_engine().validate_source(Source("", data), replace(options, **paths))
-        return msgspec.msgpack.encode(report, enc_hook=encode_prose)
+        return msgspec.msgpack.encode(report)
 
 
 def _warm_engine() -> Engine:

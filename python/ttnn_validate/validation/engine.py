@@ -48,7 +48,7 @@ class Engine:
         return _guarded(source.name, partial(self._validate_source, source, options, progress))
 
     def validate_module(self, name: str, module: Module, options: Options) -> Report:
-        """For the pass, which has parsed it already."""
+        """For the pass, which has parsed it already. The report's text keeps its `Prose`."""
         return _guarded(name, partial(self._validate_module, name, module, options))
 
     def _validate_source(self, source: Source, options: Options, progress: Progress | None, bugs: BugLog) -> Report:
@@ -62,8 +62,9 @@ class Engine:
             return replace(cached, file=source.name)
         with self._evaluator(options, bugs, progress) as evaluator:
             from .pipeline import validate_bytes
+            from .plain import without_prose
 
-            report = validate_bytes(source.name, data, evaluator)
+            report = without_prose(validate_bytes(source.name, data, evaluator))
         if evaluator.repeatable and report.error is None and not bugs.bugs:
             cache.store(report)
         return report

@@ -17,7 +17,7 @@ from .inputs.graph import Graph, is_binary
 from .inputs.sources import enough_memory
 from .problems import find_problems, make_finding, verdict_of
 from .repair.repairer import Repairer
-from .repair.trials import State
+from .repair.state import State
 from .step_rows import step_rows
 
 

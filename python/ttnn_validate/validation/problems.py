@@ -15,10 +15,9 @@ from ..model.bugs import Bug, BugLog
 from ..model.errors import UsageError
 from ..model.failure import Kind, Severity
 from ..model.report import Finding, Fix, Verdict
+from ..model.text import quoted_line
 from .evaluation import Evaluation
 from .options import Options
-
-_LONGEST_IR = 4000
 
 
 @dataclass(eq=False)
@@ -185,16 +184,10 @@ def make_finding(problem: Problem, lines: Sequence[str], fixes: Sequence[Fix] = 
         steps=tuple(case.step.index for case in cases),
         source=op.location.source,
         function=case.step.function,
-        ir=_text_of_line(lines, op.line),
+        ir=quoted_line(lines, op.line),
         device_op=case.failure.device_op,
         callers=telling_callers(op.location, (other.location for other in case.program.ops())),
     )
-
-
-def _text_of_line(lines: Sequence[str], number: int) -> str:
-    if not 0 < number <= len(lines):
-        return ""
-    return lines[number - 1].strip()[:_LONGEST_IR]
 
 
 def verdict_of(problems: Iterable[Problem]) -> Verdict:

@@ -6,7 +6,8 @@ from bindings.graphs import describe, run_module, type_text
 from bindings.older import MESH_SHARD
 from ttnn_validate.ir.reader import parse_program
 from ttnn_validate.ir.types import parse_type
-from ttnn_validate.model.scheduler import entry_functions, make_schedule
+from ttnn_validate.model.call_graph import entry_functions
+from ttnn_validate.model.scheduler import make_schedule
 
 _SHIFTED = "virt_to_physical_map = (d0, d1) -> (0, d0 + 2, d1 + 3), physical_to_virt_map = (d0, d1, d2) -> (d1, d2)"
 T = type_text("32x32")

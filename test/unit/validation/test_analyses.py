@@ -70,3 +70,12 @@ def test_the_page_lists_ops_without_the_memory_run(tmp_path):
     page = (tmp_path / "page.html").read_text()
     assert '["ttnn.matmul",' in page and len(page) < 200_000
     assert run(MLP, "--memory", "--no-memory").returncode == 2
+
+
+def test_a_fresh_report_is_plain_data(check):
+    examples = EXAMPLES / "accuracy"
+    repaired = check(fault("clash"), fix=True)
+    blamed = check(examples / "lowering_bug.mlir", reference=examples / "attention_ttir.mlir")
+    assert repaired.repair.changes and blamed.accuracy.blames
+    for report in (repaired, blamed):
+        assert msgspec.msgpack.decode(msgspec.msgpack.encode(report), type=Report) == report

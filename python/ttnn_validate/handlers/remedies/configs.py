@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
-from ...dialect.attributes import conv2d_slice_config
+from ...dialect.attributes import config, conv2d_slice_config, memory_config
 from ...dialect.traits import traits_of
 from ...dialect.vocabulary import Family
 from ...ir.attributes import join_dictionary, split_dictionary
-from ...ir.conversions import memory_config_text
 from ...ir.syntax import quote
 from ...model.attributes import Struct
 from ...model.program import Op
@@ -39,7 +38,7 @@ def takes_program_config(op: Op) -> bool:
 
 def set_fields(rewriter: Rewriter, op: Op, attribute: str, fields: Mapping[str, str | None]) -> None:
     """Change or remove fields of an attribute such as `#ttnn.conv2d_config<a = 1, b = 2>`."""
-    text = rewriter.current(op).attributes.texts.get(attribute, f"#ttnn.{attribute}<>")
+    text = rewriter.current(op).attributes.texts.get(attribute, config(attribute))
     head, _, body = text.partition("<")
     old_fields = split_dictionary(body[:-1])
     new_body = join_dictionary(updated(old_fields, fields))
@@ -48,8 +47,8 @@ def set_fields(rewriter: Rewriter, op: Op, attribute: str, fields: Mapping[str, 
 
 def field(op: Op, attribute: str, name: str) -> object:
     """One field of such an attribute, or None."""
-    config = op.attributes.get(attribute)
-    return config.fields.get(name) if isinstance(config, Struct) else None
+    value = op.attributes.get(attribute)
+    return value.fields.get(name) if isinstance(value, Struct) else None
 
 
 def preparations(schedule: Schedule, convolution: Step) -> list[Step]:
@@ -90,7 +89,7 @@ def _slice(rewriter: Rewriter, case: Case, tensors: Sequence[LiveTensor], slicin
     for op in with_preparations(case.schedule, case.step):
         rewriter.set_attributes(op, {_SLICING: slicing})
         if "input_memory_config" in op.attributes and activations != case.operands[0]:
-            rewriter.set_attributes(op, {"input_memory_config": memory_config_text(activations)})
+            rewriter.set_attributes(op, {"input_memory_config": memory_config(activations)})
 
 
 def matmul_proposals(case: Case) -> Iterator[Proposal]:

@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
+from ...dialect.attributes import config
 from ...dialect.traits import attribute_of, traits_of
 from ...dialect.vocabulary import FIDELITIES, Compute, Family
 from ...host.chip.compute import compute_of, program_config, weights_dtype
@@ -153,7 +154,7 @@ def _configure(rewriter: Rewriter, schedule: Schedule, step: Step, compute: Comp
     fields = {name: _spelled(value) for name, value in asdict(compute).items()}
     for op in with_preparations(schedule, step):
         if _COMPUTE_CONFIG not in rewriter.current(op).attributes:
-            rewriter.set_attributes(op, {_COMPUTE_CONFIG: "#ttnn.device_compute_kernel_config<>"})
+            rewriter.set_attributes(op, {_COMPUTE_CONFIG: config("device_compute_kernel_config")})
         set_fields(rewriter, op, attribute=_COMPUTE_CONFIG, fields=fields)
     if compute.fp32_dest_acc_en:
         _fit_subblocks_to_fp32(rewriter, step.op)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...dialect.traits import traits_of
-from ...dialect.vocabulary import FIDELITIES as FIDELITIES
 from ...dialect.vocabulary import Compute, Family
 from ...model.attributes import Struct
 from ...model.program import Op

@@ -14,11 +14,12 @@ from ...device.environment import DeviceKind
 from ...device.live.session import Session
 from ...device.messages import Complaint
 from ...model.bugs import Bug
+from ...model.call_graph import named_functions
 from ...model.debugging import start_debug_log_if_asked
 from ...model.errors import DeviceError
 from ...model.failure import Severity
 from ...model.schedule import Schedule
-from ...model.scheduler import make_schedule, named_functions
+from ...model.scheduler import make_schedule
 from ...model.types import Buffer, TensorType
 from ..protocol import NO_STEP, POSITION, Outcome, Request, receive, send
 from ..tensor_io import TensorIO

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ...golden.inputs import Inputs
 from ...host.calls import Activation, array_dtype, host_call
-from ...host.dataflow import Node
+from ...host.node import Node
 from ...host.semantics import OpRole
 from ..python_source import trailing_comment
 from .data import DataPrinter

@@ -7,8 +7,6 @@ from pathlib import Path
 
 import safetensors.numpy
 
-from ...device.environment import DeviceKind
-from ...device.target import choose_target
 from ...host.exact import NotComputable
 from ...model.accuracy import Accuracy
 from ...model.errors import UsageError
@@ -16,7 +14,7 @@ from ...model.report import Report
 from ...validation.analyses.accuracy.analysis import prepare_goldens
 from ...validation.inputs.graph import Graph, load_graph
 from ...validation.inputs.sources import Source
-from ...validation.options import Options
+from ...validation.options import Options, target_for
 from ..frame import opening_lines
 from ..python_source import comment, indented
 from ..reproducers import file_stem
@@ -55,7 +53,7 @@ def accuracy_script(
 ) -> tuple[str, bytes]:
     """The script, and the content of the data file beside it. Raises `NotComputable`."""
     setup = prepare_goldens(graph, options)
-    target = choose_target(graph.program, DeviceKind(options.device), options.device_options())
+    target = target_for(graph.program, options)
     if any(inputs.graph.mesh != (1, 1) for inputs in setup.functions):
         raise NotComputable("a script compares the values of one chip, and this graph is for a mesh")
 

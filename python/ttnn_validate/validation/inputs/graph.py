@@ -15,10 +15,11 @@ from ...binary.ttmlir import is_ttnn, read_ttnn
 from ...ir.accounting import require_all_reached
 from ...ir.module import Module, parse_module
 from ...ir.printer import print_program
+from ...model.call_graph import named_functions
 from ...model.errors import BinaryError, InputError, UsageError
 from ...model.program import GoldenTensor, Program
 from ...model.schedule import Schedule
-from ...model.scheduler import make_schedule, named_functions
+from ...model.scheduler import make_schedule
 from .document import read_document
 from .sources import enough_memory
 

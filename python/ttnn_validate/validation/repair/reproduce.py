@@ -104,7 +104,7 @@ class _Search:
     def _reproduces(self, parts: list[Part]) -> bool:
         try:
             program = excerpt(self._evaluation, parts, self._case.step)
-            graph = Graph.of_text(print_program(program))
+            graph = Graph.of_program(program)
             evaluation = self._evaluator.evaluate(graph, trial=True)
         except InputError:
             return False

@@ -17,7 +17,7 @@ from ..evaluation import Evaluator
 from ..inputs.graph import Graph
 from ..problems import Problem, find_problems, is_built_in, running_handler
 from .judging import has_new_problem, left_to_mend
-from .state import State as State
+from .state import State
 
 _LONGEST_CHAIN = 3
 

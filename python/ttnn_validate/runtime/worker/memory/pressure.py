@@ -43,7 +43,7 @@ def tightest(states: Sequence[L1Pressure]) -> L1Pressure:
     return min(states, key=lambda state: (state.headroom, state.device_op is None, -len(state.blocks)))
 
 
-def moment_of_failure(failure: Failure, earlier: Sequence[L1Pressure], l1: Region) -> L1Pressure | None:
+def pressure_at_failure(failure: Failure, earlier: Sequence[L1Pressure], l1: Region) -> L1Pressure | None:
     """L1 as it was when the op failed for want of it. None for any other failure.
 
     A capture lists nothing of a program that is refused, so the figures come from TT-NN's message.

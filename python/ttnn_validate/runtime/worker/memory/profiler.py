@@ -21,7 +21,7 @@ from ....model.types import Buffer
 from ....model.wording import described
 from ..executor import Executor, Observer
 from .ledger import Ledger, region_of
-from .pressure import L1Pressure, moment_of_failure, refused_demand, tightest
+from .pressure import L1Pressure, pressure_at_failure, refused_demand, tightest
 from .prober import Prober, fill_in_buffers
 
 
@@ -160,7 +160,7 @@ class MemoryProfiler(Observer):
     def _row(self, step: Step, reading: _Reading, *, failure: Failure | None, scratch_is_known: bool) -> OpMemory:
         shortage = None
         if failure:
-            shortage = moment_of_failure(failure, reading.own_states, self._ledgers[Buffer.L1].region)
+            shortage = pressure_at_failure(failure, reading.own_states, self._ledgers[Buffer.L1].region)
 
         if shortage:
             state = shortage

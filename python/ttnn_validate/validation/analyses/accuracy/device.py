@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from ....golden.setup import GoldenSetup
-from ....host.dataflow import Dataflow, Node
+from ....host.dataflow import Dataflow
 from ....host.exact import Array, NotComputable
 from ....host.interpreter import as_held, run
+from ....host.node import Node
 from ....runtime.tensor_io import Elements, TensorIO
 
 
