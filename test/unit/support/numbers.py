@@ -79,8 +79,8 @@ def one_op(op, *arrays, dtype="f32", emulated=False):
 
 def set_up(text, reference=None, **sources):
     program = parse_program(text)
-    twin = Reference("the reference", parse_program(reference)) if reference else None
-    return prepare(program, make_schedule(program), GoldenRequest(reference=twin, **sources))
+    parsed_reference = Reference("the reference", parse_program(reference)) if reference else None
+    return prepare(program, make_schedule(program), GoldenRequest(reference=parsed_reference, **sources))
 
 
 def comparison(text, reference=None, tolerance=None, **sources):
