@@ -9,7 +9,6 @@ import pytest
 from support.builder import Builder, dram
 from support.faults import clash, fault
 from ttnn_validate import Validator
-from ttnn_validate.model.prose import Line, lines_in
 from ttnn_validate.passes.plugin import answer
 
 
@@ -52,6 +51,6 @@ def test_a_report_that_mentions_lines_survives_the_cache_and_copying():
         fresh = validator.validate(freed_too_early('"cached"'))
         cached = validator.validate(freed_too_early('"cached"'))
     (finding,) = copy.deepcopy(fresh).findings
-    assert Line(finding.culprit.line) in lines_in(finding.explanation)
+    assert type(finding.explanation) is str and f"line {finding.culprit.line}" in finding.explanation
     assert cached == fresh
     assert type(cached.findings[0].explanation) is str

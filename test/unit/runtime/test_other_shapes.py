@@ -2,7 +2,8 @@
 
 import pytest
 
-from support.builder import DEVICE_TYPE, Builder, dram, host, l1
+from support.builder import Builder, dram, host, l1
+from ttnn_validate.ir.type_builder import DEVICE_TYPE
 
 
 def mistyped(graph):
