@@ -9,6 +9,7 @@ import tempfile
 import threading
 from collections import deque
 from collections.abc import Generator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -98,16 +99,25 @@ def _contents(path: str | os.PathLike[str]) -> dict[str, bytes]:
 
 def _validate(data: bytes, options: Options, attachments: Attachments) -> bytes:
     """Runs on the cluster."""
-    with tempfile.TemporaryDirectory(prefix="ttnn-validate-") as folder:
-        paths: dict[str, Any] = {}
-        for option, files in attachments.items():
-            for name, content in files.items():
-                copy = Path(folder, option, name)
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                copy.write_bytes(content)
-                paths[option] = Path(folder, option, Path(name).parts[0])
-        report = _warm_engine().validate_source(Source("", data), replace(options, **paths))
-        return msgspec.msgpack.encode(report)
+    with ExitStack() as cleanup:
+        if attachments:
+            # Only then, since a Dask worker that is killed leaves the folder behind.
+            folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="ttnn-validate-"))
+            options = replace(options, **_unpacked(attachments, folder))
+        report = _warm_engine().validate_source(Source("", data), options)
+    return msgspec.msgpack.encode(report)
+
+
+def _unpacked(attachments: Attachments, folder: str) -> dict[str, Any]:
+    """Writes the files into the folder, and gives each option's path there."""
+    paths = {}
+    for option, files in attachments.items():
+        for name, content in files.items():
+            copy = Path(folder, option, name)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(content)
+            paths[option] = Path(folder, option, Path(name).parts[0])
+    return paths
 
 
 def _warm_engine() -> Engine:
