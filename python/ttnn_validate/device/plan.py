@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
-from ..dialect.signatures import DEVICE_TYPE_TEXT, unknown_counts
+from ..dialect.signatures import unknown_counts
 from ..dialect.traits import traits_of
 from ..dialect.vocabulary import Family
 from ..ir.type_builder import interleaved_like
 from ..model.program import Op, Value
 from ..model.schedule import ARGUMENT, HOST_CALL, RETURN
 from ..model.scheduler import STRUCTURAL_OPS
-from ..model.types import TILE, Buffer, TensorType, Type
+from ..model.types import DEVICE_TYPE_TEXT, TILE, Buffer, TensorType, Type
 from ..model.whole_tensors import NOMINAL
 from .bindings import configs
 from .bindings.coverage import NOT_RUNNABLE

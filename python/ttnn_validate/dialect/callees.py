@@ -1,29 +1,13 @@
-"""The functions that ops name, and whether their types fit. MLIR checks that only for `func.call`."""
+"""Whether the types of an op fit the functions that it names. MLIR checks that only for `func.call`."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from ..model.attributes import Symbol
 from ..model.errors import TranslationError
-from ..model.program import Function, Op, Program, Value
+from ..model.program import Function, Op, Value
 from ..model.types import TensorType, Type
 from ..model.wording import described
-
-
-class Callees:
-    """The functions of a program that have a body and run on the device."""
-
-    def __init__(self, program: Program) -> None:
-        self._functions = {f.name: f for f in program.functions if f.ops and not f.on_host}
-
-    def named_by(self, op: Op, attribute: str) -> Function:
-        """The function that an attribute of the op names. Raises `TranslationError` if there is none."""
-        symbol = op.attributes.get(attribute)
-        if isinstance(symbol, Symbol) and symbol.name in self._functions:
-            return self._functions[symbol.name]
-        written = op.attributes.texts.get(attribute, f"no {attribute}")
-        raise malformed(op, f"names {written}, which the module does not define")
 
 
 def malformed(op: Op, cause: str) -> TranslationError:

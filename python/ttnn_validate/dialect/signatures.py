@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from ..model.program import Op
+from ..model.types import DEVICE_TYPE_TEXT
 from ..model.wording import counted
 from .traits import traits_of
-
-DEVICE_TYPE_TEXT = "!ttnn.device"
 
 
 def unknown_counts(op: Op) -> str | None:

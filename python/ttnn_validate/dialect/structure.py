@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from ..model.call_graph import Callees
 from ..model.errors import TranslationError
 from ..model.program import Function, Op, Program
 from ..model.schedule import DEALLOCATE
 from ..model.types import TILE, Buffer, TensorType, TupleType, Type
-from .callees import Callees, argument_types, malformed, require_types, types_of
+from ..model.wording import dimensions
+from .callees import argument_types, malformed, require_types, types_of
 from .trace_structure import check_trace_op
 from .traits import traits_of
 from .vocabulary import Family
@@ -29,7 +31,7 @@ def check_storage(type: TensorType, line: int) -> None:
         cause = f"{type.text} has no #ttnn.ttnn_layout, so nothing says where it is stored"
         raise TranslationError(f"{cause}; run the whole TTNN pipeline first", line)
     if type.layout.tile != (TILE, TILE):
-        tile = "x".join(map(str, type.layout.tile))
+        tile = dimensions(type.layout.tile)
         raise TranslationError(f"{type} has tiles of {tile}, and tt-mlir's runtime takes only {TILE}x{TILE}", line)
     if type.buffer not in _RUNTIME_BUFFERS:
         raise TranslationError(f"{type} is in {type.buffer}, and tt-mlir's runtime takes only dram and l1", line)
@@ -81,7 +83,7 @@ def _check_constant(op: Op) -> None:
 
 
 def _check_load_cached(op: Op, callees: Callees) -> None:
-    callee = callees.named_by(op, "callee")
+    callee = callees.callee(op, "callee")
     taken = _unpacked(argument_types(callee))
     given = _unpacked(types_of(op.operands))
     require_types(op, f"the arguments of @{callee.name}", actual=taken, wanted=given)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
+from ..model.call_graph import Callees
 from ..model.program import Function, Op
-from ..model.types import TensorType, Type
-from .callees import Callees, argument_types, malformed, require_types, types_of
-from .signatures import DEVICE_TYPE_TEXT
+from ..model.types import DEVICE_TYPE_TEXT, TensorType, Type
+from .callees import argument_types, malformed, require_types, types_of
 from .traits import traits_of
 
 _TRACE_ID = re.compile(r"tensor<\s*ui32\s*,\s*#ttnn\.trace_id\s*>")
@@ -19,7 +19,7 @@ def check_trace_op(op: Op, function: Function, callees: Callees) -> None:
     if op.name == "ttnn.capture_or_execute_trace":
         _check_capture_or_execute(op, function, callees)
     elif op.name == "ttnn.trace":
-        _check_older_trace(op, callees.named_by(op, "callee"))
+        _check_older_trace(op, callees.callee(op, "callee"))
     elif op.name == "ttnn.copy":
         _check_copy(op)
     else:
@@ -49,14 +49,14 @@ def _check_command(op: Op) -> None:
 
 
 def _check_capture_or_execute(op: Op, function: Function, callees: Callees) -> None:
-    capture = callees.named_by(op, "capture_callee")
+    capture = callees.callee(op, "capture_callee")
     if not op.operands or op.operands[0].type.text != DEVICE_TYPE_TEXT:
         raise malformed(op, "takes the device first")
     if "allocate_slots_callee" in op.attributes:
-        _check_slots(op, callees.named_by(op, "allocate_slots_callee"), capture)
+        _check_slots(op, callees.callee(op, "allocate_slots_callee"), capture)
     else:
         _check_older_capture(op, capture)
-    execute = callees.named_by(op, "execute_callee")
+    execute = callees.callee(op, "execute_callee")
     if not _is_one_trace_id(argument_types(execute)):
         raise malformed(op, f"needs @{execute.name} to take one trace id")
     calls = [inner for inner in capture.ops if inner.name == "func.call"]
@@ -64,7 +64,7 @@ def _check_capture_or_execute(op: Op, function: Function, callees: Callees) -> N
         raise malformed(op, f"has nothing to trace: @{capture.name} calls no function")
     device = next((other for other in function.ops if op.operands[0] in other.results), None)
     for call in calls:
-        _check_traced(callees.named_by(call, "callee"), device)
+        _check_traced(callees.callee(call, "callee"), device)
 
 
 def _check_slots(op: Op, allocate: Function, capture: Function) -> None:

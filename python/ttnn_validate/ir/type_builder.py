@@ -7,10 +7,10 @@ import re
 from collections.abc import Sequence
 
 from ..dialect.attributes import core_range_set
-from ..model.types import TILE, Buffer, CoreRange, DType, MemoryLayout, OpaqueType, TensorType
+from ..model.types import DEVICE_TYPE_TEXT, TILE, Buffer, CoreRange, DType, MemoryLayout, OpaqueType, TensorType
 from .types import parse_type
 
-DEVICE_TYPE = OpaqueType("!ttnn.device")
+DEVICE_TYPE = OpaqueType(DEVICE_TYPE_TEXT)
 
 Extent = tuple[int, int]
 """A number of rows and a number of columns."""

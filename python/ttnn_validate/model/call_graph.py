@@ -21,11 +21,30 @@ CALLEE_ATTRIBUTES = MappingProxyType(
 """The ops that call functions, each with the attributes that name those."""
 
 
-class CallGraph:
-    """The functions that run on the device. Raises `TranslationError` if they recurse, or nest too deeply."""
+class Callees:
+    """Finds the functions that ops name, among those that have a body and run on the device."""
 
     def __init__(self, program: Program) -> None:
-        self._functions = {function.name: function for function in program.functions if _runs_on_device(function)}
+        self._functions = {function.name: function for function in program.functions if runs_on_device(function)}
+
+    def callees(self, op: Op) -> list[Function]:
+        """The functions that the op calls. Those that run on the CPU, or are only declared, are left out."""
+        return [self._functions[name] for name in _callee_names(op) if name in self._functions]
+
+    def callee(self, op: Op, attribute: str = "callee") -> Function:
+        """The function that this attribute of the op names. Raises `TranslationError` if there is none."""
+        symbol = op.attributes.get(attribute)
+        if not isinstance(symbol, Symbol) or symbol.name not in self._functions:
+            written = op.attributes.texts.get(attribute, f"no {attribute}")
+            raise TranslationError(f"'{op.name}' names {written}, which the module does not define", op.line)
+        return self._functions[symbol.name]
+
+
+class CallGraph(Callees):
+    """Also follows every call. Raises `TranslationError` if functions recurse, or nest too deeply."""
+
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
         self._sizes: dict[str, int] = {}
         for function in self._functions.values():
             self.inlined_size(function)
@@ -44,18 +63,6 @@ class CallGraph:
             self._sizes[function.name] = size
         return self._sizes[function.name]
 
-    def callees(self, op: Op) -> list[Function]:
-        """The functions that the op calls. Those that run on the CPU, or are only declared, are left out."""
-        return [self._functions[name] for name in _callee_names(op) if name in self._functions]
-
-    def callee(self, op: Op, attribute: str = "callee") -> Function:
-        """The function that this attribute of the op names. Raises `TranslationError` if there is none."""
-        symbol = op.attributes.get(attribute)
-        if not isinstance(symbol, Symbol) or symbol.name not in self._functions:
-            written = op.attributes.texts.get(attribute, f"no {attribute}")
-            raise TranslationError(f"'{op.name}' names {written}, which the module does not define", op.line)
-        return self._functions[symbol.name]
-
 
 def check_nesting(depth: int, function: Function) -> None:
     if depth > MAX_NESTING:
@@ -73,7 +80,7 @@ def entry_functions(program: Program) -> list[Function]:
         if op.name != "func.call":
             helpers.update(names)
 
-    candidates = [function for function in program.functions if _runs_on_device(function) and not _is_kernel(function)]
+    candidates = [function for function in program.functions if runs_on_device(function) and not _is_kernel(function)]
     public = [function for function in candidates if function.public and function.name not in helpers]
     uncalled = [function for function in candidates if not function.public and function.name not in called]
     return public + uncalled
@@ -86,7 +93,7 @@ def named_functions(program: Program, names: Sequence[str]) -> list[Function] | 
     return [function for function in program.functions if function.name in names and function.ops]
 
 
-def _runs_on_device(function: Function) -> bool:
+def runs_on_device(function: Function) -> bool:
     return bool(function.ops) and not function.on_host
 
 

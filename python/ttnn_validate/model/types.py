@@ -199,3 +199,6 @@ Type = TensorType | TupleType | OpaqueType
 
 def _padded_to_tiles(size: int) -> int:
     return (size + TILE - 1) // TILE * TILE
+
+
+DEVICE_TYPE_TEXT = "!ttnn.device"

@@ -11,6 +11,7 @@ from ..device.target import Target
 from ..model.accuracy import Accuracy
 from ..model.bugs import BugLog
 from ..model.failure import Failure, Kind
+from ..model.wording import dimensions
 from ..runtime.dispatch import Runtime
 from ..runtime.machine import lacks_host_memory
 from ..runtime.protocol import Outcome, RunOptions
@@ -122,6 +123,6 @@ def _limits(graph: Graph, target: Target, outcome: Outcome) -> Iterator[str]:
     if graph.schedule.traced:
         yield "traced functions were run inline, so the size of the trace buffer is not checked"
     if target.compiled_grid and all(outcome.grid) and outcome.grid != target.compiled_grid:
-        compiled = "x".join(map(str, target.compiled_grid))
-        opened = "x".join(map(str, outcome.grid))
+        compiled = dimensions(target.compiled_grid)
+        opened = dimensions(outcome.grid)
         yield f"the module was compiled for a grid of {compiled} cores, and {target.board} has {opened}"

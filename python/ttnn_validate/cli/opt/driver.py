@@ -15,6 +15,7 @@ from ...passes.compiler import Compiler
 from ...passes.diagnostics import WARNING, Diagnostic, PassResult
 from ...passes.expectations import unmet_expectations
 from ...passes.manager import run_passes
+from ...reports.diagnostics import problem_position
 from ...reports.terminal import Terminal
 from ...validation.engine import Engine
 from ...validation.inputs.document import Document, read_document
@@ -110,7 +111,7 @@ class Driver:
         lines = text.split("\n") if diagnostics else []
         for diagnostic in diagnostics:
             line = diagnostic.line or 0
-            position = ":".join([self._name, *(str(number) for number in (line, diagnostic.column) if number)])
+            position = problem_position(self._name, InputProblem(diagnostic.message, line, diagnostic.column))
             where = str(parse_location(diagnostic.location).source or position)
             excerpt = lines[line - 1].strip() if 0 < line <= len(lines) else ""
             self._terminal.message(where, diagnostic.severity, diagnostic.message)

@@ -6,12 +6,11 @@ from collections.abc import Callable, Container, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
-from ...dialect.signatures import DEVICE_TYPE_TEXT
 from ...dialect.traits import attribute_of, traits_of
 from ...ir.type_builder import interleaved_like
 from ...model.attributes import Struct
 from ...model.program import Op
-from ...model.types import Buffer, TensorType
+from ...model.types import DEVICE_TYPE_TEXT, Buffer, TensorType
 from .. import tensors
 from ..calls import DEVICE, Device, Expression, Member, Name, Operand
 from ..tensors import Unbound

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...device.tensors import stored_dtype
 from ...model.failure import TensorSpec
 from ...model.types import Layout, Shard, TensorType
+from ...model.wording import dimensions
 
 
 def differences(actual: TensorSpec, declared: TensorType) -> list[str]:
@@ -37,7 +38,7 @@ def _paging(layout: Layout) -> str:
 
 def _shape(shape: tuple[int, ...]) -> str:
     # TT-NN gives a scalar either rank.
-    return "x".join(map(str, shape)) or "1"
+    return dimensions(shape) or "1"
 
 
 def _grid(shard: Shard) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ...binary.ttmlir import is_ttnn, read_ttnn
+from ...model.call_graph import runs_on_device
 from ...model.errors import UsageError
 from ...model.program import Function
 from .document import read_document
@@ -26,8 +27,7 @@ class Listed:
 
 def list_programs(data: bytes, graph: Graph) -> list[Listed]:
     """The programs in the order of tt-mlir's binary, if that is what `data` is, and otherwise in that of the text."""
-    on_device = [function for function in graph.program.functions if function.ops and not function.on_host]
-    functions = {function.name: function for function in on_device}
+    functions = {function.name: function for function in graph.program.functions if runs_on_device(function)}
     entries = {entry.function.name for entry in graph.schedule.entries}
     names = [name for name, _ in read_ttnn(data).programs] if is_ttnn(data) else list(functions)
     programs = []

@@ -13,7 +13,7 @@ from ....ir.spacing import without_comments
 from ....ir.syntax import STRING
 from ....model.errors import ParseError
 from ....model.scheduler import STRUCTURAL_OPS
-from ....model.types import Buffer
+from ....model.types import DEVICE_TYPE_TEXT, Buffer
 from ....model.wording import counted
 from .outline import items_of
 from .parts import TTNN_OP, Found, Gap, Passage, blanked, joined
@@ -28,7 +28,6 @@ _ALWAYS_DEFINED = frozenset(f"#{buffer}" for buffer in Buffer)
 # MLIR prints this for an operand of an op that is in no function.
 _UNKNOWN_VALUE = re.compile(r"<<UNKNOWN SSA VALUE>>")
 _RESULT_TYPES = re.compile(r"\)\s*->\s*\S")
-_DEVICE = "!ttnn.device"
 _ASSUMED = "on an otherwise empty device, which is an N150 unless --board names another"
 
 
@@ -206,11 +205,12 @@ def _function(name: str, ops: list[_LoneOp]) -> Passage:
                 given.setdefault(value, type)
         made.update(op.results)
     used = {value for op in ops for value, _ in op.operands}
-    returned = {value: type for value, type in made.items() if value not in used and type != _DEVICE}
-    arguments = ", ".join(f"{value}: {type}" for value, type in given.items() if type != _DEVICE)
+    returned = {value: type for value, type in made.items() if value not in used and type != DEVICE_TYPE_TEXT}
+    arguments = ", ".join(f"{value}: {type}" for value, type in given.items() if type != DEVICE_TYPE_TEXT)
     types = ", ".join(returned.values())
     head = [f"func.func @{name}({arguments}) -> ({types}) {{"]
-    head += [f'{value} = "ttnn.get_device"() : () -> {type}' for value, type in given.items() if type == _DEVICE]
+    devices = [value for value, type in given.items() if type == DEVICE_TYPE_TEXT]
+    head += [f'{value} = "ttnn.get_device"() : () -> {DEVICE_TYPE_TEXT}' for value in devices]
     body = joined([Passage(f"{op.text} ", op.line) for op in ops])
     ending = f"return {', '.join(returned)} : {types}" if returned else "return"
     statements = f"{SOFT_BREAK}  ".join([*head, body.text.rstrip(), ending])
