@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-WORMHOLE = "wormhole_b0"
-BLACKHOLE = "blackhole"
+from ..model.chips import BLACKHOLE, WORMHOLE
 
 Grid = tuple[int, int]
 """Worker cores, y by x, as the IR writes it."""

@@ -8,9 +8,10 @@ from typing import Any
 
 from ..dialect.mesh import device_field, device_mesh, grid_sizes
 from ..model.attributes import Struct
+from ..model.chips import BLACKHOLE, WORMHOLE
 from ..model.errors import TranslationError, UsageError
 from ..model.program import Program
-from .boards import BLACKHOLE, BOARDS, WORMHOLE, Board, Grid, cluster_descriptor
+from .boards import BOARDS, Board, Grid, cluster_descriptor
 from .environment import DeviceKind
 
 DEFAULT_L1_SMALL_SIZE = 1 << 16

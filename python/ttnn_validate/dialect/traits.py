@@ -56,7 +56,8 @@ _cache_write = partial(Traits, results=0, written_operands=(0,), in_ttir=True)
 
 _TTNN = {
     # Creation.
-    "arange get_device rand": _from_nothing(),
+    "arange get_device": _from_nothing(),
+    "rand": _from_nothing(is_random=True),
     "constant full ones zeros": _fill(uploads_result=True),
     "empty": _fill(),
     # Element by element.
@@ -79,7 +80,7 @@ _TTNN = {
     "gelu_bw": Traits(operands=(2, 2), broadcasts=True, attribute_defaults={"approximate": "none"}),
     "clamp_tensor": Traits(operands=(3, 3), broadcasts=True, shifts_or_clamps=True, in_ttir=True),
     "where": Traits(operands=(3, 3), broadcasts=True, picks_from=_ALL_BUT_FIRST),
-    "dropout": _one_to_one(attribute_defaults={"prob": 0.0, "scale": 1.0, "seed": 0}),
+    "dropout": _one_to_one(attribute_defaults={"prob": 0.0, "scale": 1.0, "seed": 0}, is_random=True),
     "dequantize quantize": Traits(operands=(3, 3)),
     "requantize": Traits(operands=(5, 5)),
     # Storage.
@@ -122,7 +123,7 @@ _TTNN = {
     "argmax": _ranking(index_result=0, ranked_result=0),
     "sort": _sorting(),
     "topk": _sorting(attribute_defaults={"sorted": False}),
-    "sampling": Traits(operands=(5, 5)),
+    "sampling": Traits(operands=(5, 5), is_random=True),
     # Matrix products.
     "linear": _matmul(operands=(2, 3), takes_matmul_config=True),
     "matmul": _matmul(operands=(2, 2), takes_matmul_config=True),

@@ -116,6 +116,8 @@ class Traits:
     """It may have no finite result unless its first operand is positive."""
     shifts_or_clamps: bool = False
     """With constants for its other operands, it only shifts or bounds a tensor's values."""
+    is_random: bool = False
+    """It draws random numbers, and the chip draws others than the host."""
 
     # Indices.
     lookup: Lookup | None = None

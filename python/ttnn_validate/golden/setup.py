@@ -9,6 +9,7 @@ from typing import Any
 
 from ..host.dataflow import Dataflow
 from ..model.accuracy import GoldenOrigin
+from ..model.chips import WORMHOLE
 from ..model.errors import InputError
 from ..model.program import Program
 from ..model.schedule import Schedule
@@ -61,9 +62,9 @@ class GoldenSetup:
         return f"{self.input_origin}, and {self.random_count} of {total} {made_up}"
 
 
-def prepare(program: Program, schedule: Schedule, sources: GoldenRequest) -> GoldenSetup:
+def prepare(program: Program, schedule: Schedule, sources: GoldenRequest, arch: str = WORMHOLE) -> GoldenSetup:
     """Resolves a request. Raises `InputError` for a file that cannot be read, or is for another graph."""
-    graphs = [Dataflow(program, schedule, entry) for entry in schedule.entries]
+    graphs = [Dataflow(program, schedule, entry, arch) for entry in schedule.entries]
     setup = GoldenSetup(schedule, sources, goldens=[{} for _ in graphs])
     embedded_inputs, embedded_goldens = _embedded_inputs_and_goldens(program)
 

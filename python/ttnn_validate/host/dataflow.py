@@ -12,6 +12,7 @@ from functools import cached_property
 from ..dialect.mesh import host_mesh
 from ..dialect.traits import traits_of
 from ..dialect.vocabulary import Family
+from ..model.chips import WORMHOLE
 from ..model.program import Program
 from ..model.schedule import Entry, Schedule
 from .node import Node, overwritten_operand
@@ -22,8 +23,10 @@ from .semantics import OpRole
 class Dataflow:
     """The nodes and values of one entry function, and the ways to walk them."""
 
-    def __init__(self, program: Program, schedule: Schedule, entry: Entry) -> None:
+    def __init__(self, program: Program, schedule: Schedule, entry: Entry, arch: str = WORMHOLE) -> None:
         self.entry = entry
+        self.arch = arch
+        """The chip whose arithmetic an emulation follows."""
         self.mesh = host_mesh(program)
         builder = NodeBuilder(program, schedule)
         held = builder.add_entry(entry)

@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ....device.boards import WORMHOLE
 from ....device.environment import DeviceKind
 from ....golden.comparison import compare_with_goldens
 from ....golden.random_inputs import INITS
@@ -14,6 +13,7 @@ from ....golden.reference import Reference
 from ....golden.setup import GoldenRequest, GoldenSetup, prepare
 from ....ir.reader import parse_program
 from ....model.accuracy import Accuracy, Tolerance
+from ....model.chips import WORMHOLE
 from ....model.errors import InputError, UsageError
 from ....model.failure import Failure, Kind, Severity
 from ....runtime.protocol import Outcome, RunOptions
@@ -25,7 +25,7 @@ from ..base import Analysis, AnalysisResult, Subject
 from .device import DeviceReadings, make_tensor_io
 
 
-def prepare_goldens(graph: Graph, options: Options) -> GoldenSetup:
+def prepare_goldens(graph: Graph, options: Options, arch: str = WORMHOLE) -> GoldenSetup:
     """Raises `InputError` if a file that the options name cannot be read, or is for another graph."""
     if options.init not in INITS:
         raise UsageError(f"there is no init '{options.init}'; choose from {', '.join(INITS)}")
@@ -33,7 +33,7 @@ def prepare_goldens(graph: Graph, options: Options) -> GoldenSetup:
     request = GoldenRequest(
         inputs=options.inputs, golden=options.golden, reference=reference, seed=options.seed, init=options.init
     )
-    return prepare(graph.program, graph.schedule, request)
+    return prepare(graph.program, graph.schedule, request, arch)
 
 
 def tolerance_of(options: Options) -> Tolerance:
@@ -48,7 +48,7 @@ class AccuracyAnalysis(Analysis):
 
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
-        self._setup = prepare_goldens(subject.graph, subject.options)
+        self._setup = prepare_goldens(subject.graph, subject.options, subject.target.arch)
         self._has_real_device = subject.target.setup.kind is not DeviceKind.MOCK
         is_one_chip = all(inputs.graph.mesh == (1, 1) for inputs in self._setup.functions)
         self._reads_device = self._has_real_device and is_one_chip
