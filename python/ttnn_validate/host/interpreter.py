@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -18,6 +19,8 @@ from .chip.arithmetic import Chip
 from .chip.formats import BF16_BITS, cut, stored
 from .dataflow import Dataflow
 from .exact import EXACT, Array, NotComputable
+from .mesh import PerChip as PerChip
+from .mesh import across_chips, from_chips, on_each_chip
 from .node import Node
 from .semantics import OpRole
 
@@ -27,10 +30,6 @@ Held = TypeVar("Held")
 _MALFORMED = (ArithmeticError, AttributeError, IndexError, KeyError, TypeError, ValueError)
 _INT64_RANGE = (-(2.0**63), 2.0**63 - 1024)
 """As far as float64 can say it."""
-
-
-class PerChip(np.ndarray):  # type: ignore[type-arg]
-    """A tensor that differs between the chips of a mesh. Its first two axes are the mesh's."""
 
 
 def as_held(values: Any, type: TensorType) -> Array:
@@ -78,32 +77,17 @@ class Interpreter:
             raise NotComputable("the host has too little memory for its values") from None
 
     def _on_the_mesh(self, node: Node, call: HostCall, inputs: Sequence[Any], *, emulated: bool) -> list[Array]:
-        if call.semantics.collective:
-            return [self._across_chips(node, call, inputs, emulated=emulated)]
-        if not any(isinstance(value, PerChip) for value in inputs):
-            return self._on_one_chip(node, call, inputs, emulated=emulated)
-        mesh = self.graph.mesh
-        by_chip = []
-        for chip in np.ndindex(*mesh):
-            own = [np.asarray(x[chip]) if isinstance(x, PerChip) else x for x in inputs]
-            by_chip.append(self._on_one_chip(node, call, own, emulated=emulated))
-        by_result = zip(*by_chip, strict=True)
-        return [np.stack(parts).reshape(mesh + parts[0].shape).view(PerChip) for parts in by_result]
-
-    def _across_chips(self, node: Node, call: HostCall, inputs: Sequence[Any], *, emulated: bool) -> Array:
-        mesh = self.graph.mesh
-        type = self.graph.types[node.outputs[0]]
-        x = inputs[0]
-        chips = np.asarray(x) if isinstance(x, PerChip) else np.broadcast_to(x, mesh + x.shape)
-        result = as_held(call.semantics.function(chips, **call.keywords), type)
-        if emulated:
-            result = stored(result, type.dtype, on_device=True)
-        if result.shape[2:] != type.shape:
-            raise NotComputable(f"on a mesh of {mesh[0]}x{mesh[1]} its result has the shape {list(result.shape[2:])}")
-        first: Array = result[0, 0]
-        if all(np.array_equal(result[chip], first) for chip in np.ndindex(*result.shape[:2])):
-            return first
-        return np.broadcast_to(result, mesh + type.shape).view(PerChip)
+        if not call.semantics.collective:
+            return on_each_chip(self.graph.mesh, inputs, partial(self._on_one_chip, node, call, emulated=emulated))
+        arithmetic = Chip(node.op) if emulated else EXACT
+        results = []
+        for value, result in zip(node.outputs, across_chips(self.graph.mesh, call, inputs, arithmetic), strict=True):
+            type = self.graph.types[value]
+            held = as_held(result, type)
+            if emulated:
+                held = stored(held, type.dtype, on_device=True)
+            results.append(from_chips(self.graph.mesh, held, type.shape))
+        return results
 
     def _on_one_chip(self, node: Node, call: HostCall, inputs: Sequence[Any], *, emulated: bool) -> list[Array]:
         operands = [None if position is None else inputs[position] for position in call.operands]
