@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import contextlib
-import importlib.util
 import os
-import re
+import shutil
 import tempfile
 from pathlib import Path
 from types import MappingProxyType
 
 from ..model.errors import DeviceError
 from ..model.types import Spelled
+from . import simulator
 from .null_compiler import install_null_compiler
-
-OLDEST_TTNN = (0, 77)
+from .wheel import link_wheel_into, suits_ttnn, ttnn_version, wheel_folder
 
 QUIET = MappingProxyType(
     {
@@ -31,9 +30,12 @@ QUIET = MappingProxyType(
 )
 _TT_PREFIXES = ("TT_", "TTNN_", "ARCH_NAME")
 MOCK_DESCRIPTOR_VARIABLE = "TT_METAL_MOCK_CLUSTER_DESC_PATH"
-LINKED_FOLDERS = ("ttnn", "tt_metal", "runtime/hw")
-"""The folders of the wheel that a mock's runtime root links to."""
-_SIMULATOR = "TT_METAL_SIMULATOR"
+_NEVER_ON_A_SIMULATOR = (
+    "TT_METAL_NULL_KERNELS",
+    "TT_METAL_KERNELS_EARLY_RETURN",
+    "TT_METAL_SIMULATOR_SERVE_OVER_SOCKETS",
+)
+"""With these its kernels would compute nothing, or it would listen on a socket."""
 
 
 class DeviceKind(Spelled):
@@ -42,21 +44,6 @@ class DeviceKind(Spelled):
     MOCK = "mock"
     SILICON = "silicon"
     SIMULATOR = "simulator"
-
-
-def ttnn_version() -> str:
-    """The installed wheel's version. Raises `DeviceError` if there is none, or it is too old."""
-    import importlib.metadata
-
-    try:
-        version = importlib.metadata.version("ttnn")
-    except importlib.metadata.PackageNotFoundError:
-        raise DeviceError("the ttnn wheel is not installed; it needs Linux and CPython 3.12 or 3.10") from None
-    major_and_minor = tuple(int(number) for number in re.findall(r"\d+", version)[:2])
-    if major_and_minor < OLDEST_TTNN:
-        oldest = ".".join(map(str, OLDEST_TTNN))
-        raise DeviceError(f"ttnn {version} skips its buffer checks on a mock device; install {oldest} or later")
-    return version
 
 
 def make_scratch() -> Path:
@@ -70,8 +57,8 @@ def make_scratch() -> Path:
 
 
 def _can_hold_scratch(parent: str) -> bool:
-    """TT-NN runs the compiler from the scratch folder, and puts its path into commands without quotes."""
-    if not re.fullmatch(r"[\w/.+-]+", parent, re.ASCII) or not os.access(parent, os.W_OK):
+    """TT-NN runs the compiler from the scratch folder."""
+    if not suits_ttnn(parent) or not os.access(parent, os.W_OK):
         return False
     return not os.statvfs(parent).f_flag & os.ST_NOEXEC
 
@@ -103,7 +90,7 @@ def _default_temporary_folder() -> str:
 def prepare(kind: DeviceKind, scratch: Path) -> dict[str, str]:
     """Set `scratch` up, and return the environment for a process that opens a device of this kind.
 
-    A mock's cluster descriptor is written by that process, before it opens the device.
+    That process writes a mock's cluster descriptor, or chooses a simulator's chip, before it opens the device.
     """
     ttnn_version()
     private = {
@@ -120,13 +107,46 @@ def prepare(kind: DeviceKind, scratch: Path) -> dict[str, str]:
     inherited = dict(os.environ)
     inherited.pop(MOCK_DESCRIPTOR_VARIABLE, None)
     if kind is DeviceKind.SIMULATOR:
-        if not os.path.exists(inherited.get(_SIMULATOR, "")):
-            raise DeviceError(f"there is no simulator: point {_SIMULATOR} at ttsim's libttsim.so")
-        inherited.setdefault("TT_METAL_SLOW_DISPATCH_MODE", "1")
-    else:
-        _require_silicon()
-        inherited.pop(_SIMULATOR, None)
+        for name in _NEVER_ON_A_SIMULATOR:
+            inherited.pop(name, None)
+        return {**_prepare_simulator(scratch), **inherited, **QUIET, **private, **_runtime_root(scratch)}
+    _require_silicon()
+    inherited.pop(simulator.SIMULATOR_VARIABLE, None)
     return {**inherited, **QUIET, **private}
+
+
+def library_variable(arch: str) -> str:
+    """Tells a worker where the simulator of this chip is."""
+    return f"TTNN_VALIDATE_TTSIM_{arch.upper()}"
+
+
+def users_settings() -> dict[str, str]:
+    """The variables by which the user configures TT-Metal."""
+    return {name: value for name, value in os.environ.items() if name.startswith(_TT_PREFIXES)}
+
+
+def _prepare_simulator(scratch: Path) -> dict[str, str]:
+    """Puts each library where it has its descriptor beside it, and returns the variables that name them."""
+    variables = dict(simulator.SETTINGS)
+    for arch, library in simulator.find_simulator().libraries.items():
+        if not simulator.descriptor_beside(library).exists():
+            folder = scratch / arch
+            folder.mkdir()
+            shutil.copy(wheel_folder() / simulator.WHEELS_SOC_DESCRIPTORS[arch], folder / simulator.SOC_DESCRIPTOR)
+            library = Path(shutil.copy(library, folder))
+        variables[library_variable(arch)] = str(library)
+    return variables
+
+
+def _runtime_root(scratch: Path) -> dict[str, str]:
+    """The variables that say where the simulator's kernels come from, and where they are kept."""
+    from .kernel_cache import toolchain_folders
+
+    root, built = toolchain_folders(simulator.find_simulator().sfpi, scratch)
+    if own := simulator.named_sfpi():
+        # A tree with its own compiler has its own kernels too.
+        root = own.parents[1]
+    return {"TT_METAL_RUNTIME_ROOT": str(root), "TT_METAL_CACHE": os.environ.get("TT_METAL_CACHE") or str(built)}
 
 
 def _require_silicon() -> None:
@@ -139,14 +159,9 @@ def _require_silicon() -> None:
 
 def _prepare_mock(scratch: Path) -> dict[str, str]:
     """Makes a runtime root that has the null compiler, and returns the variables that point TT-NN at it."""
-    spec = importlib.util.find_spec("ttnn")
-    if not spec or not spec.origin:
-        raise DeviceError("the ttnn wheel is installed, but cannot be imported")
-    wheel = Path(spec.origin).parent
     root = scratch / "root"
     install_null_compiler(root)
-    for folder in LINKED_FOLDERS:
-        (root / folder).symlink_to(wheel / folder)
+    link_wheel_into(root)
     return {
         MOCK_DESCRIPTOR_VARIABLE: str(scratch / "cluster.yaml"),
         "TT_METAL_RUNTIME_ROOT": str(root),

@@ -54,7 +54,15 @@ class Complaint(Enum):
     # The machine that TT-NN runs on.
     HOST_MEMORY_FULL = r"bad_alloc|MemoryError|Cannot allocate memory"
     HOST_RESOURCE = r"No space left|Disk quota|File too large|Too many open|Read-only file system|Resource temporarily"
+
+    # Real kernels.
     KERNEL_BUILD = r"build failed"
+    TOOLCHAIN = (
+        r"internal compiler error|Killed signal|cannot execute|Permission denied|unrecognized (command-line )?option"
+        r"|cannot find (-l|\S*crt)|error while loading shared libraries|g\+\+: not found"
+        r"|(sfpi|lltt)\S*: No such file|error:[^\n]*(__builtin_rvtt|not a member of .sfpi)|sfpi/include/\S+ error:"
+    )
+    """Within a failed build: the compiler is broken, or is not of the release that the kernels were written for."""
 
     @property
     def pattern(self) -> str:
@@ -142,6 +150,9 @@ _NO_SLICING = re.compile(r"valid slice configuration.*Available L1: (?P<availabl
 _BROADCAST_LIMIT = re.compile(r"up to rank (?P<rank>\d+)")
 _UNEVEN_BLOCKS = re.compile(r"Kt \((?P<inner_tiles>\d+)\) must be divisible")
 
+_SIMULATOR_REFUSAL = re.compile(r"\[\d+\] ERROR: (?P<reason>[A-Za-z]+: .*)")
+_COMPILER_ERROR = re.compile(r"(?P<file>[^/\s]+:\d+):\d+: (?:fatal )?error: (?P<error>.*)")
+
 _BACKTRACE = "\nbacktrace:"
 _PROGRAM_NUMBER = re.compile(r" in program \d+")
 _ASSERTION = re.compile(r"TT_\w+ @ \S+?:\d+: (?P<condition>.*?)(?:\ninfo:\n(?P<info>.*))?\Z", re.DOTALL)
@@ -186,6 +197,18 @@ def broadcast_limit(message: str) -> BroadcastLimit | None:
 def uneven_blocks(message: str) -> UnevenBlocks | None:
     found = _UNEVEN_BLOCKS.search(message)
     return UnevenBlocks(int(found["inner_tiles"])) if found else None
+
+
+def simulator_refusal(output: str) -> str | None:
+    """The reason that ttsim printed before it ended its process."""
+    found = _SIMULATOR_REFUSAL.search(output)
+    return found["reason"].strip() if found else None
+
+
+def compiler_error(message: str) -> str | None:
+    """The first error of a failed build, with its file and line."""
+    found = _COMPILER_ERROR.search(message)
+    return f"{found['file']}: {found['error'].strip()}" if found else None
 
 
 def exception_text(error: BaseException) -> str:

@@ -9,7 +9,9 @@ import struct
 from dataclasses import dataclass
 from pathlib import Path
 
-COMPILER_PATH = "runtime/sfpi/compiler/bin/riscv-tt-elf-g++"
+from .simulator import COMPILER_IN_SFPI, SFPI_IN_A_ROOT
+
+COMPILER_PATH = f"{SFPI_IN_A_ROOT}/{COMPILER_IN_SFPI}"
 _ENTRY_POINT = 0x8000
 _NOP = 0x00000013
 _RET = 0x00008067

@@ -13,6 +13,7 @@ from ..model.errors import TranslationError, UsageError
 from ..model.program import Program
 from .boards import BOARDS, Board, Grid, cluster_descriptor
 from .environment import DeviceKind
+from .simulator import LIBRARY_NAMES, named_library, simulated_grid
 
 DEFAULT_L1_SMALL_SIZE = 1 << 16
 FABRIC_CONFIGS = ("disabled", "fabric_1d", "fabric_1d_ring", "fabric_2d")
@@ -44,6 +45,10 @@ class DeviceSetup:
     fabric: str
     l1_small_size: int
     trace_region_size: int
+    arch: str = WORMHOLE
+    """The chip that a simulator stands for."""
+    grid: Grid | None = None
+    """The worker cores that a simulator offers, if not all of its own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +73,8 @@ def choose_target(program: Program, kind: DeviceKind, options: DeviceOptions) ->
     if kind is not DeviceKind.MOCK:
         name = str(kind)
         descriptor = None
+        if kind is DeviceKind.SIMULATOR:
+            arch = _simulated_chip(arch)
     elif options.cluster_descriptor is not None:
         name = CUSTOM_BOARD
         descriptor = options.cluster_descriptor
@@ -90,8 +97,18 @@ def choose_target(program: Program, kind: DeviceKind, options: DeviceOptions) ->
         fabric=options.fabric_config or _fabric(program, mesh),
         l1_small_size=options.l1_small_size,
         trace_region_size=options.trace_region_size,
+        arch=arch,
+        grid=simulated_grid(arch, compiled_grid) if kind is DeviceKind.SIMULATOR and compiled_grid else None,
     )
     return Target(setup=setup, board=name, arch=arch, compiled_grid=compiled_grid)
+
+
+def _simulated_chip(compiled_for: str) -> str:
+    """The chip of the simulator that the user names, and otherwise the module's."""
+    arch = next(iter(named_library()), compiled_for)
+    if arch not in LIBRARY_NAMES:
+        raise UsageError(f"there is no simulator of the chip '{arch}'")
+    return arch
 
 
 def _compiled_grid(program: Program, chip: dict[str, Any]) -> Grid | None:

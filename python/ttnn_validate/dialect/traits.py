@@ -51,7 +51,7 @@ _convolution = partial(
 _pool = partial(_one_to_one, family=Family.POOL, told_its_geometry=True)
 _ranking = partial(_one_to_one, axis_attribute="dim", in_ttir=True)
 _sorting = partial(_ranking, results=2, picks_from=_FIRST, index_result=1, ranked_result=1)
-_attention = partial(Traits, default_compute=_ATTENTION_COMPUTE)
+_attention = partial(Traits, family=Family.ATTENTION, default_compute=_ATTENTION_COMPUTE)
 _cache_write = partial(Traits, results=0, written_operands=(0,), in_ttir=True)
 
 _TTNN = {
@@ -153,7 +153,8 @@ _TTNN = {
     "rms_norm": Traits(operands=(1, 3), normalizes_rows=True, default_compute=Compute("hifi4"), tunable_compute=True),
     "dit_rms_norm_unary_fused": Traits(operands=(1, 4), default_compute=Compute("hifi4"), tunable_compute=True),
     "group_norm": Traits(operands=(1, 4)),
-    "batch_norm_inference distributed_rms_norm": Traits(operands=(1, 5)),
+    "batch_norm_inference": Traits(operands=(1, 5)),
+    "distributed_rms_norm": Traits(operands=(1, 5), spans_chips=True),
     "batch_norm_training": Traits(operands=(1, 5), written_operands=(1, 2)),
     "layer_norm_pre_all_gather": Traits(operands=(1, 3)),
     "layer_norm_post_all_gather": Traits(operands=(2, 4)),
@@ -185,11 +186,12 @@ _TTNN = {
         cache_lookups=(Lookup(indices=2, table=0, axis=2, page_table=3), Lookup(indices=3, table=0, axis=0)),
     ),
     # Across the chips of a mesh.
-    "aggregate_tensor distribute_tensor": _one_to_one(),
-    "all_gather all_reduce all_reduce_async mesh_partition reduce_scatter": _one_to_one(),
+    "aggregate_tensor distribute_tensor": _one_to_one(spans_chips=True),
+    "all_gather all_reduce all_reduce_async mesh_partition reduce_scatter": _one_to_one(spans_chips=True),
     "point_to_point": Traits(
         operands=(1, 2),
         written_operands=(1,),
+        spans_chips=True,
         older_attribute_names={"sender_coord": "send_coord", "receiver_coord": "receive_coord"},
     ),
     "allocate_moe_compute_semaphore create_global_semaphore": _from_nothing(
@@ -198,12 +200,12 @@ _TTNN = {
     "reset_global_semaphore": _one_to_one(results=0, writes_from_host=True),
     # Mixtures of experts.
     "topk_router_gpt": Traits(operands=(3, 3), results=2, ranked_result=0, in_ttir=True),
-    "all_to_all_dispatch moe_expert_token_remap": Traits(operands=(3, 3), results=2),
-    "all_to_all_dispatch_metadata": Traits(operands=(4, 8), results=3),
-    "all_to_all_combine": Traits(operands=(3, 3), attribute_defaults={"output_shard_dim": 2}),
-    "selective_reduce_combine": Traits(operands=(4, 4)),
-    "moe_compute": Traits(operands=(6, 8), attribute_defaults={"activation_function": "silu"}),
-    "moe_gpt": Traits(operands=(6, 6), results=5),
+    "all_to_all_dispatch moe_expert_token_remap": Traits(operands=(3, 3), results=2, spans_chips=True),
+    "all_to_all_dispatch_metadata": Traits(operands=(4, 8), results=3, spans_chips=True),
+    "all_to_all_combine": Traits(operands=(3, 3), attribute_defaults={"output_shard_dim": 2}, spans_chips=True),
+    "selective_reduce_combine": Traits(operands=(4, 4), spans_chips=True),
+    "moe_compute": Traits(operands=(6, 8), attribute_defaults={"activation_function": "silu"}, spans_chips=True),
+    "moe_gpt": Traits(operands=(6, 6), results=5, spans_chips=True),
     "prepare_moe_compute_w0_w1_weights": Traits(operands=(2, 4)),
     "prepare_moe_compute_w2_weights": Traits(operands=(1, 2)),
     # Traces.
@@ -220,8 +222,8 @@ _TTNN = {
     "d2m_subgraph": Traits(written_operands=(1,)),
     # Ops of older releases.
     "batch_norm": Traits(operands=(1, 5), attribute_defaults={"training": False}, retired=True),
-    "collective_permute": _one_to_one(reads_back=True, retired=True),
-    "mesh_shard": _one_to_one(retired=True),
+    "collective_permute": _one_to_one(reads_back=True, retired=True, spans_chips=True),
+    "mesh_shard": _one_to_one(retired=True, spans_chips=True),
     "moreh_cumsum": _one_to_one(retired=True, renamed_to="ttnn.cumsum"),
     "pow": Traits(operands=(2, 2), needs_positive_input=True, in_ttir=True, retired=True, renamed_to="ttnn.pow_tensor"),
     "slice": _one_to_one(retired=True, renamed_to="ttnn.slice_static"),

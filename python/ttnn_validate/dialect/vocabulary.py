@@ -29,6 +29,7 @@ class Family(Enum):
     """It makes a tensor of a given shape from constants, or leaves it uninitialized."""
     MATMUL = auto()
     CONVOLUTION = auto()
+    ATTENTION = auto()
     WEIGHT_PREPARATION = auto()
     """It puts a convolution's weights or bias in an order of TT-NN's own."""
     POOL = auto()
@@ -130,6 +131,8 @@ class Traits:
     """The result that holds indices chosen by rank, so that either index of a tie is right."""
 
     # How it runs.
+    spans_chips: bool = False
+    """On a mesh, its chips exchange data, or each does something else."""
     default_compute: Compute | None = None
     """The compute config that it runs with if it names none."""
     runtime_sets_compute: bool = False

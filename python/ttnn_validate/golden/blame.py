@@ -12,16 +12,13 @@ from ..model.location import Place
 from ..model.prose import Prose
 from ..model.schedule import Schedule
 from ..model.wording import counted
+from .departure import NOT_ROUNDING, is_unexplained
 from .inputs import Inputs
 from .lowering import Divergence, DivergenceFinder
 from .measure import Check, Measurement
 from .metrics import describe
 from .precision import find_loss
 
-_NOT_ROUNDING = 0.02
-"""A relative RMS in exact arithmetic that goldens made in bfloat16 do not explain."""
-_UNEXPLAINED = 4
-"""A device is blamed once its error is this many times what the model of the chip predicts."""
 _NOTICEABLE_SHARE = 0.25
 """An earlier value already has a later one's mistake if it has this share of the later one's error."""
 
@@ -54,6 +51,7 @@ class Blamer:
         """The surest evidence comes first, since it explains what weaker evidence would only guess at."""
         yield from self._lost_writes()
         yield from self._departures_from_reference()
+        yield from self._wrong_kernels()
         yield from self._other_mismatches()
 
     def _lost_writes(self) -> Iterator[Blame]:
@@ -71,9 +69,34 @@ class Blamer:
             check = next((check for check in self._checks(value) if check.golden.is_from_reference), None)
             if check is None or check.misses_write or value in self._explained:
                 continue
+            if value in self._measurement.inexact:
+                # The search needs exact values throughout.
+                continue
             divergence = self._divergences.find(position, check.golden.stored.load(), check.exact)
             if divergence:
                 yield self._blame_divergence(position, check, divergence)
+
+    def _wrong_kernels(self) -> Iterator[Blame]:
+        """Real results that are wrong for their own operands, whatever came before and whether or not outputs pass."""
+        for node in self._graph.nodes:
+            for value in node.outputs:
+                measured = self._measurement.values.get(value)
+                if measured and measured.wrong_kernel and measured.modelled:
+                    yield self._blame_kernel(node, measured.wrong_kernel, predicted=measured.modelled)
+                    break
+
+    def _blame_kernel(self, node: Node, score: Score, predicted: Score) -> Blame:
+        message = f"on the operands that it gets, its result has {_figures(score)}"
+        details = [f"the chip's arithmetic would explain {describe(predicted)}"]
+        reached = self._graph.descendants(node)
+        for value in self._graph.outputs:
+            measured = self._measurement.values.get(value)
+            if value in reached and value not in node.outputs and measured:
+                final = measured.checks[0].actual if measured.checks else measured.accumulated
+                details.append(Prose(self._name(value), f" then has {describe(final)}"))
+                break
+        self._explain(node)
+        return self._blame(node, Cause.DEVICE, message, details=details)
 
     def _other_mismatches(self) -> Iterator[Blame]:
         """Every value that still fails, in execution order."""
@@ -134,7 +157,7 @@ class Blamer:
         message = Prose("in exact arithmetic, ", self._name(value), f" has {_figures(check.exact)} against {golden}")
 
         later = self._checks_from(node, but=check)
-        if later and all(other.exact.passed and other.exact.rel_rms < _NOT_ROUNDING for other in later):
+        if later and all(other.exact.passed and other.exact.rel_rms < NOT_ROUNDING for other in later):
             detail = f"the graph matches {counted(len(later), 'other golden')} from here on, so this one is in doubt"
             return self._blame(node, Cause.GOLDEN, message, details=[detail])
 
@@ -144,7 +167,9 @@ class Blamer:
         first_wrong = next((earlier for earlier in with_goldens if self._foreshadows(earlier, check)), value)
         culprit = self._before_layout_changes(self._graph.producers[first_wrong])
 
-        details = []
+        details: list[str] = []
+        for trusted in filter(self._measurement.taken_on_trust.__contains__, ancestors):
+            details.append(Prose("the mistake may be in ", trusted.op.place.prose, ", whose kernel was taken on trust"))
         if not check.golden.is_from_reference:
             has_earlier_ops = len(ancestors) > len(self._graph.operands(culprit)) + 1
             if has_earlier_ops and not with_goldens:
@@ -161,7 +186,7 @@ class Blamer:
 
     def _foreshadows(self, earlier: int, failed: Check) -> bool:
         """Whether an earlier value passes its golden, yet already shows the mistake that fails a later check."""
-        noticeable = max(_NOT_ROUNDING, min(failed.exact.rel_rms, 1) * _NOTICEABLE_SHARE)
+        noticeable = max(NOT_ROUNDING, min(failed.exact.rel_rms, 1) * _NOTICEABLE_SHARE)
         check = self._checks(earlier)[0]
         return check.actual.passed and check.exact.rel_rms > noticeable
 
@@ -196,7 +221,7 @@ class Blamer:
             details.append(f"that is within the tolerance; {others} add the rest")
 
         predicted = measured.modelled
-        if predicted and measured.alone.rel_rms > _UNEXPLAINED * predicted.rel_rms + _NOT_ROUNDING:
+        if predicted and is_unexplained(measured.alone, predicted, not self._graph.types[loss.value].dtype.is_float):
             details.append(f"the chip's arithmetic would explain {describe(predicted)}")
             return self._blame(culprit, Cause.DEVICE, message, details=details)
         steps = dict.fromkeys(self._graph.producers[value].step for value in loss.contributors)

@@ -11,6 +11,7 @@ import numpy as np
 from ..host.dataflow import Dataflow
 from ..host.interpreter import Live
 from ..host.semantics import OpRole
+from ..kernels.source import KernelSource
 from ..model.accuracy import (
     Accuracy,
     Blame,
@@ -46,12 +47,14 @@ class Comparison:
 
     accuracy: Accuracy
     failures: tuple[Failure, ...]
-    """A `golden_mismatch` for each blame, and an `unchecked` for whatever could not be compared."""
+    """A `golden_mismatch` for each blame, an `unchecked` for whatever could not be compared, and kernels' faults."""
 
 
-def compare_with_goldens(setup: GoldenSetup, tolerance: Tolerance, readings: Readings | None = None) -> Comparison:
-    """Scores every entry function. Without `readings` from a device, the chip's arithmetic is emulated."""
-    comparer = _Comparer(setup, tolerance, readings)
+def compare_with_goldens(
+    setup: GoldenSetup, tolerance: Tolerance, readings: Readings | None = None, kernels: KernelSource | None = None
+) -> Comparison:
+    """Scores every entry function. Where neither a device's `readings` nor `kernels` give values, they are emulated."""
+    comparer = _Comparer(setup, tolerance, readings=readings, kernels=kernels)
     for unusable in setup.unusable_goldens:
         comparer.add_unusable(unusable)
     with np.errstate(all="ignore"):
@@ -63,10 +66,13 @@ def compare_with_goldens(setup: GoldenSetup, tolerance: Tolerance, readings: Rea
 class _Comparer:
     """Compares one function after another, and gathers what goes into the report."""
 
-    def __init__(self, setup: GoldenSetup, tolerance: Tolerance, readings: Readings | None) -> None:
+    def __init__(
+        self, setup: GoldenSetup, tolerance: Tolerance, *, readings: Readings | None, kernels: KernelSource | None
+    ) -> None:
         self._setup = setup
         self._tolerance = tolerance
         self._readings = readings
+        self._kernels = kernels
         self._outputs: list[OutputScore] = []
         self._ops: list[OpAccuracy] = []
         self._blames: list[Blame] = []
@@ -75,8 +81,13 @@ class _Comparer:
 
     def result(self) -> Comparison:
         blames = sorted(self._blames, key=lambda blame: blame.step)
+        use = self._kernels.use() if self._kernels else None
+        values = "device" if self._readings else "emulated"
+        if use and any(op.chip for op in use.ops):
+            values = "kernels"
         accuracy = Accuracy(
-            values="device" if self._readings else "emulated",
+            values=values,
+            kernels=use,
             outputs=tuple(self._outputs),
             ops=tuple(sorted(self._ops, key=lambda row: (row.step, row.result))),
             blames=tuple(blames),
@@ -86,7 +97,8 @@ class _Comparer:
             tolerance=self._tolerance,
         )
         mismatches = [Failure(blame.step, blame.message, Kind.GOLDEN_MISMATCH) for blame in blames]
-        return Comparison(accuracy, (*mismatches, *self._unchecked))
+        faults = sorted(self._kernels.faults, key=lambda fault: fault.step) if self._kernels else []
+        return Comparison(accuracy, (*faults, *mismatches, *self._unchecked))
 
     def add_unusable(self, unusable: UnusableGolden) -> None:
         if unusable.golden.source is GoldenOrigin.EMBEDDED and not unusable.misshapen:
@@ -108,7 +120,9 @@ class _Comparer:
         # The reference's outputs are added to a copy, since the setup may be used again.
         goldens = {value: list(found) for value, found in goldens.items()}
         reference_run = self._run_reference(inputs, add_outputs_to=goldens)
-        measurement = measure(inputs, goldens, tolerance=self._tolerance, readings=self._readings)
+        measurement = measure(
+            inputs, goldens, tolerance=self._tolerance, readings=self._readings, kernels=self._kernels
+        )
 
         pairing = None
         divergences = None
@@ -161,6 +175,10 @@ class _Comparer:
             if lost_outputs:
                 message += f", nor {counted(len(lost_outputs), 'output')}"
             self._leave_unchecked(node.step, message)
+        for node, reason in measurement.taken_on_trust.items():
+            reached = [measurement.values.get(value) for value in graph.descendants(node).intersection(graph.outputs)]
+            if not reached or not all(measured and measured.checks for measured in reached):
+                self._leave_unchecked(node.step, f"{reason}, so its kernel's values were taken on trust")
 
     def _add_ops(self, measurement: Measurement, pairing: Pairing | None) -> None:
         """Adds a row for each value that is computed, is rounded, or has a golden."""

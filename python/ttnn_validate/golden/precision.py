@@ -17,6 +17,7 @@ from ..host.dataflow import Dataflow
 from ..host.exact import Array, NotComputable
 from ..host.interpreter import Interpreter, run
 from ..host.node import Node
+from ..kernels.source import KernelSource
 from ..model.accuracy import Score, Tolerance
 from .inputs import Inputs
 from .measure import Measurement
@@ -47,6 +48,10 @@ def find_loss(measurement: Measurement, target: int, *, inputs: Inputs, toleranc
     fails_alone = not measurement.values[first].alone.passed
     if fails_alone or all(value == first for value in rounded):
         return Loss(value=first, first_failing=first, effect=None, contributors=contributors)
+    if first in measurement.inexact:
+        # There is no exact run to add one op's error to.
+        worst = _largest_error_first(measurement, rounded)[0]
+        return Loss(value=worst, first_failing=first, effect=None, contributors=contributors)
 
     # A small error that a later op magnifies can matter more than a large one that is averaged away.
     largest = _largest_error_first(measurement, rounded)[:_LARGEST_TRIED]
@@ -54,7 +59,8 @@ def find_loss(measurement: Measurement, target: int, *, inputs: Inputs, toleranc
     (exact,) = run(measurement.graph, inputs.exact, [first])
     effects = {}
     for suspect in dict.fromkeys(largest + nearest):
-        effects[suspect] = _effect_alone(inputs, suspect, target=first, exact=exact, tolerance=tolerance)
+        hook = _RoundOneOp(measurement.graph, measurement.graph.producers[suspect], measurement.kernels)
+        effects[suspect] = _effect_alone(inputs, hook, target=first, exact=exact, tolerance=tolerance)
 
     def harm(suspect: int) -> float:
         effect = effects[suspect]
@@ -99,12 +105,13 @@ def _first_failing(measurement: Measurement, target: int) -> int:
     return min(failing, key=lambda value: graph.producers[value].step)
 
 
-def _effect_alone(inputs: Inputs, suspect: int, *, target: int, exact: Array, tolerance: Tolerance) -> Score | None:
-    """The score of `target` against `exact` if only the suspect's op rounds. None if that cannot be computed."""
-    graph = inputs.graph
+def _effect_alone(
+    inputs: Inputs, hook: _RoundOneOp, *, target: int, exact: Array, tolerance: Tolerance
+) -> Score | None:
+    """The score of `target` against `exact` if only the hook's op rounds. None if that cannot be computed."""
     try:
         with np.errstate(all="ignore"):
-            (disturbed,) = run(graph, inputs.exact, [target], adjust=_RoundOneOp(graph, graph.producers[suspect]))
+            (disturbed,) = run(inputs.graph, inputs.exact, [target], adjust=hook)
         disturbed, exact = np.broadcast_arrays(disturbed, exact)
         return compare(disturbed, exact, tolerance)
     except NotComputable:
@@ -117,6 +124,7 @@ class _RoundOneOp:
 
     graph: Dataflow
     culprit: Node
+    kernels: KernelSource | None
 
     def __call__(self, node: Node, operands: list[Any], results: list[Array]) -> list[Array]:
         if node is not self.culprit:
@@ -125,7 +133,7 @@ class _RoundOneOp:
             operands = [self._as_stored(value, array) for value, array in zip(node.inputs, operands, strict=True)]
         interpreter = Interpreter(self.graph)
         ideal_results = interpreter.evaluate(node, operands)
-        rounded_results = interpreter.evaluate(node, operands, emulated=True)
+        rounded_results = self._on_its_kernel(operands) or interpreter.evaluate(node, operands, emulated=True)
 
         disturbed = []
         for exact, ideal, rounded in zip(results, ideal_results, rounded_results, strict=True):
@@ -135,6 +143,12 @@ class _RoundOneOp:
             else:
                 disturbed.append(rounded)
         return disturbed
+
+    def _on_its_kernel(self, operands: list[Any]) -> list[Array] | None:
+        if self.kernels is None or self.culprit.is_argument:
+            return None
+        given = zip(self.culprit.inputs, operands, strict=True)
+        return self.kernels.run_again(self.culprit, {value: array for value, array in given if array is not None})
 
     def _as_stored(self, value: int, array: Any) -> Any:
         type = self.graph.types.get(value)

@@ -15,6 +15,7 @@ from .kinds.dtype_unsupported import UnsupportedDataType
 from .kinds.golden_mismatch import GoldenMismatch
 from .kinds.grid_too_large import GridTooLarge
 from .kinds.host_operand import HostOperand
+from .kinds.kernel_build import KernelBuild
 from .kinds.l1_fragmentation import L1Fragmentation
 from .kinds.l1_oom import L1OutOfMemory
 from .kinds.l1_small_oom import L1SmallOutOfMemory
@@ -32,6 +33,7 @@ from .kinds.zero_volume import ZeroVolume
 
 # The first that fits is taken, so those that see through a misleading message stand before the others.
 BUILT_IN: tuple[Handler, ...] = (
+    KernelBuild(),
     ZeroVolume(),
     WindowTooLarge(),
     WantsHostTensor(),

@@ -140,10 +140,14 @@ class Live(Generic[Held]):
     def __iter__(self) -> Iterator[Node]:
         for node in self._order:
             yield node
-            self._reads_left.subtract(self._graph.operands(node))
-            for value in (*node.inputs, *node.outputs):
-                if self._reads_left[value] <= 0:
-                    self.values.pop(value, None)
+            self.release_after(node)
+
+    def release_after(self, node: Node) -> None:
+        """Lets go of the values that no other node has yet to read. Iterating does this by itself."""
+        self._reads_left.subtract(self._graph.operands(node))
+        for value in (*node.inputs, *node.outputs):
+            if self._reads_left[value] <= 0:
+                self.values.pop(value, None)
 
     def inputs(self, node: Node) -> list[Held | None] | None:
         """The value of each of its operands. None if one of its tensors could not be computed."""

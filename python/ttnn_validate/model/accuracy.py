@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from .kernels import KernelUse
 from .location import Place
 from .types import Spelled
 
@@ -100,7 +101,7 @@ class Cause(Spelled):
     PRECISION = "precision"
     """In exact arithmetic it does."""
     DEVICE = "device"
-    """The device's result is much further off than its arithmetic explains."""
+    """The result of a device, or of a kernel on the simulator, is much further off than its arithmetic explains."""
     GOLDEN = "golden"
     """The golden is at fault: it fits no value of the graph, or contradicts the goldens after it."""
 
@@ -125,7 +126,7 @@ class Accuracy:
     """The result of the accuracy analysis."""
 
     values: str
-    """Where the numbers came from: `emulated` or `device`."""
+    """Where the numbers came from: `emulated`, `device`, or `kernels` if any op ran on the simulator."""
     outputs: tuple[OutputScore, ...] = ()
     ops: tuple[OpAccuracy, ...] = ()
     """In execution order."""
@@ -137,3 +138,5 @@ class Accuracy:
     goldens: tuple[str, ...] = ()
     """Each source that was used, in words."""
     tolerance: Tolerance = Tolerance()
+    kernels: KernelUse | None = None
+    """Set if real kernels were asked for."""

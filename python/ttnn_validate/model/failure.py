@@ -30,6 +30,7 @@ class Kind(Spelled):
     GOLDEN_MISMATCH = "golden_mismatch"
     MEMORY_LEAK = "memory_leak"
     TRACE_UNSAFE = "trace_unsafe"
+    KERNEL_BUILD = "kernel_build"
     CRASH = "crash"
     HANG = "hang"
     OP_REJECTED = "op_rejected"
@@ -104,6 +105,11 @@ class Failure:
     def unchecked(step: int, message: str) -> Failure:
         """For a step of which nothing is known, good or bad."""
         return Failure(step, message, kind=Kind.UNCHECKED, severity=Severity.WARNING)
+
+    @property
+    def spoils_results(self) -> bool:
+        """The step's results are stand-ins, or may not be what the real call gives."""
+        return self.severity is Severity.ERROR or self.kind is Kind.UNCHECKED
 
     def pool(self, buffer: Buffer) -> Pool | None:
         return next((pool for pool in self.pools if pool.buffer is buffer), None)

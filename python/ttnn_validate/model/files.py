@@ -1,4 +1,4 @@
-"""Writing files so that nothing is lost, and where caches go."""
+"""Writing files so that nothing is lost, and where caches and installed tools go."""
 
 from __future__ import annotations
 
@@ -29,9 +29,18 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 def cache_folder() -> Path:
     """It may not exist yet. Raises OSError if the user has no home."""
-    root = os.environ.get("XDG_CACHE_HOME", "")
+    return _own_folder("XDG_CACHE_HOME", "~/.cache")
+
+
+def data_folder() -> Path:
+    """It may not exist yet. Raises OSError if the user has no home."""
+    return _own_folder("XDG_DATA_HOME", "~/.local/share")
+
+
+def _own_folder(variable: str, default: str) -> Path:
+    root = os.environ.get(variable, "")
     if not os.path.isabs(root):
-        root = os.path.expanduser("~/.cache")
+        root = os.path.expanduser(default)
     if not os.path.isabs(root):
-        raise FileNotFoundError("neither XDG_CACHE_HOME nor HOME is set")
+        raise FileNotFoundError(f"neither {variable} nor HOME is set")
     return Path(root, "ttnn-validate")

@@ -127,6 +127,10 @@ class Reproducer:
     """An index into `Report.findings`."""
     text: str
     op_count: int
+    chip: str | None = None
+    """For a fault of a real kernel, the chip whose simulator showed it."""
+    data: bytes = b""
+    """For such a fault, the module's arguments as safetensors."""
 
 
 @dataclass(frozen=True, slots=True)

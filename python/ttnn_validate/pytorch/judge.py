@@ -74,7 +74,6 @@ def _with_values(lowered: Lowered, options: ModelOptions) -> Options:
         Options(**{field.name: getattr(options, field.name) for field in fields(Options)}),
         inputs=_arrays("the model's own", inputs),
         golden=_arrays("PyTorch", goldens),
-        cache=False,
     )
 
 

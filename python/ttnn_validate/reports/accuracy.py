@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from types import MappingProxyType
 
 from ..model.accuracy import Accuracy, Score
 from ..model.location import UNKNOWN_LOCATION
 from ..model.text import shortened
 from ..model.wording import counted, listed
+from .kernels import kernel_lines
 from .writer import Writer
 
 _LISTED_OUTPUTS = 8
 _LISTED_OPS = 3
 _NAME_WIDTH = 48
+_VALUES = MappingProxyType(
+    {"emulated": "emulated values", "device": "the device's values", "kernels": "the values of simulated kernels"}
+)
 
 
 def print_accuracy(writer: Writer, file: str, accuracy: Accuracy) -> None:
-    values = "emulated values" if accuracy.values == "emulated" else "the device's values"
-    writer.message(file, "accuracy", f"{values} against {listed(accuracy.goldens or ['no golden'])}")
+    writer.message(file, "accuracy", f"{_VALUES[accuracy.values]} against {listed(accuracy.goldens or ['no golden'])}")
     caution = "; made-up inputs can hide a fault" if accuracy.random_inputs else ""
     writer.line(f"  inputs: {accuracy.inputs}{caution}")
+    if accuracy.kernels:
+        for line in kernel_lines(accuracy.kernels):
+            writer.line(f"  {line}")
     rows = [*_worst_outputs(accuracy), *_lossiest_ops(accuracy)]
     if rows:
         writer.table(("value", "PCC", "rel. RMS", "max. error", ""), rows)

@@ -39,4 +39,5 @@ def json_result(report: Report) -> dict[str, Any]:
         del result["repair"]["text"]
     for reproducer in result["reproducers"]:
         del reproducer["text"]
+        del reproducer["data"]
     return result

@@ -76,16 +76,25 @@ class Runtime:
             step_count = len(make_schedule(program, named_functions(program, options.functions)).steps)
         request = Request(binary=binary, env=DebugEnv.get(), setup=target.setup, options=options)
         while len(request.fatal) < MAX_DEATHS:
-            result = self._undisturbed_attempt(request, on_step)
+            result = self.run_once(request, step_count, on_step)
             if isinstance(result, Outcome):
-                return _proven(result, step_count)
-            if result.step == NO_STEP:
-                raise DeviceError(f"the {target.setup.kind} device failed outside any op: {result.cause}")
-            fatal = Failure(result.step, result.cause, Kind.HANG if result.hung else Kind.CRASH)
-            request = replace(request, fatal=(*request.fatal, fatal))
-        rest = f"after {MAX_DEATHS} crashes the run was given up, and no other op counts as checked"
+                return result
+            request = replace(request, fatal=(*request.fatal, _as_failure(result)))
+        ends = "crashes" if any(fatal.kind is not Kind.UNCHECKED for fatal in request.fatal) else "refusals"
+        rest = f"after {MAX_DEATHS} {ends} the run was given up, and no other op counts as checked"
         given_up = Failure.unchecked(request.fatal[-1].step, rest)
         return Outcome((*map(excusing_the_host, request.fatal), given_up))
+
+    def run_once(
+        self, request: Request, step_count: int, on_step: Callable[[int], None] | None = None
+    ) -> Outcome | Death:
+        """Runs a binary to its end, or until one of its steps kills the worker."""
+        result = self._undisturbed_attempt(request, on_step)
+        if isinstance(result, Outcome):
+            return _proven(result, step_count)
+        if result.step == NO_STEP:
+            raise DeviceError(f"the {request.setup.kind} device failed outside any op: {result.cause}")
+        return result
 
     def _undisturbed_attempt(self, request: Request, on_step: Callable[[int], None] | None) -> Outcome | Death:
         """Tries again while the worker is killed from outside, which says nothing about the op that it was on."""
@@ -111,8 +120,8 @@ class Runtime:
         self.close()
         if isinstance(result, Outcome) and result.device_error:
             raise DeviceError(result.device_error)
-        hung = isinstance(result, Death) and result.hung
-        if used and not hung:
+        is_its_own_doing = isinstance(result, Death) and (result.hung or result.refused)
+        if used and not is_its_own_doing:
             return self._attempt(request, on_step)
         return result
 
@@ -132,6 +141,12 @@ def _can_serve(worker: Worker, kind: DeviceKind, setup: DeviceSetup | None) -> b
     """A worker opens one device in its life."""
     has_opened_another = setup is not None and worker.setup not in (None, setup)
     return worker.kind is kind and worker.alive and not has_opened_another
+
+
+def _as_failure(death: Death) -> Failure:
+    if death.refused:
+        return Failure.unchecked(death.step, f"the simulator refuses it: {death.cause}")
+    return Failure(death.step, death.cause, Kind.HANG if death.hung else Kind.CRASH)
 
 
 def _proven(outcome: Outcome, step_count: int) -> Outcome:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from ..device.messages import Complaint
+from ..device.messages import Complaint, compiler_error
 from ..model.errors import DeviceError
 from ..model.failure import Failure, Kind, Severity
 
@@ -44,10 +44,14 @@ def _require_room(scratch: Path) -> None:
 
 
 def excusing_the_host(failure: Failure) -> Failure:
-    """An op for which this machine has too little memory is unchecked."""
-    if not lacks_host_memory(failure):
+    """An op is unchecked if this machine has too little memory for it, or a compiler that cannot build it."""
+    if lacks_host_memory(failure):
+        message = f"this machine has too little memory to run it ({failure.message})"
+    elif Complaint.KERNEL_BUILD.is_in(failure.message) and Complaint.TOOLCHAIN.is_in(failure.message):
+        cause = compiler_error(failure.message) or failure.message.splitlines()[-1][:_LONGEST_QUOTE]
+        message = f"this machine's sfpi is broken, or is not the release that ttnn names ({cause})"
+    else:
         return failure
-    message = f"this machine has too little memory to run it ({failure.message})"
     return replace(failure, message=message, kind=Kind.UNCHECKED, severity=Severity.WARNING)
 
 

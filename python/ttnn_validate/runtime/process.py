@@ -16,6 +16,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..device.environment import DeviceKind, make_scratch, prepare, remove_scratch
+from ..device.kernel_cache import kernels_in_use
+from ..device.messages import simulator_refusal
 from ..device.target import DeviceSetup
 from ..model.debugging import DEBUG_VARIABLE, is_debugging
 from ..model.errors import DeviceError
@@ -25,6 +27,7 @@ from .protocol import NO_STEP, POSITION, Outcome, Request, receive, send
 _POLL_SECONDS = 0.1
 _START_SECONDS = 600.0
 _CLOSE_SECONDS = 60.0
+_IDLE_TIME_COUNTS = 0.1
 _PACKAGE_ROOT = str(Path(__file__).parents[2])
 _BOOT = f"import sys; sys.path.append({_PACKAGE_ROOT!r}); from ttnn_validate.runtime.worker.boot import boot; boot()"
 
@@ -40,6 +43,8 @@ class Death:
     hung: bool
     cause: str
     from_outside: bool = False
+    refused: bool = False
+    """The simulator ended the process, over something that it does not simulate."""
 
 
 class Worker:
@@ -60,6 +65,8 @@ class Worker:
     def _start(self, resources: contextlib.ExitStack) -> None:
         self._scratch = make_scratch()
         resources.callback(remove_scratch, self._scratch)
+        if self.kind is DeviceKind.SIMULATOR:
+            resources.enter_context(kernels_in_use())
         environment = prepare(self.kind, self._scratch)
         self._log_path = self._scratch / "log"
         if is_debugging():
@@ -68,7 +75,7 @@ class Worker:
         with contextlib.ExitStack() as far_ends:
             shared = os.memfd_create("position")
             far_ends.callback(os.close, shared)
-            os.write(shared, POSITION.pack(NO_STEP, 0))
+            os.write(shared, POSITION.pack(NO_STEP, 0, 0))
             self._position = resources.enter_context(mmap.mmap(shared, POSITION.size))
             replies, reply_end = os.pipe()
             far_ends.callback(os.close, reply_end)
@@ -108,19 +115,26 @@ class Worker:
         with contextlib.suppress(BrokenPipeError):
             send(self._process.stdin, request)
         last_position = None
-        last_moved = time.monotonic()
+        last_moved = 0.0
         while not select.select([self._replies], [], [], _POLL_SECONDS)[0]:
             position = POSITION.unpack_from(self._position)
-            step = position[0]
+            step, _, pid = position
             limit = _START_SECONDS if step == NO_STEP else request.options.op_timeout
+            now = self._clock(pid)
             if position != last_position:
                 last_position = position
-                last_moved = time.monotonic()
+                last_moved = now
                 if on_step and step != NO_STEP:
                     on_step(step)
-            elif time.monotonic() - last_moved > limit:
+            elif now - last_moved > limit:
                 return Death(step, hung=True, cause=f"TT-NN did not return within {limit:g} seconds")
         return receive(self._replies, Outcome) or self._death()
+
+    def _clock(self, pid: int) -> float:
+        """Seconds. A simulator is timed by its own work, so that compiling and a busy machine make no op hang."""
+        if self.kind is not DeviceKind.SIMULATOR or not pid:
+            return time.monotonic()
+        return _processor_seconds(pid) + time.monotonic() * _IDLE_TIME_COUNTS
 
     def _current_step(self) -> int:
         return int(POSITION.unpack_from(self._position)[0])
@@ -128,6 +142,9 @@ class Worker:
     def _death(self) -> Death:
         status = self._process.wait()
         step = self._current_step()
+        refusal = simulator_refusal(self._output()) if self.kind is DeviceKind.SIMULATOR else None
+        if refusal:
+            return Death(step, hung=False, cause=refusal, refused=True)
         killer = next((known for known in signal.Signals if status in (128 + known, -known)), None)
         if killer:
             cause = f"TT-NN was killed by {killer.name} ({signal.strsignal(killer)})"
@@ -140,11 +157,14 @@ class Worker:
         return Death(step, hung=False, cause=cause)
 
     def _last_words(self) -> str:
+        lines = self._output().strip().splitlines()
+        return f": {lines[-1].strip()[:500]}" if lines else ""
+
+    def _output(self) -> str:
         try:
-            lines = self._log_path.read_text(errors="replace").strip().splitlines()
+            return self._log_path.read_text(errors="replace")
         except OSError:
             return ""
-        return f": {lines[-1].strip()[:500]}" if lines else ""
 
     def kill(self) -> None:
         """Stops the worker, from any thread. Whoever is waiting for the worker sees it die."""
@@ -160,8 +180,8 @@ class Worker:
         with self._resources:
             try:
                 idle = self._current_step() == NO_STEP
-                if self.kind is not DeviceKind.MOCK and idle:
-                    # A real device must be closed in order.
+                if self.kind is DeviceKind.SILICON and idle:
+                    # A card must be closed in order.
                     with contextlib.suppress(subprocess.TimeoutExpired, BrokenPipeError):
                         self._process.stdin.close()
                         self._process.wait(_CLOSE_SECONDS)
@@ -170,6 +190,16 @@ class Worker:
                 self._process.wait()
                 with contextlib.suppress(BrokenPipeError):
                     self._process.stdin.close()
+
+
+def _processor_seconds(pid: int) -> float:
+    """The time for which a process has run, without its children. 0 once it is gone."""
+    try:
+        after_its_name = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2]
+    except OSError:
+        return 0.0
+    user_ticks, system_ticks = after_its_name.split()[11:13]
+    return (int(user_ticks) + int(system_ticks)) / os.sysconf("SC_CLK_TCK")
 
 
 def _foreign_messages(result: Outcome | Death) -> Iterator[str]:

@@ -19,8 +19,8 @@ from .worker_options import WorkerOptions
 
 Message = TypeVar("Message")
 
-POSITION = struct.Struct("qq")
-"""In memory that both share, so that it outlives a crash: the step that is running, and how many have begun."""
+POSITION = struct.Struct("qqq")
+"""In memory that both share, to outlive a crash: the running step, how many have begun, and the process's id."""
 NO_STEP = -1
 _LENGTH = struct.Struct("<Q")
 

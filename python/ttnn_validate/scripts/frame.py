@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from ..device.environment import LINKED_FOLDERS, MOCK_DESCRIPTOR_VARIABLE, QUIET, DeviceKind
+from ..device.environment import MOCK_DESCRIPTOR_VARIABLE, QUIET, DeviceKind
 from ..device.null_compiler import COMPILER_PATH, null_compiler_source
 from ..device.opening import opening_calls
 from ..device.target import DeviceSetup
+from ..device.wheel import LINKED_FOLDERS
 from .python_source import SourcePrinter, indented
 
 FRAME_IMPORTS = tuple(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import os
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from queue import SimpleQueue
@@ -33,7 +35,8 @@ def validate_all(
 
 
 def _validate_in_parallel(sources: Sequence[Source], options: Options, engine_count: int) -> Iterator[Report]:
-    engines = [Engine() for _ in range(engine_count)]
+    cores_for_each = math.ceil(len(os.sched_getaffinity(0)) / engine_count)
+    engines = [Engine(cores_for_each) for _ in range(engine_count)]
     idle: SimpleQueue[Engine] = SimpleQueue()
     for engine in engines:
         idle.put(engine)

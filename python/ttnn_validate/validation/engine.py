@@ -20,6 +20,7 @@ from .options import Options
 
 if TYPE_CHECKING:
     from ..ir.module import Module
+    from ..kernels.pool import KernelPool
     from ..runtime.dispatch import Runtime
     from .evaluation import Evaluator, Progress
 
@@ -30,8 +31,12 @@ _log = logging.getLogger(__name__)
 class Engine:
     """Owns a worker, and takes each graph through the cache and the pipeline. For one thread at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, cores: int | None = None) -> None:
+        """`cores` is how many ops may be on the simulator at once. By default, one for each core."""
+        self._cores = cores
         self._runtime: Runtime | None = None
+        self._kernel_pool: KernelPool | None = None
+        self._has_built_kernels = False
         self._aborted = False
 
     def __enter__(self) -> Engine:
@@ -43,6 +48,13 @@ class Engine:
     def close(self) -> None:
         if self._runtime:
             self._runtime.close()
+        if self._kernel_pool:
+            self._kernel_pool.close()
+            self._kernel_pool = None
+        if self._has_built_kernels:
+            from ..device.kernel_cache import prune_kernels
+
+            prune_kernels()
 
     def validate_source(self, source: Source, options: Options, progress: Progress | None = None) -> Report:
         return _guarded(source.name, partial(self._validate_source, source, options, progress))
@@ -88,13 +100,20 @@ class Engine:
             self._runtime.start()
             from .evaluation import Evaluator
 
-            yield Evaluator(self._runtime, options, bugs, progress=progress)
+            self._has_built_kernels |= options.needs_simulator
+            if options.kernels and self._kernel_pool is None:
+                from ..kernels.pool import KernelPool
+
+                self._kernel_pool = KernelPool(self._cores)
+            yield Evaluator(self._runtime, options, bugs, progress=progress, kernel_pool=self._kernel_pool)
 
     def abort(self) -> None:
         """Stops the worker, and refuses further graphs. Any thread may call it."""
         self._aborted = True
         if self._runtime:
             self._runtime.abort()
+        if self._kernel_pool:
+            self._kernel_pool.abort()
 
 
 def _guarded(name: str, validate: Callable[[BugLog], Report]) -> Report:

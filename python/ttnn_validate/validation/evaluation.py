@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from ..device.target import Target
 from ..model.accuracy import Accuracy
 from ..model.bugs import BugLog
 from ..model.failure import Failure, Kind
+from ..model.report import Reproducer
 from ..model.wording import dimensions
 from ..runtime.dispatch import Runtime
 from ..runtime.machine import lacks_host_memory
@@ -19,6 +21,9 @@ from .analyses.base import Analysis, AnalysisResult, Section, Subject
 from .analyses.registry import wanted_analyses
 from .inputs.graph import Graph
 from .options import Options, run_options, target_for
+
+if TYPE_CHECKING:
+    from ..kernels.pool import KernelPool
 
 Progress = Callable[[int, int], None]
 """Told, about ten times a second, how many steps of how many are done."""
@@ -37,6 +42,7 @@ class Evaluation:
     """In execution order."""
     notes: tuple[str, ...] = ()
     sections: tuple[Section, ...] = ()
+    kernel_cases: Mapping[int, Reproducer] = field(default_factory=dict)
     bugs: BugLog = field(default_factory=BugLog)
     """That of the whole validation."""
 
@@ -50,26 +56,42 @@ class Evaluation:
         if result.failures:
             failures = tuple(sorted(failures + result.failures, key=lambda failure: failure.step))
         sections = self.sections if result.section is None else (*self.sections, result.section)
-        return replace(self, failures=failures, notes=self.notes + result.notes, sections=sections)
+        cases = {**self.kernel_cases, **result.kernel_cases}
+        return replace(self, failures=failures, notes=self.notes + result.notes, sections=sections, kernel_cases=cases)
 
 
 class Evaluator:
     """Evaluates the graphs of one validation: the user's, and the edited copies that trials make of it."""
 
-    def __init__(self, runtime: Runtime, options: Options, bugs: BugLog, progress: Progress | None = None) -> None:
+    def __init__(
+        self,
+        runtime: Runtime,
+        options: Options,
+        bugs: BugLog,
+        progress: Progress | None = None,
+        kernel_pool: KernelPool | None = None,
+    ) -> None:
         self.runtime = runtime
         self.options = options
         self.bugs = bugs
         self.repeatable = True
         """No run so far depended on the clock or on the state of the machine."""
         self._progress = progress
+        self._kernel_pool = kernel_pool
 
     def evaluate(self, graph: Graph, trial: bool = False) -> Evaluation:
         """A `trial` is run for its failures alone."""
         graph = graph.only(self.options.functions)
         target = target_for(graph.program, self.options)
         submit = partial(self._submit, graph, target)
-        subject = Subject(graph=graph, target=target, options=self.options, run_again=submit)
+        subject = Subject(
+            graph=graph,
+            target=target,
+            options=self.options,
+            run_again=submit,
+            progress=self._progress,
+            kernel_pool=self._kernel_pool,
+        )
         analyses = [kind(subject) for kind in wanted_analyses(self.options) if kind.judges or not trial]
 
         run = run_options(self.options, keep_programs=trial)

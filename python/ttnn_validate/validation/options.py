@@ -12,6 +12,7 @@ from ..device.environment import DeviceKind
 from ..device.target import DEFAULT_L1_SMALL_SIZE, FABRIC_CONFIGS, DeviceOptions, Target, choose_target
 from ..model.accuracy import Tolerance
 from ..model.errors import UsageError
+from ..model.kernels import DEFAULT_KERNEL_BUDGET
 from ..model.option import (
     BYTES,
     COUNT,
@@ -51,7 +52,10 @@ class Options(WorkerOptions):
 
     strict: bool = switch("make warnings errors, and so fail on whatever was not checked")
     cache: bool = switch(
-        "neither read nor store cached reports", default=True, flag="--no-cache", offered=Offered.CHECK | Offered.RUN
+        "neither read nor store cached reports and kernel results",
+        default=True,
+        flag="--no-cache",
+        offered=Offered.CHECK | Offered.RUN,
     )
     list_steps: bool = switch("fill in `Report.steps`, even if no analysis does", offered=Offered.NOWHERE)
 
@@ -76,10 +80,11 @@ class Options(WorkerOptions):
     check_memory_leak: bool = switch("make it an error to leave a tensor allocated", group=Group.MEMORY)
 
     enable_golden: bool = switch(
-        "use goldens, to check the numbers too; the next three imply it",
+        "use goldens, to check the numbers too; the next four imply it",
         group=Group.ACCURACY,
         offered=Offered.EVERYWHERE,
     )
+    kernels: bool = switch("run each distinct op as real kernels on the simulator", group=Group.ACCURACY)
     inputs: Any = option(
         None,
         FILE,
@@ -123,6 +128,13 @@ class Options(WorkerOptions):
     rtol: float = option(
         _TOLERANCE.rtol, NUMBER, "the share of a golden's size that is added to atol", group=Group.ACCURACY, least=0
     )
+    kernel_budget: int = option(
+        DEFAULT_KERNEL_BUDGET,
+        COUNT,
+        "the most work, in elements, for one op on the simulator",
+        group=Group.ACCURACY,
+        least=0,
+    )
 
     board: str | None = option(
         None,
@@ -157,10 +169,17 @@ class Options(WorkerOptions):
             raise UsageError("give a board or a cluster descriptor, not both")
         if (self.board or self.cluster_desc) and self.device != DeviceKind.MOCK:
             raise UsageError(f"a board or a cluster descriptor describes a mock, not the {self.device} device")
+        if self.kernels and self.device != DeviceKind.MOCK:
+            raise UsageError(f"kernels is for a mock; the {self.device} device runs real kernels anyway")
 
     @property
     def compares_goldens(self) -> bool:
-        return self.enable_golden or any(given is not None for given in (self.inputs, self.golden, self.reference))
+        has_values = any(given is not None for given in (self.inputs, self.golden, self.reference))
+        return self.enable_golden or self.kernels or has_values
+
+    @property
+    def needs_simulator(self) -> bool:
+        return self.kernels or self.device == DeviceKind.SIMULATOR
 
     def device_options(self) -> DeviceOptions:
         descriptor = None

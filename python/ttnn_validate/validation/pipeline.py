@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..device.environment import ttnn_version
+from ..device.wheel import ttnn_version
 from ..ir.stages import WrongStageError
 from ..model.errors import InputError
 from ..model.report import InputProblem, Report, Verdict

@@ -6,7 +6,7 @@ import importlib.metadata
 import sys
 
 from ...device.bindings.coverage import coverage
-from ...device.environment import ttnn_version
+from ...device.wheel import ttnn_version
 from ...reports.terminal import Terminal
 
 

@@ -9,6 +9,7 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 
 from ...device.environment import DeviceKind
+from ...device.simulator import find_simulator
 from ...model.errors import InputError, UsageError
 from ...model.report import Report, Verdict
 from ...reports.memory import print_memory
@@ -34,8 +35,10 @@ def main(argv: Sequence[str]) -> int:
     if not args.files:
         raise UsageError("give a graph to check: a file, a folder, or - for standard input (see --help)")
     options = make_options(parser, args)
-    # A descriptor that cannot be read is refused once, and not for each graph.
+    # A descriptor that cannot be read, or a missing simulator, is refused once, and not for each graph.
     options.device_options()
+    if options.kernels and not args.scheduler:
+        find_simulator()
     if not options.compares_goldens:
         # Importing NumPy would start threads that spin, while the worker needs the cores.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...device.environment import DeviceKind
+from ...device.simulator import find_simulator
 from ...model.errors import UsageError
 from ...model.option import Offered
 from ...runtime.debug_env import DebugEnv
@@ -42,6 +43,10 @@ def parse_run_flags(argv: Sequence[str]) -> tuple[argparse.Namespace, Options]:
         raise UsageError(f"--use-graph-capture runs on a mock device, not on the {args.device} device")
     if (args.board or args.cluster_desc) and not (args.use_graph_capture or args.device):
         raise UsageError("a board or a cluster descriptor describes a mock; add --use-graph-capture")
+    if options.kernels:
+        if not (args.use_graph_capture or args.device):
+            raise UsageError("--kernels is for a mock; add --use-graph-capture")
+        find_simulator()
     env = DebugEnv.get(
         use_graph_capture=args.use_graph_capture or args.device == DeviceKind.MOCK,
         use_simulator=args.device == DeviceKind.SIMULATOR,

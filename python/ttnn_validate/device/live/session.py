@@ -8,12 +8,14 @@ from typing import Any
 
 import ttnn
 
+from ...model.chips import CHIP_NAMES
 from ...model.errors import DeviceError
 from ...model.types import TILE, Buffer
 from ..boards import Grid
-from ..environment import MOCK_DESCRIPTOR_VARIABLE, DeviceKind
+from ..environment import MOCK_DESCRIPTOR_VARIABLE, DeviceKind, library_variable
 from ..messages import Complaint, exception_text
 from ..opening import opening_calls
+from ..simulator import INSTALL_COMMAND, SIMULATOR_VARIABLE
 from ..target import DeviceSetup
 from .evaluate import compile_expression
 from .inspect import POOLS, allocated_bytes, memory_view
@@ -28,6 +30,8 @@ class Session:
         self.setup = setup
         if setup.descriptor is not None:
             Path(os.environ[MOCK_DESCRIPTOR_VARIABLE]).write_text(setup.descriptor)
+        if setup.kind is DeviceKind.SIMULATOR:
+            _choose_simulator(setup)
         try:
             self.device: Any = _open(setup)
         except Exception as error:
@@ -47,6 +51,11 @@ class Session:
         """Forget every program, with the memory that they own. False if something still holds any."""
         self.device.clear_program_cache()
         return self._usage() == self._baseline
+
+    def finish_op(self) -> None:
+        """A simulator runs a kernel only once it is waited for, and would otherwise refuse it during a later op."""
+        if self.setup.kind is DeviceKind.SIMULATOR:
+            ttnn.synchronize_device(self.device)
 
     def close(self) -> None:
         ttnn.close_mesh_device(self.device)
@@ -75,6 +84,17 @@ class Session:
         config = getattr(ttnn, f"{buffer.name}_MEMORY_CONFIG")
         shape = ttnn.Shape([TILE * count, TILE])
         return ttnn.allocate_tensor_on_device(shape, ttnn.bfloat16, ttnn.TILE_LAYOUT, self.device, config)
+
+
+def _choose_simulator(setup: DeviceSetup) -> None:
+    library = os.environ.get(library_variable(setup.arch))
+    if library is None:
+        raise DeviceError(f"there is no simulator of {CHIP_NAMES[setup.arch]}: run `{INSTALL_COMMAND}`")
+    os.environ[SIMULATOR_VARIABLE] = library
+    if setup.grid:
+        rows, columns = setup.grid
+        # It names the last core.
+        os.environ.setdefault("TT_METAL_CORE_GRID_OVERRIDE_TODEPRECATE", f"{columns - 1},{rows - 1}")
 
 
 def _open(setup: DeviceSetup) -> Any:

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from types import MappingProxyType
 
 from ...model.accuracy import Blame, Cause
+from ...model.chips import CHIP_NAMES
 from ...model.failure import Kind
 from ..base import Diagnosis, Handler, Proposal
 from ..case import Case
+from ..remedies.kernels import kernel_proposals
 from ..remedies.precision import describe_arithmetic, precision_proposals
 
 _TITLES = MappingProxyType(
@@ -26,25 +28,38 @@ _EXPLANATIONS = MappingProxyType(
         Cause.GOLDEN: "check how the golden was made, and what its key names",
     }
 )
+_BUG_REPORT = "--repro writes this one op with its data, as a script for a bug report"
 
 
 class GoldenMismatch(Handler):
-    """Words the comparison's blame. Only a loss of precision has remedies."""
+    """Words the comparison's blame. A loss of precision has remedies, and a wrong kernel may have a way around it."""
 
     kind = Kind.GOLDEN_MISMATCH
 
     def explain(self, case: Case) -> Diagnosis:
         blame = _blame(case)
-        explanation = _EXPLANATIONS.get(blame.cause)
-        if explanation is None:
-            assert case.accuracy
-            how = describe_arithmetic(case.op)
-            explanation = f"the graph is right in exact arithmetic; in the {case.accuracy.values} values, {how}"
-        return Diagnosis(_TITLES[blame.cause], explanation, blame.details)
+        assert case.accuracy
+        kernels = case.accuracy.kernels
+        chip = kernels.chip_at(case.step.index) if kernels else None
+        notes = blame.details
+        if kernels and chip and chip != kernels.chip and blame.cause in (Cause.DEVICE, Cause.PRECISION):
+            own = CHIP_NAMES[kernels.chip]
+            notes += (f"the simulator of {own} does not run it; this is {CHIP_NAMES[chip]}'s kernel, which may differ",)
+        if chip and blame.cause is Cause.DEVICE:
+            explanation = f"it ran on the simulator of {CHIP_NAMES[chip]}; {_EXPLANATIONS[blame.cause]}"
+            return Diagnosis("its kernel gives a wrong result", explanation, (*notes, _BUG_REPORT))
+        if blame.cause is not Cause.PRECISION:
+            return Diagnosis(_TITLES[blame.cause], _EXPLANATIONS[blame.cause], notes)
+        values = "device" if case.accuracy.values == "device" else "emulated"
+        where = "on the simulator" if chip else f"in the {values} values"
+        explanation = f"the graph is right in exact arithmetic; {where}, {describe_arithmetic(case.op)}"
+        return Diagnosis(_TITLES[blame.cause], explanation, notes)
 
     def propose(self, case: Case) -> Iterator[Proposal]:
         blame = _blame(case)
-        if blame.cause is Cause.PRECISION:
+        if blame.cause is Cause.DEVICE:
+            yield from kernel_proposals(case)
+        if blame.cause in (Cause.PRECISION, Cause.DEVICE):
             yield from precision_proposals(case.schedule, case.step, blame.contributors)
 
 

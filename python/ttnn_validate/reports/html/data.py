@@ -10,6 +10,7 @@ from ...model.memory import Allocation, MemoryProfile, OpMemory
 from ...model.report import Finding, Report
 from ...model.steps import StepRow, StepTable
 from ...model.text import printable
+from ..kernels import kernel_table
 
 Json = dict[str, Any]
 
@@ -25,12 +26,15 @@ def listed_steps(report: Report, finding: Finding) -> list[int]:
 
 def page_data(report: Report) -> Json:
     """The steps, and for each analysis that ran, rows that are keyed by step."""
+    tables = list(report.tables)
+    if report.accuracy and report.accuracy.kernels:
+        tables.append(kernel_table(report.accuracy.kernels))
     return {
         "steps": _table([_step(row) for row in report.steps]),
         "findings": [_finding(report, finding) for finding in report.findings],
         "memory": _memory(report.memory) if report.memory else None,
         "accuracy": _accuracy(report.accuracy) if report.accuracy else None,
-        "tables": [_step_table(table) for table in report.tables],
+        "tables": [_step_table(table) for table in tables],
     }
 
 

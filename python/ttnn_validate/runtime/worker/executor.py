@@ -196,6 +196,7 @@ class Executor:
         """What TT-NN returns. If the call is captured, its trace is added to `nodes`."""
         thunk = self._thunks.get(plan)
         returned = thunk(operands) if thunk else self._first_call(plan, operands, nodes)
+        self.session.finish_op()
         return list(returned) if isinstance(returned, list | tuple) else [returned]
 
     def _first_call(self, plan: Plan, operands: list[Any], nodes: list[Node]) -> Any:

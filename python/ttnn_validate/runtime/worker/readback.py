@@ -5,7 +5,6 @@ from __future__ import annotations
 from ...device.calls import Expression
 from ...device.live.elements import read_elements
 from ...device.tensors import tensor_of
-from ...model.failure import Failure, Kind, Severity
 from ...model.schedule import Schedule, Step
 from ..tensor_io import Elements, TensorIO
 from .executor import Executor, Observer
@@ -28,9 +27,5 @@ class Readback(Observer):
         handles = [executor.values.handles[slot] for slot in self._wanted.get(step.index, ())]
         if not handles or any(handle is None for handle in handles):
             return
-        if not any(map(_spoils_values, executor.failures)):
+        if not any(failure.spoils_results for failure in executor.failures):
             self.readings[step.index] = tuple(Elements.of(read_elements(handle)) for handle in handles)
-
-
-def _spoils_values(failure: Failure) -> bool:
-    return failure.severity is Severity.ERROR or failure.kind is Kind.UNCHECKED

@@ -34,6 +34,7 @@ class Server:
     def __init__(self, position: mmap.mmap) -> None:
         self._position = position
         self._ticks = count(1)
+        self._pid = os.getpid()
         self._session: Session | None = None
         self._programs_saw_l1 = False
 
@@ -96,7 +97,7 @@ class Server:
         )
 
     def _announce(self, step: int) -> None:
-        POSITION.pack_into(self._position, 0, step, next(self._ticks))
+        POSITION.pack_into(self._position, 0, step, next(self._ticks), self._pid)
 
     def close(self) -> None:
         # A mock holds nothing that the operating system does not take back, and closing it takes time.

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ...device.target import Target
 from ...model.accuracy import Accuracy
 from ...model.failure import Failure
 from ...model.memory import MemoryProfile
+from ...model.report import Reproducer
 from ...model.steps import StepTable
 from ...runtime.protocol import Outcome, RunOptions
 from ..inputs.graph import Graph
 from ..options import Options
+
+if TYPE_CHECKING:
+    from ...kernels.pool import KernelPool
 
 Section = StepTable | MemoryProfile | Accuracy
 """What an analysis puts into the report. Its rows are keyed by step."""
@@ -29,6 +33,9 @@ class Subject:
     options: Options
     run_again: Callable[[RunOptions], Outcome]
     """Runs the graph once more. That run has no say in the verdict."""
+    progress: Callable[[int, int], None] | None = None
+    kernel_pool: KernelPool | None = None
+    """Set if the options ask for real kernels."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,8 @@ class AnalysisResult:
     notes: tuple[str, ...] = ()
     failures: tuple[Failure, ...] = ()
     """Only an analysis that `judges` may give any."""
+    kernel_cases: Mapping[int, Reproducer] = field(default_factory=dict)
+    """By step, one op with its data, for a failure that only a real kernel shows."""
 
 
 class Analysis(ABC):

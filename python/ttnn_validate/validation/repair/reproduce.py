@@ -19,15 +19,22 @@ from ..problems import Problem, find_problems
 from .excerpt import Filler, Held, Part, excerpt
 
 _WITHOUT_REPRODUCER = frozenset({Kind.GOLDEN_MISMATCH, Kind.MEMORY_LEAK, Kind.UNCHECKED})
+_SHOWN_BY_KERNELS = frozenset({Kind.GOLDEN_MISMATCH, Kind.HANG, Kind.KERNEL_BUILD})
 _SHRINKING_TRIALS = 40
 _GENERATIONS_KEPT = 8
 
 
 def find_reproducers(evaluator: Evaluator, evaluation: Evaluation, problems: Sequence[Problem]) -> Iterator[Reproducer]:
     """A reproducer for each root cause that an excerpt of the graph can show."""
-    plain = replace(evaluator.options, functions=(), enable_golden=False, inputs=None, golden=None, reference=None)
+    plain = replace(
+        evaluator.options, functions=(), enable_golden=False, kernels=False, inputs=None, golden=None, reference=None
+    )
     runner = Evaluator(evaluator.runtime, plain, evaluator.bugs)
     for index, problem in enumerate(problems):
+        case = evaluation.kernel_cases.get(problem.case.step.index)
+        if case and problem.kind in _SHOWN_BY_KERNELS:
+            yield replace(case, finding=index)
+            continue
         if problem.follows or problem.kind in _WITHOUT_REPRODUCER:
             continue
         parts = _Search(runner, evaluation, problem).fewest_parts()

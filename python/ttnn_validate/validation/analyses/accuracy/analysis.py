@@ -7,15 +7,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ....device.environment import DeviceKind
-from ....golden.comparison import compare_with_goldens
+from ....device.simulator import find_simulator
+from ....golden.comparison import Comparison, compare_with_goldens
 from ....golden.random_inputs import INITS
 from ....golden.reference import Reference
 from ....golden.setup import GoldenRequest, GoldenSetup, prepare
 from ....ir.reader import parse_program
-from ....model.accuracy import Accuracy, Tolerance
+from ....model.accuracy import Accuracy, Cause, Tolerance
 from ....model.chips import WORMHOLE
 from ....model.errors import InputError, UsageError
-from ....model.failure import Failure, Kind, Severity
+from ....model.failure import Failure, Kind
 from ....runtime.protocol import Outcome, RunOptions
 from ...inputs.document import read_document
 from ...inputs.graph import Graph
@@ -23,6 +24,7 @@ from ...inputs.sources import as_source
 from ...options import Options
 from ..base import Analysis, AnalysisResult, Subject
 from .device import DeviceReadings, make_tensor_io
+from .kernels import kernel_cases, kernel_source
 
 
 def prepare_goldens(graph: Graph, options: Options, arch: str = WORMHOLE) -> GoldenSetup:
@@ -41,7 +43,7 @@ def tolerance_of(options: Options) -> Tolerance:
 
 
 class AccuracyAnalysis(Analysis):
-    """Compares every value with its golden. Values are read from a real device, and emulated for a mock."""
+    """Compares every value with its golden. For a mock, values are emulated or come from the simulator."""
 
     title = "the comparison with goldens"
     judges = True
@@ -49,6 +51,7 @@ class AccuracyAnalysis(Analysis):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self._setup = prepare_goldens(subject.graph, subject.options, subject.target.arch)
+        self._simulator = find_simulator() if subject.options.kernels else None
         self._has_real_device = subject.target.setup.kind is not DeviceKind.MOCK
         is_one_chip = all(inputs.graph.mesh == (1, 1) for inputs in self._setup.functions)
         self._reads_device = self._has_real_device and is_one_chip
@@ -60,11 +63,16 @@ class AccuracyAnalysis(Analysis):
 
     def analyse(self, outcome: Outcome) -> AnalysisResult:
         readings = DeviceReadings(self._setup, outcome.readings) if self._reads_device else None
-        comparison = compare_with_goldens(self._setup, tolerance_of(self.subject.options), readings)
+        kernels = kernel_source(self.subject, self._setup, self._simulator, outcome) if self._simulator else None
+        comparison = compare_with_goldens(self._setup, tolerance_of(self.subject.options), readings, kernels)
+        cases = {}
+        if kernels and self.subject.options.repro:
+            cases = kernel_cases(kernels, _steps_of_kernel_faults(comparison), own_chip=self.subject.target.arch)
         return AnalysisResult(
             comparison.accuracy,
             notes=(*self._setup.notes, *self._limits(comparison.accuracy)),
             failures=_without_repeats(comparison.failures, outcome),
+            kernel_cases=cases,
         )
 
     def _limits(self, accuracy: Accuracy) -> Iterator[str]:
@@ -75,12 +83,15 @@ class AccuracyAnalysis(Analysis):
             yield f"the emulated arithmetic was measured for Wormhole, and that of {target.board} may differ"
 
 
+def _steps_of_kernel_faults(comparison: Comparison) -> set[int]:
+    wrong = {blame.step for blame in comparison.accuracy.blames if blame.cause is Cause.DEVICE}
+    return wrong | {failure.step for failure in comparison.failures if failure.kind in (Kind.HANG, Kind.KERNEL_BUILD)}
+
+
 def _without_repeats(failures: Sequence[Failure], outcome: Outcome) -> tuple[Failure, ...]:
-    """An op that TT-NN refuses, or that has no binding, is not called unchecked a second time."""
-    reported = set()
-    for failure in outcome.failures:
-        if failure.severity is Severity.ERROR or failure.kind is Kind.UNCHECKED:
-            reported.add(failure.step)
+    """An op that TT-NN refuses, that has no binding, or whose kernel fails, is not called unchecked as well."""
+    reported = {failure.step for failure in outcome.failures if failure.spoils_results}
+    reported.update(failure.step for failure in failures if failure.kind in (Kind.HANG, Kind.KERNEL_BUILD))
     return tuple(failure for failure in failures if failure.kind is not Kind.UNCHECKED or failure.step not in reported)
 
 

@@ -1,0 +1,52 @@
+"""Counts what an op costs the simulator. It is never timed, so that a report does not depend on the machine."""
+
+from __future__ import annotations
+
+import math
+
+from ..dialect.traits import traits_of
+from ..dialect.vocabulary import Family
+from ..model.program import Op
+from ..model.types import TILE, TensorType
+
+_PRODUCTS_FOR_A_UNIT = 48
+_WINDOW_POSITIONS_FOR_A_UNIT = 2
+_SHORTEST_ROW = 4 * TILE
+"""Each row of a row-major tensor is a transfer of its own, and costs at least as much as this many elements."""
+
+
+def work_of(op: Op) -> int:
+    """One unit is one element that is read or written. Arithmetic beyond that is weighed by what it takes."""
+    tensors = [value.type for value in (*op.operands, *op.results) if isinstance(value.type, TensorType)]
+    return sum(map(_elements, tensors)) + _arithmetic(op)
+
+
+def _elements(type: TensorType) -> int:
+    if type.tiled or type.on_host or not type.shape:
+        return math.prod(type.padded_shape)
+    return math.prod(type.shape[:-1]) * max(type.shape[-1], _SHORTEST_ROW)
+
+
+def _arithmetic(op: Op) -> int:
+    traits = traits_of(op.name)
+    if not op.results or not op.operands:
+        return 0
+    result = math.prod(op.results[0].tensor.padded_shape)
+    first = op.operands[0].tensor.padded_shape
+    window = op.attributes.get("kernel_size", ())
+    positions = math.prod(window) if isinstance(window, tuple) else window
+    if traits.family is Family.MATMUL:
+        depth = first[-2] if op.attributes.get("transpose_a") else first[-1]
+        return result * depth // _PRODUCTS_FOR_A_UNIT
+    if traits.family is Family.CONVOLUTION:
+        return result * positions * max(first[-1], TILE) // _PRODUCTS_FOR_A_UNIT
+    if traits.family is Family.POOL:
+        return result * positions // _WINDOW_POSITIONS_FOR_A_UNIT
+    if traits.family is Family.ATTENTION:
+        keys = op.operands[1].tensor.padded_shape[-2]
+        scores = math.prod(first[:-1]) * keys
+        return scores + 2 * scores * first[-1] // _PRODUCTS_FOR_A_UNIT
+    if traits.index_result == 1:
+        # A sorting network.
+        return math.prod(first) * max(first).bit_length() ** 2 // 2
+    return 0
