@@ -288,7 +288,9 @@ def attribute_of(op: Op, name: str) -> Any:
 
 def written_positions(op: Op) -> list[int]:
     """The positions, among this op's operands, of those that it writes in place."""
-    written = traits_of(op.name).written_operands
+    # In older releases, one op serves for both modes.
+    trains = op.name == "ttnn.batch_norm" and attribute_of(op, "training")
+    written = traits_of("ttnn.batch_norm_training" if trains else op.name).written_operands
     if not written:
         return []
     return [position for position, number in enumerate(_declared_numbers(op)) if number in written]

@@ -15,7 +15,7 @@ from ..dialect.vocabulary import Family
 from ..model.chips import WORMHOLE
 from ..model.program import Program
 from ..model.schedule import Entry, Schedule
-from .node import Node, overwritten_operand
+from .node import Node
 from .node_builder import NodeBuilder
 from .semantics import OpRole
 
@@ -80,7 +80,7 @@ class Dataflow:
     def slot(self, schedule: Schedule, value: int) -> int:
         """Where the runtime keeps a value, just after it is made."""
         node = self.producers[value]
-        position = overwritten_operand(node.op)
+        position = node.overwritten.get(value)
         return value if position is None else schedule.steps[node.step].operands[position]
 
     def operands(self, node: Node) -> list[int]:

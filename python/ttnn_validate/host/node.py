@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..dialect.traits import traits_of
+from ..dialect.traits import written_positions
 from ..model.program import Op
 from ..model.schedule import ARGUMENT, HOST_CALL
 from ..model.scheduler import STRUCTURAL_OPS
@@ -39,10 +39,8 @@ class Node:
         """Whether its value comes from outside the graph."""
         return self.op.name in _TAKEN_AS_GIVEN
 
-
-def overwritten_operand(op: Op) -> int | None:
-    """The position of the operand whose new value the op's function returns. None if there is no such operand."""
-    written = traits_of(op.name).written_operands
-    if not written or op.name not in SEMANTICS or written[0] >= len(op.operands):
-        return None
-    return written[0]
+    @property
+    def overwritten(self) -> dict[int, int]:
+        """For each of its last outputs that is an operand's new value, that operand's position."""
+        positions = written_positions(self.op)
+        return dict(zip(reversed(self.outputs), reversed(positions), strict=False))

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from ..dialect.traits import traits_of, written_positions
 from ..dialect.views import is_view
 from ..ir.attributes import make_attributes
 from ..model.attributes import Symbol
@@ -11,7 +13,7 @@ from ..model.program import Function, Program, Value
 from ..model.schedule import ARGUMENT, HOST_CALL, Entry, Schedule, Step
 from ..model.scheduler import make_schedule
 from ..model.types import TensorType
-from .node import Node, overwritten_operand
+from .node import Node
 from .ops.registry import WITHOUT_VALUES
 
 _NO_VALUE = -1
@@ -82,40 +84,41 @@ class NodeBuilder:
         return results
 
     def _add_op(self, frame: _Frame, step: Step, inputs: tuple[int, ...]) -> None:
+        """Adds a node whose outputs are the op's results, and then the new value of each operand that it writes."""
         schedule = frame.schedule
-        overwritten = overwritten_operand(step.op)
-        in_place = overwritten is not None
-        slots = step.results if overwritten is None else (step.operands[overwritten],)
-        written = [slot for slot in slots if isinstance(schedule.types[slot], TensorType)]
+        written = _tensors(schedule, [step.operands[position] for position in written_positions(step.op)])
+        returns_what_it_writes = len(written) == len(traits_of(step.op.name).written_operands) == 1
+        results = [] if returns_what_it_writes else _tensors(schedule, step.results)
         # An op without results that reads tensors may still write them, so it stays, to be reported.
         may_have_an_effect = not step.results and any(value in self.types for value in inputs)
-        if not written and not may_have_an_effect:
+        if not results and not written and not may_have_an_effect:
             return
-        for slot in written:
+        outputs = []
+        for slot in (*results, *written):
             # Only what a slot of the entry function holds first goes by that slot's number.
-            value = self._new_value() if in_place or frame.on_cpu else slot
+            value = self._new_value() if slot in written or frame.on_cpu else slot
             self.types[value] = schedule.tensor(slot)
             frame.held[slot] = value
+            outputs.append(value)
         node = Node(
             step=step.index if frame.cpu_call is None else frame.cpu_call,
             op=step.op,
             inputs=inputs,
-            outputs=tuple(frame.held[slot] for slot in written),
+            outputs=tuple(outputs),
             on_cpu=frame.on_cpu,
             destinations=_destinations(schedule, step),
         )
         self.nodes.append(node)
-        if in_place and written:
-            self._spread_write(frame, step, written[0])
+        if returns_what_it_writes:
+            frame.held.update(dict.fromkeys(step.results, outputs[0]))
+        for slot in written:
+            self._spread_write(frame, step, slot)
 
     def _spread_write(self, frame: _Frame, step: Step, written: int) -> None:
-        """The op's results, and the other views of the written slot's buffer, hold the new value too."""
-        value = frame.held[written]
-        for slot in step.results:
-            frame.held[slot] = value
+        """The other views of the written slot's buffer hold the new value too."""
         for slot in frame.views.get(written, ()):
             if slot != written:
-                frame.held[slot] = self._add_view(step, value, frame.schedule.tensor(slot))
+                frame.held[slot] = self._add_view(step, frame.held[written], frame.schedule.tensor(slot))
 
     def _add_view(self, step: Step, source: int, type: TensorType) -> int:
         """Adds a reshape of a value that the step wrote. No op on the device makes it."""
@@ -149,6 +152,10 @@ class NodeBuilder:
             if fits and function.on_host and function.ops and function.name in names:
                 return function
         return None
+
+
+def _tensors(schedule: Schedule, slots: Sequence[int]) -> list[int]:
+    return [slot for slot in slots if isinstance(schedule.types[slot], TensorType)]
 
 
 def _destinations(schedule: Schedule, step: Step) -> int:

@@ -24,7 +24,7 @@ class Semantics:
     """How the host computes an op."""
 
     function: Callable[..., Any]
-    """It never changes an operand. For an op that writes one in place, it returns the new value."""
+    """It never changes an operand. It returns the results, and then the new value of each operand that is written."""
     role: OpRole = OpRole.COMPUTE
     ignores: tuple[str, ...] = ()
     """Attributes that do not bear on the values. `*` stands for all."""

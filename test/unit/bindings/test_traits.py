@@ -41,8 +41,3 @@ def test_host_functions_have_the_defaults_of_the_table():
                 assert parameters[attribute].default == default, (name, attribute)
                 compared.append(attribute)
     assert "numericStable" in compared
-
-
-def test_an_op_with_host_semantics_writes_at_most_one_operand():
-    """Its function returns the new value of only one."""
-    assert [name for name in SEMANTICS if len(traits_of(name).written_operands) > 1] == []

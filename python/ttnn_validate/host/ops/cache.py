@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..exact import Array
+from ..exact import Array, NotComputable
 from ..semantics import computes, in_both
 from .movement import as_indices
 
@@ -35,8 +35,20 @@ def paged_fill_cache(cache: Array, x: Array, pages: Array, user: Array | None = 
 
 
 def update_cache(cache: Array, x: Array, position: Array, *, batch_offset: int = 0) -> Any:
-    """Writes one position for each user. `x` is [1, heads, users, width], or [users, heads, 1, width]."""
+    """Writes all users at one position, since the runtime reads only the first. `x` is [1, heads, users, width].
+
+    The cache's users start at the row `batch_offset` of `x`.
+    """
+    first = as_indices(position.ravel()[:1], cache.shape[2])
     rows = x[0].swapaxes(0, 1)[batch_offset:] if len(x) == 1 else x[:, :, 0]
+    return paged_update_cache(cache, rows[None, : len(cache)], first)
+
+
+def ttir_update_cache(cache: Array, x: Array, position: Array, *, batch_offset: int = 0) -> Any:
+    """Writes each user at a position of their own, as the paged op does to which tt-mlir canonicalizes this one."""
+    if batch_offset:
+        raise NotComputable("tt-mlir's canonicalizer, lowering and golden disagree on what its batch_offset means")
+    rows = x[0].swapaxes(0, 1) if len(x) == 1 else x[:, :, 0]
     return paged_update_cache(cache, rows[None, : len(cache)], position)
 
 
@@ -61,6 +73,12 @@ def paged_update_cache(
     return cache
 
 
-_FUNCTIONS = (fill_cache, paged_fill_cache, update_cache, paged_update_cache)
+_IN_BOTH = (fill_cache, paged_fill_cache, paged_update_cache)
 
-SEMANTICS = MappingProxyType(in_both({function.__name__: computes(function) for function in _FUNCTIONS}))
+SEMANTICS = MappingProxyType(
+    {
+        **in_both({function.__name__: computes(function) for function in _IN_BOTH}),
+        "ttir.update_cache": computes(ttir_update_cache),
+        "ttnn.update_cache": computes(update_cache),
+    }
+)

@@ -59,6 +59,18 @@ def rms_norm(
     return affine(normal, weight, bias, axis=-1, math=math)
 
 
+def ttir_layer_norm(*operands: Any, epsilon: float = 1e-5, normalized_shape: Ints = ()) -> Any:
+    return layer_norm(*operands, epsilon=epsilon, normalized_shape=normalized_shape)
+
+
+def ttir_rms_norm(*operands: Any, epsilon: float = 1e-5, normalized_shape: Ints = ()) -> Any:
+    return rms_norm(*operands, epsilon=epsilon, normalized_shape=normalized_shape)
+
+
+def fused_rms_norm(*operands: Any, epsilon: float = 1e-5, math: Exact = EXACT) -> Any:
+    return rms_norm(*operands, epsilon=epsilon, math=math)
+
+
 def group_norm(
     x: Array,
     mask: Array | None = None,
@@ -78,6 +90,10 @@ def group_norm(
     return np.moveaxis(result, 1, channel_dim)
 
 
+def ttir_group_norm(*operands: Any, num_groups: int, epsilon: float = 1e-12, channel_dim: int = 3) -> Any:
+    return group_norm(*operands, num_groups=num_groups, epsilon=epsilon, channel_dim=channel_dim)
+
+
 def batch_norm(
     x: Array,
     mean: Array,
@@ -87,13 +103,43 @@ def batch_norm(
     *,
     epsilon: float = 1e-5,
     dimension: int = 1,
-    training: bool = False,
 ) -> Any:
-    if training:
-        raise NotComputable("it updates its statistics, which has no host semantics")
     centered = x - along(mean, dimension, x.ndim)
     deviation = np.sqrt(along(variance, dimension, x.ndim) + epsilon)
     return affine(centered / deviation, weight, bias, axis=dimension)
+
+
+def batch_norm_training(
+    x: Array,
+    running_mean: Array | None = None,
+    running_variance: Array | None = None,
+    weight: Array | None = None,
+    bias: Array | None = None,
+    *,
+    epsilon: float = 1e-5,
+    momentum: float = 0.1,
+    dimension: int = 1,
+) -> Any:
+    """Normalizes by the batch's own statistics. The result is followed by each running one that is given, updated.
+
+    Unlike PyTorch, TT-NN and TTIR keep the biased variance.
+    """
+    others = tuple(axis for axis in range(x.ndim) if axis != dimension % x.ndim)
+    mean = x.mean(others, np.float64).astype(np.float32)
+    variance = x.var(others, np.float64).astype(np.float32)
+    results = [batch_norm(x, mean, variance, weight=weight, bias=bias, epsilon=epsilon, dimension=dimension)]
+    for running, current in ((running_mean, mean), (running_variance, variance)):
+        if running is not None:
+            results.append((1 - momentum) * running + momentum * current.reshape(running.shape))
+    return tuple(results) if len(results) > 1 else results[0]
+
+
+def batch_norm_in_either_mode(
+    *operands: Any, training: bool = False, epsilon: float = 1e-5, momentum: float = 0.1
+) -> Any:
+    if training:
+        return batch_norm_training(*operands, epsilon=epsilon, momentum=momentum)
+    return batch_norm(*operands, epsilon=epsilon)
 
 
 def ttir_batch_norm(
@@ -102,19 +148,30 @@ def ttir_batch_norm(
     return batch_norm(x, mean, variance, weight=scale, bias=offset, epsilon=epsilon, dimension=dimension)
 
 
+def ttir_batch_norm_training(
+    x: Array, scale: Array, offset: Array, *running: Array, epsilon: float, dimension: int, momentum: float
+) -> Any:
+    """Its last two results are named for the batch's statistics. Its lowering and its golden give the running ones."""
+    mean, variance = running
+    return batch_norm_training(
+        x, mean, variance, weight=scale, bias=offset, epsilon=epsilon, momentum=momentum, dimension=dimension
+    )
+
+
 SEMANTICS = MappingProxyType(
     {
-        **in_both(
-            {
-                "group_norm": computes(group_norm),
-                "layer_norm": computes(layer_norm),
-                "rms_norm": computes(rms_norm),
-                "softmax": computes(softmax),
-            }
-        ),
+        **in_both({"softmax": computes(softmax)}),
         "ttir.batch_norm_inference": computes(ttir_batch_norm),
-        "ttnn.batch_norm": computes(batch_norm, "momentum"),
+        "ttir.batch_norm_training": computes(ttir_batch_norm_training),
+        "ttir.group_norm": computes(ttir_group_norm),
+        "ttir.layer_norm": computes(ttir_layer_norm),
+        "ttir.rms_norm": computes(ttir_rms_norm),
+        "ttnn.batch_norm": computes(batch_norm_in_either_mode),
         "ttnn.batch_norm_inference": computes(batch_norm),
-        "ttnn.dit_rms_norm_unary_fused": computes(rms_norm),
+        "ttnn.batch_norm_training": computes(batch_norm_training),
+        "ttnn.dit_rms_norm_unary_fused": computes(fused_rms_norm),
+        "ttnn.group_norm": computes(group_norm),
+        "ttnn.layer_norm": computes(layer_norm),
+        "ttnn.rms_norm": computes(rms_norm),
     }
 )
