@@ -119,7 +119,9 @@ def descriptor_beside(library: Path) -> Path:
     return (library if library.is_dir() else library.parent) / SOC_DESCRIPTOR
 
 
-def simulated_grid(arch: str, wanted: Grid) -> Grid:
+def simulated_grid(arch: str, wanted: Grid | None) -> Grid:
     """As much of a board's grid as this chip's simulator has. Ops choose their programs by it."""
     rows, columns = _WHOLE_GRIDS[arch]
+    if wanted is None:
+        return rows, columns
     return min(rows, wanted[0]), min(columns, wanted[1])

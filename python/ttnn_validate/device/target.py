@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..dialect.mesh import device_field, device_mesh, grid_sizes
@@ -46,9 +46,8 @@ class DeviceSetup:
     l1_small_size: int
     trace_region_size: int
     arch: str = WORMHOLE
-    """The chip that a simulator stands for."""
     grid: Grid | None = None
-    """The worker cores that a simulator offers, if not all of its own."""
+    """The worker cores, if they are known. A simulator offers no more than these."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,11 +69,13 @@ def choose_target(program: Program, kind: DeviceKind, options: DeviceOptions) ->
     compiled_grid = _compiled_grid(program, chip)
     arch = str(chip.get("arch", WORMHOLE))
 
+    grid = compiled_grid
     if kind is not DeviceKind.MOCK:
         name = str(kind)
         descriptor = None
         if kind is DeviceKind.SIMULATOR:
             arch = _simulated_chip(arch)
+            grid = simulated_grid(arch, grid)
     elif options.cluster_descriptor is not None:
         name = CUSTOM_BOARD
         descriptor = options.cluster_descriptor
@@ -98,9 +99,15 @@ def choose_target(program: Program, kind: DeviceKind, options: DeviceOptions) ->
         l1_small_size=options.l1_small_size,
         trace_region_size=options.trace_region_size,
         arch=arch,
-        grid=simulated_grid(arch, compiled_grid) if kind is DeviceKind.SIMULATOR and compiled_grid else None,
+        grid=grid,
     )
     return Target(setup=setup, board=name, arch=arch, compiled_grid=compiled_grid)
+
+
+def simulator_like(board: DeviceSetup, arch: str) -> DeviceSetup:
+    """One simulated chip of this kind, as like the board's as it can be."""
+    one_chip = replace(board, descriptor=None, mesh=(1, 1), fabric="disabled", trace_region_size=0)
+    return replace(one_chip, kind=DeviceKind.SIMULATOR, arch=arch, grid=simulated_grid(arch, board.grid))
 
 
 def _simulated_chip(compiled_for: str) -> str:

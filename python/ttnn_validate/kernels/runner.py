@@ -10,9 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..device.boards import Grid
-from ..device.environment import DeviceKind
-from ..device.simulator import Simulator, simulated_grid
-from ..device.target import DeviceSetup
+from ..device.simulator import Simulator
+from ..device.target import DeviceSetup, simulator_like
 from ..host.dataflow import Dataflow
 from ..host.exact import Array
 from ..host.interpreter import PerChip, as_held
@@ -91,7 +90,8 @@ class NodeRunner:
     schedule: Schedule
     board: DeviceSetup
     """That of the mock."""
-    grid: Grid
+    grid: Grid | None = None
+    """If not the board's."""
     timeout: float
     cached: bool = True
 
@@ -111,8 +111,7 @@ class NodeRunner:
 
     def setup_of(self, arch: str) -> DeviceSetup:
         """One simulated chip that is as like the board's as it can be."""
-        one_chip = replace(self.board, descriptor=None, mesh=(1, 1), fabric="disabled", trace_region_size=0)
-        return replace(one_chip, kind=DeviceKind.SIMULATOR, arch=arch, grid=simulated_grid(arch, self.grid))
+        return simulator_like(replace(self.board, grid=self.grid or self.board.grid), arch)
 
 
 def job_count(graph: Dataflow, operands: Mapping[int, Array]) -> int:

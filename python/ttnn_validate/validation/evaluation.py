@@ -42,7 +42,7 @@ class Evaluation:
     """In execution order."""
     notes: tuple[str, ...] = ()
     sections: tuple[Section, ...] = ()
-    kernel_cases: Mapping[int, Reproducer] = field(default_factory=dict)
+    kernel_faults: Mapping[int, Reproducer] = field(default_factory=dict)
     bugs: BugLog = field(default_factory=BugLog)
     """That of the whole validation."""
 
@@ -56,8 +56,8 @@ class Evaluation:
         if result.failures:
             failures = tuple(sorted(failures + result.failures, key=lambda failure: failure.step))
         sections = self.sections if result.section is None else (*self.sections, result.section)
-        cases = {**self.kernel_cases, **result.kernel_cases}
-        return replace(self, failures=failures, notes=self.notes + result.notes, sections=sections, kernel_cases=cases)
+        cases = {**self.kernel_faults, **result.kernel_faults}
+        return replace(self, failures=failures, notes=self.notes + result.notes, sections=sections, kernel_faults=cases)
 
 
 class Evaluator:

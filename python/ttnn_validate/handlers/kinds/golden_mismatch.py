@@ -10,7 +10,7 @@ from ...model.chips import CHIP_NAMES
 from ...model.failure import Kind
 from ..base import Diagnosis, Handler, Proposal
 from ..case import Case
-from ..remedies.kernels import kernel_proposals
+from ..remedies.kernels import kernel_proposals, known_kernel_fault
 from ..remedies.precision import describe_arithmetic, precision_proposals
 
 _TITLES = MappingProxyType(
@@ -46,7 +46,8 @@ class GoldenMismatch(Handler):
             own = CHIP_NAMES[kernels.chip]
             notes += (f"the simulator of {own} does not run it; this is {CHIP_NAMES[chip]}'s kernel, which may differ",)
         if chip and blame.cause is Cause.DEVICE:
-            explanation = f"it ran on the simulator of {CHIP_NAMES[chip]}; {_EXPLANATIONS[blame.cause]}"
+            cause = known_kernel_fault(case.op) or _EXPLANATIONS[blame.cause]
+            explanation = f"it ran on the simulator of {CHIP_NAMES[chip]}; {cause}"
             return Diagnosis("its kernel gives a wrong result", explanation, (*notes, _BUG_REPORT))
         if blame.cause is not Cause.PRECISION:
             return Diagnosis(_TITLES[blame.cause], _EXPLANATIONS[blame.cause], notes)
@@ -58,7 +59,7 @@ class GoldenMismatch(Handler):
     def propose(self, case: Case) -> Iterator[Proposal]:
         blame = _blame(case)
         if blame.cause is Cause.DEVICE:
-            yield from kernel_proposals(case)
+            yield from kernel_proposals(case.op)
         if blame.cause in (Cause.PRECISION, Cause.DEVICE):
             yield from precision_proposals(case.schedule, case.step, blame.contributors)
 

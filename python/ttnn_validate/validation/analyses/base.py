@@ -47,7 +47,7 @@ class AnalysisResult:
     notes: tuple[str, ...] = ()
     failures: tuple[Failure, ...] = ()
     """Only an analysis that `judges` may give any."""
-    kernel_cases: Mapping[int, Reproducer] = field(default_factory=dict)
+    kernel_faults: Mapping[int, Reproducer] = field(default_factory=dict)
     """By step, one op with its data, for a failure that only a real kernel shows."""
 
 

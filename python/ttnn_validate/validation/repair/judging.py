@@ -40,6 +40,24 @@ def left_to_mend(before: State, after: State, *, edited: Edited, mended: Problem
     return None
 
 
+def escapes_its_kernel(before: State, after: State, *, edited: Edited, mended: Problem) -> bool:
+    """Whether a fault of a real kernel is gone only because the edited op did not run on that chip's simulator."""
+    old = before.evaluation.accuracy and before.evaluation.accuracy.kernels
+    new = after.evaluation.accuracy and after.evaluation.accuracy.kernels
+    if not old or mended.case.step.index not in before.evaluation.kernel_faults:
+        return False
+    if not new:
+        return True
+    steps = after.evaluation.graph.schedule.steps
+    ran_on = {}
+    for row in new.ops:
+        op = steps[row.step].op
+        if row.chip and op.id not in edited.inserted:
+            ran_on[edited.origins[op.id]] = row.chip
+    first = mended.case
+    return ran_on.get(first.op.id) != (old.chip_at(first.step.index) or old.chip)
+
+
 def _site(case: Case, edited: Edited | None = None) -> Hashable:
     """Names the failing op alike before and after an edit. An op that the edit inserted has no such name."""
     op = case.op

@@ -31,7 +31,7 @@ def find_reproducers(evaluator: Evaluator, evaluation: Evaluation, problems: Seq
     )
     runner = Evaluator(evaluator.runtime, plain, evaluator.bugs)
     for index, problem in enumerate(problems):
-        case = evaluation.kernel_cases.get(problem.case.step.index)
+        case = evaluation.kernel_faults.get(problem.case.step.index)
         if case and problem.kind in _SHOWN_BY_KERNELS:
             yield replace(case, finding=index)
             continue

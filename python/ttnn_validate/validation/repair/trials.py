@@ -16,7 +16,7 @@ from ...model.failure import Kind
 from ..evaluation import Evaluator
 from ..inputs.graph import Graph
 from ..problems import Problem, find_problems, is_built_in, running_handler
-from .judging import has_new_problem, left_to_mend
+from .judging import escapes_its_kernel, has_new_problem, left_to_mend
 from .state import State
 
 _LONGEST_CHAIN = 3
@@ -89,6 +89,8 @@ class Trials:
                 continue
             after, edited = trial
             if has_new_problem(state, after, edited=edited, mended=problem):
+                continue
+            if escapes_its_kernel(state, after, edited=edited, mended=problem):
                 continue
             solution = Solution(after, chain=candidate.proposals[:1], others=candidate.proposals[1:])
             left = left_to_mend(state, after, edited=edited, mended=problem)

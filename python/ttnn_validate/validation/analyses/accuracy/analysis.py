@@ -8,12 +8,12 @@ from dataclasses import replace
 
 from ....device.environment import DeviceKind
 from ....device.simulator import find_simulator
-from ....golden.comparison import Comparison, compare_with_goldens
+from ....golden.comparison import compare_with_goldens
 from ....golden.random_inputs import INITS
 from ....golden.reference import Reference
 from ....golden.setup import GoldenRequest, GoldenSetup, prepare
 from ....ir.reader import parse_program
-from ....model.accuracy import Accuracy, Cause, Tolerance
+from ....model.accuracy import Accuracy, Tolerance
 from ....model.chips import WORMHOLE
 from ....model.errors import InputError, UsageError
 from ....model.failure import Failure, Kind
@@ -24,7 +24,8 @@ from ...inputs.sources import as_source
 from ...options import Options
 from ..base import Analysis, AnalysisResult, Subject
 from .device import DeviceReadings, make_tensor_io
-from .kernels import kernel_cases, kernel_source
+from .kernels import kernel_faults, kernel_source
+from .real_types import with_real_types
 
 
 def prepare_goldens(graph: Graph, options: Options, arch: str = WORMHOLE) -> GoldenSetup:
@@ -62,17 +63,20 @@ class AccuracyAnalysis(Analysis):
         return replace(run, exchange=make_tensor_io(self._setup))
 
     def analyse(self, outcome: Outcome) -> AnalysisResult:
+        graph = self.subject.graph
+        schedule = with_real_types(graph.schedule, outcome.failures)
+        if schedule is not graph.schedule:
+            self._setup = prepare_goldens(
+                replace(graph, schedule=schedule), self.subject.options, self.subject.target.arch
+            )
         readings = DeviceReadings(self._setup, outcome.readings) if self._reads_device else None
         kernels = kernel_source(self.subject, self._setup, self._simulator, outcome) if self._simulator else None
         comparison = compare_with_goldens(self._setup, tolerance_of(self.subject.options), readings, kernels)
-        cases = {}
-        if kernels and self.subject.options.repro:
-            cases = kernel_cases(kernels, _steps_of_kernel_faults(comparison), own_chip=self.subject.target.arch)
         return AnalysisResult(
             comparison.accuracy,
             notes=(*self._setup.notes, *self._limits(comparison.accuracy)),
             failures=_without_repeats(comparison.failures, outcome),
-            kernel_cases=cases,
+            kernel_faults=kernel_faults(kernels, comparison) if kernels else {},
         )
 
     def _limits(self, accuracy: Accuracy) -> Iterator[str]:
@@ -81,11 +85,6 @@ class AccuracyAnalysis(Analysis):
             yield "values are not read back from a mesh, so those that were compared are emulated"
         if accuracy.values == "emulated" and target.arch != WORMHOLE:
             yield f"the emulated arithmetic was measured for Wormhole, and that of {target.board} may differ"
-
-
-def _steps_of_kernel_faults(comparison: Comparison) -> set[int]:
-    wrong = {blame.step for blame in comparison.accuracy.blames if blame.cause is Cause.DEVICE}
-    return wrong | {failure.step for failure in comparison.failures if failure.kind in (Kind.HANG, Kind.KERNEL_BUILD)}
 
 
 def _without_repeats(failures: Sequence[Failure], outcome: Outcome) -> tuple[Failure, ...]:

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-
 import numpy as np
 import safetensors.numpy
 
 from ....device.simulator import Simulator
+from ....golden.comparison import Comparison
 from ....golden.setup import GoldenSetup
 from ....ir.printer import print_program
 from ....kernels.runner import KernelResult, NodeRunner
 from ....kernels.source import KernelSource
+from ....model.accuracy import Cause
 from ....model.report import Reproducer
 from ....runtime.protocol import Outcome
 from ..base import Subject
-
-_SMALLEST_GRID = (8, 8)
-"""For a run on the mock that was given up before it named its own."""
 
 
 def kernel_source(subject: Subject, setup: GoldenSetup, simulator: Simulator, outcome: Outcome) -> KernelSource:
@@ -29,7 +26,6 @@ def kernel_source(subject: Subject, setup: GoldenSetup, simulator: Simulator, ou
         simulator=simulator,
         schedule=setup.schedule,
         board=subject.target.setup,
-        grid=outcome.grid if all(outcome.grid) else _SMALLEST_GRID,
         timeout=options.op_timeout,
         cached=options.cache,
     )
@@ -42,8 +38,12 @@ def kernel_source(subject: Subject, setup: GoldenSetup, simulator: Simulator, ou
     )
 
 
-def kernel_cases(source: KernelSource, steps: Collection[int], own_chip: str) -> dict[int, Reproducer]:
-    """For each of these steps whose kernel went wrong, its job as a module and its data."""
+def kernel_faults(source: KernelSource, comparison: Comparison) -> dict[int, Reproducer]:
+    """For each step at which a kernel is at fault, its job as a module and its data."""
+    assert comparison.accuracy.kernels
+    steps = {fault.step for fault in source.faults}
+    steps.update(blame.step for blame in comparison.accuracy.blames if blame.cause is Cause.DEVICE)
+    own_chip = comparison.accuracy.kernels.chip
     return {step: _case(result, own_chip) for step, result in source.suspects.items() if step in steps}
 
 
