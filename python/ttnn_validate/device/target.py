@@ -75,7 +75,8 @@ def choose_target(program: Program, kind: DeviceKind, options: DeviceOptions) ->
         descriptor = None
         if kind is DeviceKind.SIMULATOR:
             arch = _simulated_chip(arch)
-            grid = simulated_grid(arch, grid)
+            usual_grid = next(board.grid for board in BOARDS.values() if board.arch == arch)
+            grid = simulated_grid(arch, grid or usual_grid)
     elif options.cluster_descriptor is not None:
         name = CUSTOM_BOARD
         descriptor = options.cluster_descriptor

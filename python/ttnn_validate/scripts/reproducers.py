@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -12,12 +11,13 @@ from ..model.wording import counted
 from ..reports.diagnostics import headline
 from ..validation.inputs.graph import Graph
 from ..validation.options import Options
+from .file_names import file_stem
 from .graph_script import graph_script
 
-_LONGEST_STEM = 80
 
-
-def reproducer_files(folder: str, reports: Sequence[Report], options: Options) -> Iterator[tuple[Path, str, str]]:
+def reproducer_files(
+    folder: str, reports: Sequence[Report], options: Options
+) -> Iterator[tuple[Path, str | bytes, str]]:
     """Each file's path and content, and what to tell the user of it."""
     taken: set[str] = set()
     for report in reports:
@@ -29,15 +29,13 @@ def reproducer_files(folder: str, reports: Sequence[Report], options: Options) -
             text = f"// From {origin}: {printable(headline(finding))}\n{reproducer.text}"
             remark = f"reproduces the {finding.kind} of line {finding.line} in {counted(reproducer.op_count, 'op')}"
             yield Path(folder, f"{stem}.mlir"), text, remark
+            if reproducer.chip:
+                from .accuracy.one_op import one_op_files
+
+                yield from one_op_files(Path(folder, stem), text, reproducer, report=report, options=options)
+                continue
             script = graph_script(f"{stem}.mlir", Graph.of_text(text), options, finding=finding)
             yield Path(folder, f"{stem}.py"), script, "makes the same calls with nothing but ttnn"
-
-
-def file_stem(name: str) -> str:
-    """A file's name without its folder and endings, in characters that are safe in another name."""
-    stem = Path(name.removesuffix(".gz")).stem
-    safe = re.sub(r"\W+", "_", stem).strip("_")
-    return safe[:_LONGEST_STEM] or "graph"
 
 
 def _unused(stem: str, taken: set[str]) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import safetensors.numpy
 
+from ...device.target import simulator_like
 from ...host.exact import NotComputable
 from ...model.accuracy import Accuracy
 from ...model.errors import UsageError
@@ -15,9 +16,9 @@ from ...validation.analyses.accuracy.analysis import prepare_goldens
 from ...validation.inputs.graph import Graph, load_graph
 from ...validation.inputs.sources import Source
 from ...validation.options import Options, target_for
+from ..file_names import file_stem
 from ..frame import opening_lines
 from ..python_source import comment, indented
-from ..reproducers import file_stem
 from . import frame
 from .data import DataPrinter
 from .function import FunctionWriter
@@ -49,11 +50,16 @@ def accuracy_files(
 
 
 def accuracy_script(
-    name: str, graph: Graph, options: Options, *, accuracy: Accuracy, data_file: str
+    name: str, graph: Graph, options: Options, *, accuracy: Accuracy, data_file: str, chip: str | None = None
 ) -> tuple[str, bytes]:
-    """The script, and the content of the data file beside it. Raises `NotComputable`."""
+    """The script, and the content of the data file beside it. Raises `NotComputable`.
+
+    With `chip`, it is for that chip's simulator or a card, and never the mock.
+    """
     setup = prepare_goldens(graph, options)
-    target = target_for(graph.program, options)
+    device = target_for(graph.program, options).setup
+    if chip:
+        device = simulator_like(device, chip)
     if any(inputs.graph.mesh != (1, 1) for inputs in setup.functions):
         raise NotComputable("a script compares the values of one chip, and this graph is for a mesh")
 
@@ -83,7 +89,7 @@ def accuracy_script(
         *body,
         "",
         frame.after_functions(
-            functions, library=library, data_file=data_file, tolerance=accuracy.tolerance, setup=target.setup
+            functions, library=library, data_file=data_file, tolerance=accuracy.tolerance, setup=device
         ),
     ]
     return "\n".join(lines), safetensors.numpy.save(printer.arrays)

@@ -76,7 +76,7 @@ class AccuracyAnalysis(Analysis):
             comparison.accuracy,
             notes=(*self._setup.notes, *self._limits(comparison.accuracy)),
             failures=_without_repeats(comparison.failures, outcome),
-            kernel_faults=kernel_faults(kernels, comparison) if kernels else {},
+            kernel_faults=kernel_faults(self.subject, kernels, comparison) if kernels else {},
         )
 
     def _limits(self, accuracy: Accuracy) -> Iterator[str]:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from dataclasses import replace
+
 import numpy as np
 import safetensors.numpy
 
@@ -38,22 +41,24 @@ def kernel_source(subject: Subject, setup: GoldenSetup, simulator: Simulator, ou
     )
 
 
-def kernel_faults(source: KernelSource, comparison: Comparison) -> dict[int, Reproducer]:
+def kernel_faults(subject: Subject, source: KernelSource, comparison: Comparison) -> dict[int, Reproducer]:
     """For each step at which a kernel is at fault, its job as a module and its data."""
-    assert comparison.accuracy.kernels
     steps = {fault.step for fault in source.faults}
     steps.update(blame.step for blame in comparison.accuracy.blames if blame.cause is Cause.DEVICE)
-    own_chip = comparison.accuracy.kernels.chip
-    return {step: _case(result, own_chip) for step, result in source.suspects.items() if step in steps}
+    return {step: _case(subject, result) for step, result in source.suspects.items() if step in steps}
 
 
-def _case(result: KernelResult, own_chip: str) -> Reproducer:
+def _case(subject: Subject, result: KernelResult) -> Reproducer:
     job = result.job
+    program = job.program
+    if math.prod(subject.target.setup.mesh) == 1:
+        # They say which board it is for.
+        program = replace(program, attributes=subject.graph.program.attributes)
     arrays = {f"arg{position}": np.array(array, order="C") for position, array in enumerate(job.arguments)}
     return Reproducer(
         finding=0,
-        text=print_program(job.program),
+        text=print_program(program),
         op_count=len(job.program.functions[0].ops) - 1,
-        chip=result.chip or own_chip,
+        chip=result.chip or subject.target.arch,
         data=safetensors.numpy.save(arrays),
     )
