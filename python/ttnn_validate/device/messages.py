@@ -155,6 +155,7 @@ _COMPILER_ERROR = re.compile(r"(?P<file>[^/\s]+:\d+):\d+: (?:fatal )?error: (?P<
 
 _BACKTRACE = "\nbacktrace:"
 _PROGRAM_NUMBER = re.compile(r" in program \d+")
+_INNER_ASSERTION = re.compile(r"TT_THROW @ \S+?:\d+: tt::exception\s+info:\s+")
 _ASSERTION = re.compile(r"TT_\w+ @ \S+?:\d+: (?P<condition>.*?)(?:\ninfo:\n(?P<info>.*))?\Z", re.DOTALL)
 
 
@@ -220,7 +221,7 @@ def exception_text(error: BaseException) -> str:
     if assertion is None:
         return text or type(error).__name__
     if assertion["info"] and assertion["info"].strip():
-        return assertion["info"].strip()
+        return _INNER_ASSERTION.sub("", assertion["info"]).strip()
     return f"assertion failed: {assertion['condition'].strip()}"
 
 

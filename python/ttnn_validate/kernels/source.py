@@ -97,7 +97,7 @@ class KernelSource:
             self.suspects[node.step] = replace(result, arrays=None)
         if result.fault:
             self.faults.append(result.fault)
-            self._settled[signature] = _Excuse(Reason.FAILS, f"it has an error of the kind {result.fault.kind}")
+            self._settled[signature] = _Excuse(Reason.FAILS, f"its kernel fails ({result.fault.kind})")
         elif result.chip is None:
             self._settled[signature] = _Excuse(Reason.REFUSED, result.refusals)
         if result.chip is None:

@@ -17,8 +17,10 @@ _SHORTEST_ROW = 4 * TILE
 
 def work_of(op: Op) -> int:
     """One unit is one element that is read or written. Arithmetic beyond that is weighed by what it takes."""
-    tensors = [value.type for value in (*op.operands, *op.results) if isinstance(value.type, TensorType)]
-    return sum(map(_elements, tensors)) + _arithmetic(op)
+    operands = [value.type for value in op.operands if isinstance(value.type, TensorType)]
+    results = [value.type for value in op.results if isinstance(value.type, TensorType)]
+    arithmetic = _arithmetic(op, operands, results[0]) if operands and results else 0
+    return sum(map(_elements, operands + results)) + arithmetic
 
 
 def _elements(type: TensorType) -> int:
@@ -27,12 +29,10 @@ def _elements(type: TensorType) -> int:
     return math.prod(type.shape[:-1]) * max(type.shape[-1], _SHORTEST_ROW)
 
 
-def _arithmetic(op: Op) -> int:
+def _arithmetic(op: Op, operands: list[TensorType], result_type: TensorType) -> int:
     traits = traits_of(op.name)
-    if not op.results or not op.operands:
-        return 0
-    result = math.prod(op.results[0].tensor.padded_shape)
-    first = op.operands[0].tensor.padded_shape
+    result = math.prod(result_type.padded_shape)
+    first = operands[0].padded_shape
     window = op.attributes.get("kernel_size", ())
     positions = math.prod(window) if isinstance(window, tuple) else window
     if traits.family is Family.MATMUL:
@@ -43,10 +43,10 @@ def _arithmetic(op: Op) -> int:
     if traits.family is Family.POOL:
         return result * positions // _WINDOW_POSITIONS_FOR_A_UNIT
     if traits.family is Family.ATTENTION:
-        keys = op.operands[1].tensor.padded_shape[-2]
+        keys = operands[1].padded_shape[-2]
         scores = math.prod(first[:-1]) * keys
         return scores + 2 * scores * first[-1] // _PRODUCTS_FOR_A_UNIT
     if traits.index_result == 1:
         # A sorting network.
-        return math.prod(first) * max(first).bit_length() ** 2 // 2
+        return math.prod(first) * max(first, default=1).bit_length() ** 2 // 2
     return 0

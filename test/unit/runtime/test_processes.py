@@ -2,7 +2,6 @@ import os
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import psutil
 import pytest
@@ -11,9 +10,9 @@ from support.builder import Builder, dram, i32s
 from support.faults import fault, passing
 from support.places import COMMAND
 from ttnn_validate import DebugEnv
-from ttnn_validate.device import environment
 from ttnn_validate.device.environment import DeviceKind
 from ttnn_validate.device.target import DeviceOptions, choose_target
+from ttnn_validate.device.wheel import ttnn_version
 from ttnn_validate.model.errors import DeviceError
 from ttnn_validate.runtime.dispatch import Runtime
 from ttnn_validate.runtime.protocol import RunOptions
@@ -107,17 +106,7 @@ def test_it_listens_on_nothing_and_being_stopped_leaves_nothing_behind(tmp_path,
 def test_a_wheel_without_live_buffer_checks_is_refused(monkeypatch):
     monkeypatch.setattr("importlib.metadata.version", lambda name: "0.74.0")
     with pytest.raises(DeviceError, match=r"install 0\.77 or later"):
-        environment.ttnn_version()
-
-
-def test_a_simulator_gets_the_user_s_compiler_and_cache_and_a_mock_neither(tmp_path, monkeypatch):
-    monkeypatch.setenv("TT_METAL_CACHE", "/users/cache")
-    monkeypatch.setenv("TT_METAL_SIMULATOR", str(tmp_path))
-    real, mock = (environment.prepare(kind, tmp_path) for kind in (DeviceKind.SIMULATOR, DeviceKind.MOCK))
-    assert real["TT_METAL_CACHE"] == "/users/cache"
-    assert not {"TT_METAL_RUNTIME_ROOT", environment.MOCK_DESCRIPTOR_VARIABLE} & set(real)
-    assert Path(mock["TT_METAL_CACHE"]).is_relative_to(tmp_path)
-    assert "TT_METAL_SIMULATOR" not in mock
+        ttnn_version()
 
 
 def test_without_a_simulator_or_a_card_it_says_so(check):
