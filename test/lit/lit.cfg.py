@@ -24,6 +24,7 @@ config.test_exec_root = str(output)
 others = [folder for folder in os.get_exec_path() if not shutil.which("ttmlir-opt", path=folder)]
 path = os.pathsep.join(map(str, [root / "tools", here / "Inputs" / "bin", Path(sys.executable).parent, *others]))
 config.environment.update(PATH=path, XDG_CACHE_HOME=str(output / "cache"), TTNN_VALIDATE_RAISE="1")
+config.environment["XDG_DATA_HOME"] = str(output / "data")
 
 config.substitutions += [
     ("FileCheck", "filecheck"),
