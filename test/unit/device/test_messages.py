@@ -6,7 +6,6 @@ import pytest
 
 from support.recorder import RECORDED, record_exceptions, record_messages
 from ttnn_validate.device import messages
-from ttnn_validate.device.environment import OLDEST_TTNN
 from ttnn_validate.device.messages import (
     BroadcastLimit,
     Clash,
@@ -17,6 +16,7 @@ from ttnn_validate.device.messages import (
     Shortage,
     UnevenBlocks,
 )
+from ttnn_validate.device.wheel import OLDEST_TTNN
 from ttnn_validate.model.types import Buffer
 
 OLDEST = "0.77.0"
