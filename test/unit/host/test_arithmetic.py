@@ -105,3 +105,20 @@ def test_conv3d_is_emulated_with_the_config_that_the_runtime_passes(dtype):
     default = emulated(geometry)
     assert np.array_equal(default, emulated(f"{geometry}, compute_config = {config(fp32=True)}"))
     assert not np.array_equal(default, emulated(f"{geometry}, compute_config = {config(fp32=False)}"))
+
+
+@pytest.mark.parametrize("rows", [32, 1 << 16])
+def test_an_index_from_a_float32_matmul_loses_its_last_bit(rows):
+    """Blackhole's simulator gives these values. The operands pass the ports whole."""
+    pairs = np.resize(np.float32([[15, 17], [16, 17], [31, 17], [31, 18]]), (rows, 2))
+    op = f"ttnn.matmul(a, b) {{compute_config = {config(fp32=True)}}} : {rows}x1xf32"
+    emulated, exact = both(op, pairs, np.float32([[128], [1]]), dtype="f32")
+    assert exact[-4:, 0].tolist() == [1937, 2065, 3985, 3986]
+    assert emulated[-4:, 0].tolist() == [1937, 2066, 3986, 3986]
+
+
+def test_a_float32_sum_is_exact_only_with_a_float32_accumulator():
+    x = np.float32([[4901, 2503, 907]])
+    total = "ttnn.sum(a) {{dim_arg = [1], compute_config = {}}} : 1xf32"
+    assert both(total.format(config(fp32=True)), x, dtype="f32")[0] == 8311
+    assert both(total.format(config(fp32=False)), x, dtype="f32")[0] != 8311

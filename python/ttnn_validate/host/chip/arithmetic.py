@@ -13,6 +13,7 @@ from ..exact import Array, Exact, Ints
 from . import approximate
 from .compute import block_tiles, compute_of, weights_dtype
 from .formats import BF16_BITS, cut, nearest_away, round_away, stored, unit
+from .groups import aligned_product, alignment_shows
 from .product import ALIGNED_BITS, NARROW, PASSES, STEP, WIDE, Summation, parts
 
 _PACKER_BLOCKS = 3
@@ -60,7 +61,8 @@ class Chip(Exact):
         return self._in_blocks(patches, weights, block=tiles_in_a_row * TILE, spills=spills)
 
     def sum(self, x: Array, axes: Ints, scale: float = 1.0) -> Array:
-        if x.dtype.kind != "f" or not x.size:
+        is_on_the_vector_unit = self._float32_accumulator and self._op.operands[0].tensor.dtype is DType.F32
+        if x.dtype.kind != "f" or not x.size or is_on_the_vector_unit:
             return super().sum(x, axes, scale)
         for axis in reversed(axes):
             factor = scale if axis == axes[0] else 1.0
@@ -119,13 +121,18 @@ class Chip(Exact):
     ) -> Array:
         """`start + wide @ narrow` in the op's accumulator. `Summation` says what `chunk` and `block` are."""
         if self._float32_accumulator or not wide.size or not narrow.size:
-            product = self._by_passes(super().matmul, wide, narrow)
+            product = self._float32_product(wide, narrow)
             return product if start is None else product + start
         # Numba is slow to import.
         from .kernel import fast_product
 
         summation = Summation(self._compute.passes, chunk=chunk, block=block)
         return fast_product(wide, narrow, summation, start=start)
+
+    def _float32_product(self, wide: Array, narrow: Array) -> Array:
+        if wide.size and narrow.size and alignment_shows(wide, narrow, in_float32=self._result is DType.F32):
+            return aligned_product(wide, narrow, self._compute.passes)
+        return self._by_passes(super().matmul, wide, narrow)
 
     def _in_blocks(self, a: Array, b: Array, *, block: int, spills: bool) -> Array:
         """`a @ b`, in blocks of the inner dimension. With `spills`, each partial sum takes the result's format."""
