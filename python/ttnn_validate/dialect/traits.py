@@ -22,6 +22,9 @@ _ALL_BUT_FIRST = slice(1, None)
 _EMBEDDING_ROWS = Lookup(indices=0, table=1, axis=-2, merges_leading_axes=True)
 _ALONG_ITS_AXIS = Lookup(indices=1, table=0)
 _PAGES_OF_KEYS = Lookup(indices=3, table=1, axis=0)
+_PAGED_DECODE_LOOKUPS = (_PAGES_OF_KEYS, Lookup(indices=5, table=1, axis=2, page_table=3))
+_EXPERTS_IN_ROWS = Lookup(indices=1, table=2, axis=-2)
+_EXPERTS_IN_COLUMNS = Lookup(indices=1, table=3, axis=-1)
 
 _MATMUL_COMPUTE = Compute("hifi2", math_approx_mode=False, packer_l1_acc=True)
 _CONVOLUTION_COMPUTE = Compute("hifi4", math_approx_mode=False)
@@ -52,12 +55,13 @@ _pool = partial(_one_to_one, family=Family.POOL, told_its_geometry=True)
 _ranking = partial(_one_to_one, axis_attribute="dim", in_ttir=True)
 _sorting = partial(_ranking, results=2, picks_from=_FIRST, index_result=1, ranked_result=1)
 _attention = partial(Traits, family=Family.ATTENTION, default_compute=_ATTENTION_COMPUTE)
+_routing = partial(Traits, spans_chips=True, in_ttir=True)
 _cache_write = partial(Traits, results=0, written_operands=(0,), in_ttir=True)
 
 _TTNN = {
     # Creation.
     "arange get_device": _from_nothing(),
-    "rand": _from_nothing(is_random=True),
+    "rand": _from_nothing(is_random=True, in_ttir=True),
     "constant full ones zeros": _fill(uploads_result=True),
     "empty": _fill(),
     # Element by element.
@@ -80,7 +84,7 @@ _TTNN = {
     "gelu_bw": Traits(operands=(2, 2), broadcasts=True, attribute_defaults={"approximate": "none"}),
     "clamp_tensor": Traits(operands=(3, 3), broadcasts=True, shifts_or_clamps=True, in_ttir=True),
     "where": Traits(operands=(3, 3), broadcasts=True, picks_from=_ALL_BUT_FIRST),
-    "dropout": _one_to_one(attribute_defaults={"prob": 0.0, "scale": 1.0, "seed": 0}, is_random=True),
+    "dropout": _one_to_one(attribute_defaults={"prob": 0.0, "scale": 1.0, "seed": 0}, is_random=True, in_ttir=True),
     "dequantize quantize": Traits(operands=(3, 3)),
     "requantize": Traits(operands=(5, 5)),
     # Storage.
@@ -123,7 +127,7 @@ _TTNN = {
     "argmax": _ranking(index_result=0, ranked_result=0),
     "sort": _sorting(),
     "topk": _sorting(attribute_defaults={"sorted": False}),
-    "sampling": Traits(operands=(5, 5), is_random=True),
+    "sampling": Traits(operands=(5, 5), is_random=True, in_ttir=True),
     # Matrix products.
     "linear": _matmul(operands=(2, 3), takes_matmul_config=True),
     "matmul": _matmul(operands=(2, 2), takes_matmul_config=True),
@@ -164,12 +168,12 @@ _TTNN = {
     "scaled_dot_product_attention_decode": _attention(
         operands=(3, 6), cache_lookups=(Lookup(indices=4, table=1, axis=2),), in_ttir=True
     ),
-    "paged_scaled_dot_product_attention_decode": _attention(
-        operands=(4, 7), cache_lookups=(_PAGES_OF_KEYS, Lookup(indices=5, table=1, axis=2, page_table=3))
-    ),
+    "paged_scaled_dot_product_attention_decode": _attention(operands=(4, 7), cache_lookups=_PAGED_DECODE_LOOKUPS),
     "chunked_scaled_dot_product_attention": _attention(operands=(5, 5), cache_lookups=(_PAGES_OF_KEYS,), in_ttir=True),
-    "flash_mla_prefill": Traits(operands=(2, 4)),
-    "paged_flash_multi_latent_attention_decode": Traits(operands=(3, 7)),
+    "flash_mla_prefill": _attention(operands=(2, 4)),
+    "paged_flash_multi_latent_attention_decode": _attention(
+        operands=(3, 7), cache_lookups=_PAGED_DECODE_LOOKUPS, in_ttir=True
+    ),
     "indexer_score_dsa": Traits(operands=(3, 3), attribute_defaults={"chunk_start_idx": 0}),
     "concatenate_heads nlp_concat_heads nlp_concat_heads_decode": _one_to_one(),
     "nlp_create_qkv_heads_decode split_query_key_value_and_split_heads": Traits(operands=(1, 2), results=3),
@@ -200,14 +204,19 @@ _TTNN = {
     "reset_global_semaphore": _one_to_one(results=0, writes_from_host=True),
     # Mixtures of experts.
     "topk_router_gpt": Traits(operands=(3, 3), results=2, ranked_result=0, in_ttir=True),
-    "all_to_all_dispatch moe_expert_token_remap": Traits(operands=(3, 3), results=2, spans_chips=True),
-    "all_to_all_dispatch_metadata": Traits(operands=(4, 8), results=3, spans_chips=True),
-    "all_to_all_combine": Traits(operands=(3, 3), attribute_defaults={"output_shard_dim": 2}, spans_chips=True),
+    "all_to_all_dispatch": _routing(operands=(3, 3), results=2, lookup=_EXPERTS_IN_ROWS),
+    "moe_expert_token_remap": _routing(operands=(3, 3), results=2, lookup=Lookup(indices=2, table=1, axis=-2)),
+    "all_to_all_dispatch_metadata": _routing(operands=(4, 8), results=3, lookup=_EXPERTS_IN_COLUMNS),
+    "all_to_all_combine": _routing(
+        operands=(3, 3), attribute_defaults={"output_shard_dim": 2}, lookup=_EXPERTS_IN_ROWS
+    ),
+    "moe_compute": _routing(
+        operands=(6, 8), attribute_defaults={"activation_function": "silu"}, lookup=_EXPERTS_IN_COLUMNS
+    ),
     "selective_reduce_combine": Traits(operands=(4, 4), spans_chips=True),
-    "moe_compute": Traits(operands=(6, 8), attribute_defaults={"activation_function": "silu"}, spans_chips=True),
     "moe_gpt": Traits(operands=(6, 6), results=5, spans_chips=True),
-    "prepare_moe_compute_w0_w1_weights": Traits(operands=(2, 4)),
-    "prepare_moe_compute_w2_weights": Traits(operands=(1, 2)),
+    "prepare_moe_compute_w0_w1_weights": Traits(operands=(2, 4), packs_experts=True),
+    "prepare_moe_compute_w2_weights": Traits(operands=(1, 2), packs_experts=True),
     # Traces.
     "begin_trace_capture end_trace_capture execute_trace": Traits(family=Family.TRACE),
     "capture_or_execute_trace": Traits(family=Family.TRACE, bound_to_operand_memory=True, never_traced=True),
@@ -284,6 +293,11 @@ def attribute_of(op: Op, name: str) -> Any:
     """An attribute's value, or else its default in the table, or else None."""
     default = traits_of(op.name).attribute_defaults.get(name)
     return op.attributes.get(name, default)
+
+
+def is_drawing(op: Op) -> bool:
+    """Whether its result depends on random numbers. That of a dropout which drops nothing does not."""
+    return traits_of(op.name).is_random and attribute_of(op, "prob") != 0
 
 
 def written_positions(op: Op) -> list[int]:

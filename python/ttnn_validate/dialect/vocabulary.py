@@ -117,6 +117,8 @@ class Traits:
     """It may have no finite result unless its first operand is positive."""
     shifts_or_clamps: bool = False
     """With constants for its other operands, it only shifts or bounds a tensor's values."""
+    packs_experts: bool = False
+    """It puts the weights of experts in an order of TT-NN's own, and rounds them on the host."""
     is_random: bool = False
     """It draws random numbers, and the chip draws others than the host."""
 
@@ -172,6 +174,7 @@ SHARED_WITH_TTIR = (
     "takes_truth",
     "needs_positive_input",
     "shifts_or_clamps",
+    "is_random",
     "lookup",
     "cache_lookups",
     "ranked_result",

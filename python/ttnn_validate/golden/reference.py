@@ -9,6 +9,7 @@ from ..host.dataflow import Dataflow
 from ..host.exact import Array, NotComputable
 from ..host.interpreter import Interpreter, Live
 from ..host.node import Node
+from ..ir.stages import require_ttir
 from ..model.errors import InputError
 from ..model.program import Program
 from ..model.scheduler import make_schedule
@@ -37,8 +38,11 @@ class ExactRun:
     """The ops that the host cannot evaluate, each with the reason."""
 
 
-def matching_functions(graphs: Sequence[Dataflow], reference: Reference) -> list[Dataflow | None]:
+def matching_functions(
+    graphs: Sequence[Dataflow], reference: Reference, *, draws: bool = False
+) -> list[Dataflow | None]:
     """For each function, the reference's of that name. Raises `InputError` if they cannot be the same function."""
+    _require_ttir_or_later(reference)
     schedule = make_schedule(reference.program)
     entries = {entry.function.name: entry for entry in schedule.entries}
     if len(graphs) == len(schedule.entries) == 1:
@@ -48,7 +52,7 @@ def matching_functions(graphs: Sequence[Dataflow], reference: Reference) -> list
     found: list[Dataflow | None] = []
     for graph in graphs:
         entry = entries.get(graph.entry.function.name)
-        found.append(Dataflow(reference.program, schedule, entry) if entry else None)
+        found.append(Dataflow(reference.program, schedule, entry, draws=draws) if entry else None)
     if not any(found):
         raise InputError(f"{reference.origin}: it defines no function @{graphs[0].entry.function.name}")
 
@@ -60,6 +64,13 @@ def matching_functions(graphs: Sequence[Dataflow], reference: Reference) -> list
             raise InputError(f"{reference.origin}: its @{match.entry.function.name} is another function: {difference}")
         _align_written_arguments(graph, match)
     return found
+
+
+def _require_ttir_or_later(reference: Reference) -> None:
+    try:
+        require_ttir({op.name for op in reference.program.ops()})
+    except InputError as error:
+        raise InputError(f"{reference.origin}: {error}") from None
 
 
 def _signature_difference(lowered: Dataflow, reference: Dataflow) -> str | None:

@@ -9,10 +9,12 @@ from typing import Any
 
 from ..host.dataflow import Dataflow
 from ..model.accuracy import GoldenOrigin
+from ..model.call_graph import named_symbols
 from ..model.chips import WORMHOLE
 from ..model.errors import InputError
 from ..model.program import Program
 from ..model.schedule import Schedule
+from ..model.scheduler import STRUCTURAL_OPS
 from ..model.wording import counted
 from .arrays import Arrays, Stored, embedded_arrays, read_arrays
 from .goldens import GoldensByValue, UnusableGolden, assign_goldens
@@ -32,6 +34,8 @@ class GoldenRequest:
     reference: Reference | None = None
     seed: int = 0
     init: str = "randn"
+    reads_device: bool = False
+    """The values to judge will be a device's."""
 
 
 @dataclass
@@ -64,9 +68,18 @@ class GoldenSetup:
 
 def prepare(program: Program, schedule: Schedule, sources: GoldenRequest, arch: str = WORMHOLE) -> GoldenSetup:
     """Resolves a request. Raises `InputError` for a file that cannot be read, or is for another graph."""
-    graphs = [Dataflow(program, schedule, entry, arch) for entry in schedule.entries]
-    setup = GoldenSetup(schedule, sources, goldens=[{} for _ in graphs])
     embedded_inputs, embedded_goldens = _embedded_inputs_and_goldens(program)
+    replaces_embedded_inputs = sources.inputs is not None and bool(embedded_inputs.items)
+    uses_embedded_goldens = bool(embedded_goldens.items) and not replaces_embedded_inputs
+    # Whoever made a golden drew other random numbers, and so does a device.
+    draws = sources.golden is None and not uses_embedded_goldens and not sources.reads_device
+
+    left_out = _called_out_of_sight(schedule)
+    entries = [entry for entry in schedule.entries if entry.function.name not in left_out]
+    graphs = [Dataflow(program, schedule, entry, arch, draws=draws) for entry in entries]
+    setup = GoldenSetup(schedule, sources, goldens=[{} for _ in graphs])
+    for name, caller in left_out.items():
+        setup.notes.append(f"the values of @{name} were not compared: only '{caller}' calls it, with unknown operands")
 
     if sources.golden is not None:
         arrays = read_arrays(sources.golden)
@@ -77,14 +90,15 @@ def prepare(program: Program, schedule: Schedule, sources: GoldenRequest, arch: 
     input_arrays = embedded_inputs if sources.inputs is None else read_arrays(sources.inputs)
     given = _assign_and_note_inputs(graphs, input_arrays, setup)
 
-    replaces_embedded_inputs = sources.inputs is not None and bool(embedded_inputs.items)
-    if not replaces_embedded_inputs:
+    if uses_embedded_goldens:
         unusable = assign_goldens(graphs, embedded_goldens, source=GoldenOrigin.EMBEDDED, into=setup.goldens)
         setup.unusable_goldens += unusable
     elif embedded_goldens.items:
         setup.notes.append("the binary's goldens are for its own inputs, so they were not used")
 
-    references = matching_functions(graphs, sources.reference) if sources.reference else [None] * len(graphs)
+    references: Sequence[Dataflow | None] = [None] * len(graphs)
+    if sources.reference:
+        references = matching_functions(graphs, sources.reference, draws=draws)
     for index, graph in enumerate(graphs):
         inputs = Inputs(
             graph=graph,
@@ -96,6 +110,22 @@ def prepare(program: Program, schedule: Schedule, sources: GoldenRequest, arch: 
         )
         setup.functions.append(inputs)
     return setup
+
+
+def _called_out_of_sight(schedule: Schedule) -> dict[str, str]:
+    """The private entry functions that an op calls in a way that is not followed, each with that op's name.
+
+    Such a function, a loop's body for one, gets state that made-up arguments do not resemble.
+    """
+    private = {entry.function.name for entry in schedule.entries if not entry.function.public}
+    if not private:
+        return {}
+    callers = {}
+    for step in schedule.steps:
+        if step.op.name not in STRUCTURAL_OPS:
+            callers.update(dict.fromkeys(private & named_symbols(step.op), step.op.name))
+    # Functions that only name each other have no other caller to wait for.
+    return callers if len(callers) < len(schedule.entries) else {}
 
 
 def _embedded_inputs_and_goldens(program: Program) -> tuple[Arrays, Arrays]:

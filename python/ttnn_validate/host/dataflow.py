@@ -10,28 +10,30 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from ..dialect.mesh import host_mesh
-from ..dialect.traits import traits_of
+from ..dialect.traits import is_drawing, traits_of
 from ..dialect.vocabulary import Family
 from ..model.chips import WORMHOLE
 from ..model.program import Program
 from ..model.schedule import Entry, Schedule
 from .node import Node
 from .node_builder import NodeBuilder
+from .notes import with_draws, with_obstacles
 from .semantics import OpRole
 
 
 class Dataflow:
     """The nodes and values of one entry function, and the ways to walk them."""
 
-    def __init__(self, program: Program, schedule: Schedule, entry: Entry, arch: str = WORMHOLE) -> None:
+    def __init__(
+        self, program: Program, schedule: Schedule, entry: Entry, arch: str = WORMHOLE, *, draws: bool = False
+    ) -> None:
+        """With `draws`, the host draws the numbers of random ops. Those are not the numbers that anyone else draws."""
         self.entry = entry
         self.arch = arch
         """The chip whose arithmetic an emulation follows."""
         self.mesh = host_mesh(program)
         builder = NodeBuilder(program, schedule)
         held = builder.add_entry(entry)
-        self.nodes = builder.nodes
-        """In execution order."""
         self.types = builder.types
         """The type of each value."""
         self.cpu_results = builder.cpu_results
@@ -45,6 +47,10 @@ class Dataflow:
         """The positions of the arguments that are written in place."""
         self.output_arguments = [at for at in self.updated if self.final_arguments[at] not in self.results]
         """The positions of the arguments that count as outputs. Pairing with a reference may change them."""
+        self.nodes = list(with_obstacles(builder.nodes))
+        """In execution order."""
+        if draws:
+            self.nodes = list(with_draws(self.nodes, self.types, (*self.results, *self.final_arguments)))
         self.producers = {value: node for node in self.nodes for value in node.outputs}
 
     @property
@@ -71,9 +77,19 @@ class Dataflow:
         """The weights that TT-NN has put in an order of its own."""
         found: set[int] = set()
         for node in self.nodes:
-            prepares = traits_of(node.op.name).family is Family.WEIGHT_PREPARATION
+            traits = traits_of(node.op.name)
+            prepares = traits.family is Family.WEIGHT_PREPARATION or traits.packs_experts
             passes_one_on = node.role is OpRole.STORE and not found.isdisjoint(node.inputs)
             if prepares or passes_one_on:
+                found.update(node.outputs)
+        return found
+
+    @cached_property
+    def drawn(self) -> set[int]:
+        """The values that depend on random numbers, which a device draws differently."""
+        found: set[int] = set()
+        for node in self.nodes:
+            if is_drawing(node.op) or not found.isdisjoint(node.inputs):
                 found.update(node.outputs)
         return found
 

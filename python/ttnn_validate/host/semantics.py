@@ -27,7 +27,7 @@ class Semantics:
     """It never changes an operand. It returns the results, and then the new value of each operand that is written."""
     role: OpRole = OpRole.COMPUTE
     ignores: tuple[str, ...] = ()
-    """Attributes that do not bear on the values. `*` stands for all."""
+    """Attributes that do not bear on the values. A test holds the reason for each."""
     collective: bool = False
     """The function takes and returns all chips' values, along two leading axes."""
 
@@ -38,6 +38,10 @@ def moves(function: Callable[..., Any], *ignores: str) -> Semantics:
 
 def computes(function: Callable[..., Any], *ignores: str) -> Semantics:
     return Semantics(function, ignores=ignores)
+
+
+def collective(function: Callable[..., Any], *ignores: str, role: OpRole = OpRole.COMPUTE) -> Semantics:
+    return Semantics(function, role, ignores=("num_links", "sub_device_id", "topology", *ignores), collective=True)
 
 
 def in_both(table: dict[str, Semantics]) -> dict[str, Semantics]:

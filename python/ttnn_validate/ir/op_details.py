@@ -19,6 +19,7 @@ CONTAINERS = frozenset({"builtin.module", "ttcore.device_module", "ttcore.cpu_mo
 """The ops that hold functions."""
 
 _RESOURCE = re.compile(r"dense_resource<([^>]*)>")
+_SYMBOL = re.compile(r'@[A-Za-z_][\w$.]*|@"[^"\\\n]*"')
 _TEXT_POSITION = re.compile(r'loc\("-":(\d+):(\d+)\)')
 _WRITTEN_POSITION = re.compile(r'"-"\s*:\s*(\d+)\s*:\s*(\d+)')
 
@@ -57,6 +58,9 @@ class OpDetails:
         if op.name not in CONTAINERS and len(op.regions):
             # Regions are not modelled. As an attribute that nothing consumes, they cannot pass unnoticed.
             listed += (("regions", str(len(op.regions))),)
+            symbols = dict.fromkeys(_SYMBOL.findall(op.get_asm(use_local_scope=True, assume_verified=True)))
+            if symbols:
+                listed += (("regions.symbols", f"[{', '.join(symbols)}]"),)
         if not written and not listed:
             return NO_ATTRIBUTES
         return self._attributes[written, listed]

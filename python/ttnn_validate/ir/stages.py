@@ -5,14 +5,13 @@ from types import MappingProxyType
 
 from ..model.errors import TranslationError
 
+_FROM_VHLO = "stablehlo-opt --vhlo-legalize-to-stablehlo | "
+_TO_TTIR = "ttmlir-opt --stablehlo-to-ttir-pipeline"
 _TO_TTNN = "--ttir-to-ttnn-backend-pipeline"
+_BEFORE_TTIR = MappingProxyType({"vhlo": ("VHLO", _FROM_VHLO + _TO_TTIR), "stablehlo": ("StableHLO", _TO_TTIR)})
 _STAGES = MappingProxyType(
     {
-        "vhlo": (
-            "VHLO",
-            f"stablehlo-opt --vhlo-legalize-to-stablehlo | ttmlir-opt --stablehlo-to-ttir-pipeline {_TO_TTNN}",
-        ),
-        "stablehlo": ("StableHLO", f"ttmlir-opt --stablehlo-to-ttir-pipeline {_TO_TTNN}"),
+        **{prefix: (dialect, f"{command} {_TO_TTNN}") for prefix, (dialect, command) in _BEFORE_TTIR.items()},
         "ttir": ("TTIR", f"ttmlir-opt {_TO_TTNN}"),
     }
 )
@@ -41,3 +40,13 @@ def require_ttnn(op_names: Collection[str], may_be_empty: bool = False) -> None:
     if others:
         message += f"; its ops are from {others}"
     raise TranslationError(message)
+
+
+def require_ttir(op_names: Collection[str]) -> None:
+    """Refuses, as a reference, a module from before TTIR."""
+    dialects = {name.partition(".")[0] for name in op_names}
+    if "ttir" in dialects or "ttnn" in dialects:
+        return
+    for prefix, (dialect, command) in _BEFORE_TTIR.items():
+        if prefix in dialects:
+            raise TranslationError(f"this is {dialect}, and a reference is TTIR or TTNN; lower it first: {command}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from types import MappingProxyType
 
-from .attributes import Symbol
+from .attributes import Struct, Symbol
 from .errors import TranslationError
 from .limits import MAX_NESTING
 from .program import Function, Op, Program
@@ -91,6 +91,21 @@ def named_functions(program: Program, names: Sequence[str]) -> list[Function] | 
     if not names:
         return None
     return [function for function in program.functions if function.name in names and function.ops]
+
+
+def named_symbols(op: Op) -> set[str]:
+    """The functions and globals that any of the op's attributes names."""
+    found = set()
+    waiting = list(op.attributes.values())
+    while waiting:
+        match waiting.pop():
+            case Symbol(name=name):
+                found.add(name)
+            case tuple() as items:
+                waiting += items
+            case Struct(args=args, fields=fields):
+                waiting += [*args, *fields.values()]
+    return found
 
 
 def runs_on_device(function: Function) -> bool:

@@ -142,7 +142,10 @@ def test_a_handler_is_loaded_by_name(folder):
 
 def test_list_ops_says_why_an_op_is_not_covered():
     rows = {line.split()[0]: line.split()[1:] for line in run("--list-ops").stdout.splitlines()}
-    assert rows["ttnn.matmul"][0] == "yes"
+    assert rows["op"] == ["covered", "values", "remark"]
+    assert rows["ttnn.matmul"] == ["yes", "yes"]
+    assert rows["ttnn.generic"][:2] == ["yes", "no"]
+    assert rows["ttnn.deallocate"] == ["yes", "-"]
     assert rows["ttnn.adamw"][0] == "no" and len(rows["ttnn.adamw"]) > 1
 
 

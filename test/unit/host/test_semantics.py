@@ -46,6 +46,8 @@ EXAMPLES = [
     (f"ttir.max_pool2d_with_indices(a) {{{WINDOW}}} : 4xf32, 4xi32", [-IMAGE], [[0, -2, -6, -8], [0, 2, 6, 8]]),
     (f"ttir.avg_pool2d(a) {{{WINDOW}}} : 4xf32", [IMAGE], [2, 3.5, 6.5, 8]),
     ('ttnn.upsample(a) {mode = "bilinear"} : 1x1x4x1xf32', [[[[[0.0], [4.0]]]]], [[[[0], [1], [3], [4]]]]),
+    ('ttir.rearrange(a) {pattern = "h w -> (w h)"} : 6xf32', [GRID], [0, 3, 1, 4, 2, 5]),
+    ('ttir.rearrange(a) {pattern = "(h w) -> w h"} : 3x2xi32', [range(6)], [[0, 3], [1, 4], [2, 5]]),
     ("ttnn.concatenate_heads(a) : 1x2x2xi32", [[[[[1], [2]], [[3], [4]]]]], [[[1, 3], [2, 4]]]),
 ]
 
@@ -53,6 +55,18 @@ EXAMPLES = [
 @pytest.mark.parametrize(("op", "operands", "expected"), EXAMPLES, ids=[op.split("(")[0] for op, _, _ in EXAMPLES])
 def test_example(op, operands, expected):
     np.testing.assert_array_equal(one_op(op, *operands), expected)
+
+
+def test_ttir_quantizes_by_the_scales_in_its_types():
+    text = module(
+        {"x": "2x2xf32"},
+        "q = ttir.quantize(x) : 2x2x!quant.uniform<i8:f32:1,{0.5:3,2.0:-1}>",
+        "r = ttir.requantize(q) : 2x2x!quant.uniform<i32:f32,0.25:10>",
+        "y = ttir.dequantize(r) : 2x2xf32",
+        returns=["q", "r", "y"],
+    )
+    results = [array.tolist() for array in evaluate(text, [[1.1, 4.2], [99.0, -6.0]])]
+    assert results == [[[5, 1], [127, -4]], [[14, 26], [258, -14]], [[1, 4], [62, -6]]]
 
 
 def test_error_functions():
@@ -146,7 +160,7 @@ def test_what_is_not_known_is_not_guessed(op, reason):
 @pytest.mark.parametrize("case", [c for c in (*one_chip.CASES, *older.ONE_CHIP) if c.name in SEMANTICS], ids=str)
 def test_every_form_that_runs_on_the_mock_is_evaluated(case):
     reasons = [failure.message for failure in comparison(case.function("main", "1x1")).failures]
-    assert not [reason for reason in reasons if "random" not in reason and "prepared" not in reason]
+    assert not [reason for reason in reasons if "temperature" not in reason and "prepared" not in reason]
 
 
 def test_a_weight_is_made_when_it_is_needed_and_freed_after():

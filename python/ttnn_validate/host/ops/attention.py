@@ -117,9 +117,9 @@ def paged_decode_attention(
 
 
 def ttir_paged_decode_attention(
-    query: Array, key: Array, value: Array, pages: Array, output: Array, *rest: Array | None, **options: Any
+    query: Array, key: Array, value: Array, pages: Array, *output_and_rest: Array | None, **options: Any
 ) -> Any:
-    return paged_decode_attention(query, key, value, pages, *rest, **options)
+    return paged_decode_attention(query, key, value, pages, *output_and_rest[1:], **options)
 
 
 def chunked_attention(
@@ -130,6 +130,11 @@ def chunked_attention(
     positions = int(start.flat[0]) + np.arange(query.shape[-2])
     bias = visibility(positions, key.shape[-2], causal=True, window=None)
     return attend(query, key, value, bias=bias, sink=None, scale=scale, math=math)
+
+
+def ttir_chunked_attention(*operands_and_output: Array, scale: float | None = None) -> Any:
+    query, key, value, pages, start, *_ = operands_and_output
+    return chunked_attention(query, key, value, pages, start, scale=scale)
 
 
 def concatenate_heads(x: Array) -> Any:
@@ -182,14 +187,15 @@ SEMANTICS = MappingProxyType(
     {
         **in_both(
             {
-                "chunked_scaled_dot_product_attention": computes(chunked_attention),
                 "concatenate_heads": moves(concatenate_heads),
                 "scaled_dot_product_attention_decode": computes(decode_attention),
                 "split_query_key_value_and_split_heads": moves(split_heads),
             }
         ),
+        "ttir.chunked_scaled_dot_product_attention": computes(ttir_chunked_attention),
         "ttir.paged_scaled_dot_product_attention_decode": computes(ttir_paged_decode_attention),
         "ttir.scaled_dot_product_attention": computes(attention),
+        "ttnn.chunked_scaled_dot_product_attention": computes(chunked_attention),
         "ttnn.nlp_concat_heads": moves(concatenate_heads),
         "ttnn.nlp_concat_heads_decode": moves(concatenate_decode_heads),
         "ttnn.nlp_create_qkv_heads_decode": moves(split_decode_heads, "overlap_qk_coregrid"),

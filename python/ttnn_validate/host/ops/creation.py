@@ -9,8 +9,8 @@ import numpy as np
 
 from ...dialect.traits import ops_in
 from ...dialect.vocabulary import Family
-from ..exact import Array, Ints, NotComputable
-from ..semantics import OpRole, Semantics, in_both
+from ..exact import Array, Ints
+from ..semantics import OpRole, Semantics, in_both, moves
 
 
 def full(*, shape: Ints, fill_value: float = 0) -> Any:
@@ -44,12 +44,13 @@ def dimension_size(x: Array, *, dimension: int) -> Any:
     return np.asarray(x.shape[dimension])
 
 
-def random_values() -> Any:
-    raise NotComputable("its values are random")
-
-
 def same(*values: Array) -> Any:
     return values[0] if len(values) == 1 else values
+
+
+def transposed_filter(weight: Array, *, mirror_kernel: bool = True) -> Any:
+    """The host's transposed convolution mirrors every filter. Mirroring one here as well leaves it as it was."""
+    return weight if mirror_kernel else weight[..., ::-1, ::-1]
 
 
 def overwrite(source: Array, destination: Array) -> Any:
@@ -67,6 +68,12 @@ _STORAGE = (
 _MARKERS = ("debug.annotate", "debug.region_end", "debug.region_start")
 _PREPARATIONS = ops_in(Family.WEIGHT_PREPARATION)
 """Their results are in an order of TT-NN's own. On the host they keep the shape that they came with."""
+_FOR_THE_ORDER = (
+    *("alignment", "batch_size", "c_in_block", "dilation", "groups", "has_bias", "in_channels", "input_dtype"),
+    *("input_height", "input_memory_config", "input_tensor_layout", "input_width", "kernel_size", "out_channels"),
+    *("output_padding", "padding", "stride", "weights_format"),
+)
+"""These describe the convolution, which reads the weights back by its own attributes."""
 
 SEMANTICS = MappingProxyType(
     {
@@ -77,12 +84,13 @@ SEMANTICS = MappingProxyType(
                 "empty": Semantics(uninitialized, OpRole.CREATE),
                 "full": Semantics(full, OpRole.CREATE),
                 "ones": Semantics(ones, OpRole.CREATE),
-                "rand": Semantics(random_values, OpRole.CREATE, ignores=("*",)),
                 "zeros": Semantics(full, OpRole.CREATE),
             }
         ),
         **dict.fromkeys(_STORAGE, Semantics(same, OpRole.STORE, ignores=("conservative_folding",))),
-        **dict.fromkeys([*_PREPARATIONS, *_MARKERS], Semantics(same, OpRole.STORE, ignores=("*",))),
+        **dict.fromkeys(_MARKERS, Semantics(same, OpRole.STORE, ignores=("annotation", "region_id"))),
+        **dict.fromkeys(_PREPARATIONS, Semantics(same, OpRole.STORE, ignores=_FOR_THE_ORDER)),
+        "ttnn.prepare_conv_transpose2d_weights": moves(transposed_filter, *_FOR_THE_ORDER),
         "ttir.get_dimension_size": Semantics(dimension_size),
         "ttnn.copy": Semantics(overwrite, OpRole.STORE),
         "ttnn.write_tensor": Semantics(overwrite, OpRole.STORE, ignores=("blocking", "cq_id")),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from types import MappingProxyType
 from typing import Any
 
@@ -23,6 +24,26 @@ def permute(x: Array, *, permutation: Ints) -> Any:
 
 def transpose(x: Array, *, dim0: int, dim1: int) -> Any:
     return x.swapaxes(dim0, dim1)
+
+
+def rearrange(x: Array, *, pattern: str, shape: Ints) -> Any:
+    """Follows a pattern such as `b (h w) c -> b c h w`. The two shapes must settle the size of every axis."""
+    before, after = (axis_groups(side) for side in pattern.split("->"))
+    groups = list(zip(before + after, x.shape + shape, strict=True))
+    names = [name for group in before for name in group]
+    sizes: dict[str, int] = {}
+    for _ in names:
+        for group, size in groups:
+            unknown = [name for name in group if name not in sizes]
+            if len(unknown) == 1:
+                sizes[unknown[0]] = size // int(np.prod([sizes.get(name, 1) for name in group]))
+    order = [names.index(name) for group in after for name in group]
+    return x.reshape([sizes[name] for name in names]).transpose(order)
+
+
+def axis_groups(side: str) -> list[list[str]]:
+    """For each dimension on one side of a pattern, the names of the axes that it merges."""
+    return [(grouped or single).split() for grouped, single in re.findall(r"\(([^)]*)\)|(\w+)", side)]
 
 
 def broadcast(x: Array, *, shape: Ints) -> Any:
@@ -142,6 +163,7 @@ SEMANTICS = MappingProxyType(
         "ttir.embedding_backward": computes(embedding_backward),
         "ttir.index": moves(slice_axis),
         "ttir.index_select": moves(index_select),
+        "ttir.rearrange": moves(rearrange),
         "ttir.reverse": moves(reverse),
         "ttir.squeeze": moves(reshape, "dim"),
         "ttir.unsqueeze": moves(reshape, "dim"),

@@ -109,6 +109,16 @@ def batch_norm(
     return affine(centered / deviation, weight, bias, axis=dimension)
 
 
+def batch_statistics(x: Array, dimension: int) -> tuple[Array, Array]:
+    """The mean and the biased variance of each channel."""
+    others = tuple(axis for axis in range(x.ndim) if axis != dimension % x.ndim)
+    return x.mean(others, np.float64).astype(np.float32), x.var(others, np.float64).astype(np.float32)
+
+
+def moved_toward(running: Array, current: Array, momentum: float) -> Any:
+    return (1 - momentum) * running + momentum * current.reshape(running.shape)
+
+
 def batch_norm_training(
     x: Array,
     running_mean: Array | None = None,
@@ -118,19 +128,18 @@ def batch_norm_training(
     *,
     epsilon: float = 1e-5,
     momentum: float = 0.1,
-    dimension: int = 1,
 ) -> Any:
     """Normalizes by the batch's own statistics. The result is followed by each running one that is given, updated.
 
-    Unlike PyTorch, TT-NN and TTIR keep the biased variance.
+    As in PyTorch, the running variance is the unbiased one.
     """
-    others = tuple(axis for axis in range(x.ndim) if axis != dimension % x.ndim)
-    mean = x.mean(others, np.float64).astype(np.float32)
-    variance = x.var(others, np.float64).astype(np.float32)
-    results = [batch_norm(x, mean, variance, weight=weight, bias=bias, epsilon=epsilon, dimension=dimension)]
-    for running, current in ((running_mean, mean), (running_variance, variance)):
-        if running is not None:
-            results.append((1 - momentum) * running + momentum * current.reshape(running.shape))
+    mean, variance = batch_statistics(x, dimension=1)
+    results = [batch_norm(x, mean, variance, weight=weight, bias=bias, epsilon=epsilon)]
+    if running_mean is not None:
+        results.append(moved_toward(running_mean, mean, momentum))
+    if running_variance is not None:
+        count = x.size // mean.size
+        results.append(moved_toward(running_variance, variance * count / max(count - 1, 1), momentum))
     return tuple(results) if len(results) > 1 else results[0]
 
 
@@ -151,11 +160,14 @@ def ttir_batch_norm(
 def ttir_batch_norm_training(
     x: Array, scale: Array, offset: Array, *running: Array, epsilon: float, dimension: int, momentum: float
 ) -> Any:
-    """Its last two results are named for the batch's statistics. Its lowering and its golden give the running ones."""
-    mean, variance = running
-    return batch_norm_training(
-        x, mean, variance, weight=scale, bias=offset, epsilon=epsilon, momentum=momentum, dimension=dimension
-    )
+    """Its last two results are named for the batch's statistics. Its lowering and its golden give the running ones.
+
+    Unlike TT-NN, it keeps the biased variance.
+    """
+    running_mean, running_variance = running
+    mean, variance = batch_statistics(x, dimension)
+    result = batch_norm(x, mean, variance, weight=scale, bias=offset, epsilon=epsilon, dimension=dimension)
+    return result, moved_toward(running_mean, mean, momentum), moved_toward(running_variance, variance, momentum)
 
 
 SEMANTICS = MappingProxyType(

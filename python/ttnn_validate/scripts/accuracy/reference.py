@@ -70,7 +70,7 @@ class ReferenceWriter:
             return ", ".join(arguments[: len(node.outputs)])
         if call.semantics.collective:
             # It takes the values of all chips, and the mesh is 1x1.
-            arguments[0] += "[None, None]"
+            arguments = [argument if argument == "None" else f"{argument}[None, None]" for argument in arguments]
         for name, value in call.keywords.items():
             if name.isidentifier():
                 arguments.append(f"{name}={self._print(value)}")
@@ -90,6 +90,9 @@ class ReferenceWriter:
         if node.role is OpRole.STORE:
             operand_dtype = array_dtype(self.graph.types[node.inputs[0]].dtype)
             return source if operand_dtype == dtype else f"{source}.astype({dtype!r})"
+        if value in self.graph.prepared:
+            # Prepared weights keep the shape that they came with.
+            return source
         if dtype == "float32":
             return f"shaped({source}, {type.shape})"
         return f"shaped({source}, {type.shape}, {dtype!r})"
