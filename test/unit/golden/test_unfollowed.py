@@ -37,9 +37,7 @@ def test_a_function_that_only_an_unchecked_op_calls_gets_no_made_up_state(op):
     assert [failure.kind for failure in comparison(calling(op)).failures] == [Kind.UNCHECKED]
 
 
-@pytest.mark.parametrize(
-    "text", [calling(BY_ATTRIBUTE, "public"), calling('"ttnn.neg"(%x)')]
-)
+@pytest.mark.parametrize("text", [calling(BY_ATTRIBUTE, "public"), calling('"ttnn.neg"(%x)')])
 def test_any_other_function_is_compared(text):
     assert len(set_up(text).functions) == 2
 
