@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from ...device.environment import MOCK_DESCRIPTOR_VARIABLE
 from ...device.target import DeviceSetup
 from ...golden.metrics import compare, describe
 from ...model.accuracy import Tolerance
 from ...model.text import printable
-from ..frame import FRAME_IMPORTS, device_prelude
+from ..frame import FRAME_IMPORTS, computing_prelude, device_flags
+from ..python_source import indented
+from ..simulator_frame import SIMULATOR_IMPORTS
 from .library import Library
 
 _IMPORTS = ("import argparse", "import logging", "import safetensors.numpy", "import sys")
@@ -52,6 +53,7 @@ class Checker:
     def fail(self, place, reason):
         logging.error("%s: %s", place, reason)
         self.failures += 1
+        has_failed[0] = 1
         if not self.keep_going:
             sys.exit(1)
 
@@ -64,6 +66,7 @@ def parse_arguments():
     parser.add_argument("--keep-going", action="store_true", help="do not stop at the first value that fails")
     parser.add_argument("--log-level", type=str.upper, choices=("DEBUG", "INFO", "WARNING", "ERROR"), default="INFO")
     parser.add_argument("--save-reference", metavar="FILE", help="write the reference's outputs as safetensors")
+{device_flags}
     arguments = parser.parse_args()
     try:
         return arguments, safetensors.numpy.load_file(arguments.data)
@@ -80,8 +83,6 @@ np.seterr(all="ignore")
 
 _ENDING = """
 
-if "{mock_variable}" in os.environ:
-    logging.warning("this is a mock device: every value that it gives is zero")
 check, outputs, device = Checker(arguments), {{}}, open_device()
 try:
     for function in [{functions}]:
@@ -103,7 +104,7 @@ def add_metrics(library: Library) -> None:
 
 
 def imports(library: Library) -> set[str]:
-    return {*FRAME_IMPORTS, *_IMPORTS, *library.imports}
+    return {*FRAME_IMPORTS, *SIMULATOR_IMPORTS, *_IMPORTS, *library.imports}
 
 
 def check_statement(place: str, actual: str, golden: str, *, may_tie: bool) -> str:
@@ -119,12 +120,12 @@ def after_functions(
 ) -> str:
     """All that follows the script's own functions: what they call, and the code that runs them."""
     parts = [
-        _HARNESS.format(data=data_file, **asdict(tolerance)),
+        _HARNESS.format(data=data_file, device_flags="\n".join(indented(device_flags(setup))), **asdict(tolerance)),
         "",
         "\n\n\n".join(library.definitions),
         "",
         _ARGUMENTS,
-        device_prelude(setup),
+        computing_prelude(setup),
     ]
-    ending = _ENDING.format(functions=", ".join(functions), mock_variable=MOCK_DESCRIPTOR_VARIABLE)
+    ending = _ENDING.format(functions=", ".join(functions))
     return "\n".join(parts) + ending
