@@ -19,7 +19,7 @@ from ...validation.inputs.sources import STANDARD_INPUT, Source, find_sources
 from ...validation.options import Options, input_files
 from ..progress import ProgressBar
 from ..status import EXIT_STATUS
-from .flags import make_options, make_parser
+from .flags import check_install_flags, make_options, make_parser
 from .outputs import Finished, claim_outputs, write_outputs
 
 _DEFAULT_JOBS = 4
@@ -32,6 +32,11 @@ def main(argv: Sequence[str]) -> int:
         from .about import print_ops, print_version
 
         return print_version() if args.version else print_ops()
+    check_install_flags(args)
+    if args.install_simulator:
+        from ..install import install_simulator
+
+        return install_simulator(args.install_from, reinstall=args.reinstall)
     if not args.files:
         raise UsageError("give a graph to check: a file, a folder, or - for standard input (see --help)")
     options = make_options(parser, args)

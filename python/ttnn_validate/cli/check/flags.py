@@ -41,7 +41,23 @@ def make_parser() -> Parser:
     add = parser.add_argument_group("many graphs").add_argument
     add("--jobs", "-j", type=int, metavar="N", help="workers (default: one for each core, up to 4)")
     add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
+
+    add = parser.add_argument_group("installing the simulator").add_argument
+    add("--install-simulator", action="store_true", help="download ttsim and sfpi, which --kernels needs, and try them")
+    add("--from", dest="install_from", metavar="DIR", help="take sfpi/, libttsim_wh.so and libttsim_bh.so from DIR")
+    add("--reinstall", action="store_true", help="also fetch what is up to date, and sfpi though the system has one")
     return parser
+
+
+def check_install_flags(args: argparse.Namespace) -> None:
+    if args.install_simulator and args.files:
+        raise UsageError("--install-simulator takes no graph; give a folder with its parts as --from DIR")
+    if args.install_from is not None and not args.install_simulator:
+        raise UsageError("--from needs --install-simulator")
+    if args.reinstall and not args.install_simulator:
+        raise UsageError("--reinstall needs --install-simulator")
+    if args.install_from == "":
+        raise UsageError("--from needs a folder")
 
 
 def make_options(parser: Parser, args: argparse.Namespace) -> Options:
