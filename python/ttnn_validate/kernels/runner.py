@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
@@ -17,12 +16,14 @@ from ..host.exact import Array
 from ..host.interpreter import PerChip, as_held
 from ..host.node import Node
 from ..model.chips import CHIP_NAMES
-from ..model.failure import Failure
-from ..model.kernels import DEFAULT_KERNEL_BUDGET
+from ..model.failure import Failure, Kind
 from ..model.schedule import Schedule
 from .job import Answer, Job, make_job
 from .pool import KernelPool
 from .work import work_of
+
+_SLOWEST_WORK_IN_A_SECOND = 50_000
+"""About a hundredth of what is usual, since the count of work is rough."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +47,7 @@ class Launch:
     graph: Dataflow
     node: Node
     own_chip: str
+    timeout: float
     job: Job
     futures: tuple[Future[list[Answer]], ...]
 
@@ -54,15 +56,31 @@ class Launch:
         by_job = [future.result() for future in self.futures]
         answers = next((answers for answers in by_job if answers[-1].results is None), by_job[0])
         last = answers[-1]
-        # That the other chip's kernel does not build, or hangs, says nothing of this chip's.
-        if last.fault and last.chip == self.own_chip:
+        if self._is_at_fault(last):
             return KernelResult(self.job, None, fault=Failure(self.node.step, last.cause, last.fault))
-        refusals = "; ".join(_refusal(answer) for answer in answers if answer.results is None)
+        refusals = "; ".join(self._refusal(answer) for answer in answers if answer.results is None)
         if last.results is None:
             return KernelResult(self.job, None, refusals=refusals)
         by_chip = [self._arrays(answers[-1]) for answers in by_job]
         arrays = [self._joined(parts) for parts in zip(*by_chip, strict=True)]
         return KernelResult(self.job, arrays, chip=last.chip, refusals=refusals)
+
+    def _is_at_fault(self, answer: Answer) -> bool:
+        """That the other chip's kernel does not build, or hangs, says nothing of this chip's."""
+        if answer.fault is None or answer.chip != self.own_chip:
+            return False
+        return answer.fault is not Kind.HANG or self.timeout >= self._patience
+
+    @property
+    def _patience(self) -> int:
+        """The seconds after which the op cannot be merely slow."""
+        return work_of(self.node.op) // _SLOWEST_WORK_IN_A_SECOND
+
+    def _refusal(self, answer: Answer) -> str:
+        cause, _, _ = answer.cause.partition("\n")
+        if answer.fault is Kind.HANG and answer.chip == self.own_chip:
+            cause += f", and may only be slow; with --op-timeout {self._patience} that is a hang"
+        return f"{CHIP_NAMES[answer.chip]}: {cause}"
 
     def _arrays(self, answer: Answer) -> list[Array]:
         assert answer.results is not None
@@ -74,11 +92,6 @@ class Launch:
         if len(parts) == 1:
             return parts[0]
         return np.stack(parts).reshape(self.graph.mesh + parts[0].shape).view(PerChip)
-
-
-def _refusal(answer: Answer) -> str:
-    first_line, _, _ = answer.cause.partition("\n")
-    return f"{CHIP_NAMES[answer.chip]}: {first_line}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,10 +117,12 @@ class NodeRunner:
         """Tries the simulators of these chips in turn. `operands` are by value. Raises `NoJob`."""
         jobs = [make_job(self.schedule, graph, node, own) for own in _by_chip(graph, operands)]
         setups = [self.setup_of(arch) for arch in chips]
-        # The user's limit is for an op within the usual budget.
-        timeout = self.timeout * math.ceil(max(work_of(node.op), 1) / DEFAULT_KERNEL_BUDGET)
-        futures = [self.pool.submit(job, self.simulator, setups, timeout=timeout, cached=self.cached) for job in jobs]
-        return Launch(graph=graph, node=node, own_chip=self.board.arch, job=jobs[0], futures=tuple(futures))
+        futures = [
+            self.pool.submit(job, self.simulator, setups, timeout=self.timeout, cached=self.cached) for job in jobs
+        ]
+        return Launch(
+            graph=graph, node=node, own_chip=self.board.arch, timeout=self.timeout, job=jobs[0], futures=tuple(futures)
+        )
 
     def setup_of(self, arch: str) -> DeviceSetup:
         """One simulated chip that is as like the board's as it can be."""

@@ -6,6 +6,7 @@ import math
 
 from ..dialect.traits import traits_of
 from ..dialect.vocabulary import Family
+from ..model.attributes import Struct
 from ..model.program import Op
 from ..model.types import TILE, TensorType
 
@@ -39,7 +40,9 @@ def _arithmetic(op: Op, operands: list[TensorType], result_type: TensorType) -> 
         depth = first[-2] if op.attributes.get("transpose_a") else first[-1]
         return result * depth // _PRODUCTS_FOR_A_UNIT
     if traits.family is Family.CONVOLUTION:
-        return result * positions * max(first[-1], TILE) // _PRODUCTS_FOR_A_UNIT
+        patches = result // result_type.padded_shape[-1] * positions * max(first[-1], TILE) * _rows_for_a_patch(op)
+        channels = max(result_type.padded_shape[-1], TILE)
+        return patches + patches * channels // _PRODUCTS_FOR_A_UNIT
     if traits.family is Family.POOL:
         return result * positions // _WINDOW_POSITIONS_FOR_A_UNIT
     if traits.family is Family.ATTENTION:
@@ -50,3 +53,13 @@ def _arithmetic(op: Op, operands: list[TensorType], result_type: TensorType) -> 
         # A sorting network.
         return math.prod(first) * max(first, default=1).bit_length() ** 2 // 2
     return 0
+
+
+def _rows_for_a_patch(convolution: Op) -> int:
+    """A convolution in three dimensions pads each block of its result's positions to a whole tile of rows."""
+    if convolution.name != "ttnn.conv3d":
+        return 1
+    config = convolution.attributes.get("conv3d_config")
+    sizes = config.fields if isinstance(config, Struct) else {}
+    positions = math.prod(max(sizes.get(f"{axis}_out_block", 1), 1) for axis in "thw")
+    return math.ceil(TILE / positions)
