@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -23,11 +24,15 @@ def accumulator_for(x: Array) -> Any:
 class Exact:
     """Arithmetic in float32 or better. The chip's arithmetic overrides these methods."""
 
+    def kept(self, x: Array) -> Array:
+        """A value that a kernel puts away between two of its steps."""
+        return x
+
     def add(self, a: Array, b: Array) -> Array:
         return np.asarray(a + b)
 
     def scale(self, x: Array, factors: Array) -> Array:
-        """The product inside a softmax or a norm."""
+        """An element-wise product inside a larger op, such as a norm."""
         return np.asarray(x * factors)
 
     def matmul(self, a: Array, b: Array) -> Array:
@@ -44,6 +49,14 @@ class Exact:
         """The sum over these axes, times `scale`. The axes are kept, with size one."""
         total = np.sum(x, axes, accumulator_for(x), keepdims=True)
         return np.asarray(total if scale == 1 else total * scale)
+
+    def prod(self, rows: Array) -> Array:
+        """The product over the last axis."""
+        return np.asarray(rows.prod(-1, accumulator_for(rows)))
+
+    def average(self, terms: Sequence[Array] | Array, counts: Array) -> Array:
+        """The sum of the places in a pool's window, over `counts`."""
+        return np.asarray(sum(terms, np.zeros_like(terms[0], np.float64)) / counts)
 
     def softmax(self, x: Array, stable: bool = True) -> Array:
         """The softmax over the last axis. Here it is always stable."""

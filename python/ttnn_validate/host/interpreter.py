@@ -17,6 +17,7 @@ from .calls import Activation, HostCall, array_dtype, host_call
 from .chip.approximate import APPROXIMATIONS
 from .chip.arithmetic import Chip
 from .chip.formats import BF16_BITS, cut, stored
+from .chip.vector_unit import as_written
 from .dataflow import Dataflow
 from .exact import EXACT, Array, NotComputable
 from .mesh import PerChip as PerChip
@@ -79,13 +80,13 @@ class Interpreter:
     def _on_the_mesh(self, node: Node, call: HostCall, inputs: Sequence[Any], *, emulated: bool) -> list[Array]:
         if not call.semantics.collective:
             return on_each_chip(self.graph.mesh, inputs, partial(self._on_one_chip, node, call, emulated=emulated))
-        arithmetic = Chip(node.op) if emulated else EXACT
+        arithmetic = Chip(node.op, self.graph.arch) if emulated else EXACT
         results = []
         for value, result in zip(node.outputs, across_chips(self.graph.mesh, call, inputs, arithmetic), strict=True):
             type = self.graph.types[value]
             held = as_held(result, type)
-            if emulated:
-                held = stored(held, type.dtype, on_device=True)
+            if emulated and type.dtype.is_float:
+                held = stored(as_written(node.op, held), type.dtype, on_device=True)
             results.append(from_chips(self.graph.mesh, held, type.shape))
         return results
 
@@ -98,7 +99,7 @@ class Interpreter:
                 operands[position] = self._as_stored(node, activated, type, emulated=emulated)
         arithmetic = {}
         if call.takes_math:
-            arithmetic["math"] = Chip(node.op) if emulated else EXACT
+            arithmetic["math"] = Chip(node.op, self.graph.arch) if emulated else EXACT
         returned = call.semantics.function(*operands, **call.keywords, **arithmetic)
         if not isinstance(returned, tuple):
             returned = (returned,)
@@ -123,6 +124,7 @@ class Interpreter:
             # The convolution rounds them, since it knows which way their blocks run.
             return array
         on_device = any(not self.graph.types[value].on_host for value in self.graph.operands(node))
+        array = as_written(node.op, array)
         return stored(array, type.dtype, on_device=on_device, computed=node.role is OpRole.COMPUTE)
 
 

@@ -1,1 +1,1 @@
-"""A model of Wormhole's arithmetic, from measurements on Tenstorrent's simulator."""
+"""A model of the arithmetic of Wormhole and Blackhole, from TT-NN's kernels and from runs of them on ttsim."""

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
+from ...dialect.traits import traits_of
+from ...dialect.vocabulary import Family
+from ...model.chips import WORMHOLE
 from ...model.program import Op
 from ...model.types import TILE, DType, TensorType
 from ..exact import Array, Exact, Ints
 from . import approximate
-from .compute import block_tiles, compute_of, weights_dtype
-from .formats import BF16_BITS, cut, nearest_away, round_away, stored, unit
-from .groups import aligned_product, alignment_shows
-from .product import ALIGNED_BITS, NARROW, PASSES, STEP, WIDE, Summation, parts
+from .compute import block_tiles, compute_of, is_softmax_across_rows, weights_dtype
+from .formats import BF16_BITS, cut, round_away, stored
+from .matrix_unit import MatrixUnit
+from .product import STEP
 
 _PACKER_BLOCKS = 3
 """`packer_l1_acc` has no effect on fewer blocks."""
@@ -24,24 +29,29 @@ _SLICE_ROWS = 64
 
 
 class Chip(Exact):
-    """The arithmetic of one op, with its compute config and the format of its result."""
+    """The arithmetic of one op on one kind of chip, with its compute config and the format of its result."""
 
-    def __init__(self, op: Op) -> None:
+    def __init__(self, op: Op, arch: str = WORMHOLE) -> None:
         self._op = op
-        self._compute = compute_of(op)
+        self._compute = compute_of(op, arch)
         self._float32_accumulator = self._compute.fp32_dest_acc_en
-        self._operand_bits = WIDE.all_bits if self._float32_accumulator else BF16_BITS
+        self._operands = [value.type.dtype for value in op.operands if isinstance(value.type, TensorType)]
         self._result = op.results[0].tensor.dtype if op.results else DType.BF16
+        self._unit = MatrixUnit(self._compute, result_is_float32=self._result is DType.F32)
+
+    def kept(self, x: Array) -> Array:
+        return stored(np.asarray(x, np.float32), DType.F32 if self._result is DType.F32 else DType.BF16)
 
     def add(self, a: Array, b: Array) -> Array:
-        dtypes = [value.type.dtype for value in self._op.operands if isinstance(value.type, TensorType)]
-        if any(dtype is DType.F32 or not dtype.is_float for dtype in dtypes):
+        is_an_op_of_its_own = traits_of(self._op.name).family is Family.BINARY
+        is_on_the_vector_unit = is_an_op_of_its_own and DType.F32 in self._operands
+        if is_on_the_vector_unit or not all(dtype.is_float for dtype in self._operands):
             return super().add(a, b)
-        total = _aligned_sum(a, b)
+        total = self._unit.add(a, b)
         return total if self._result is DType.F32 else round_away(total)
 
     def scale(self, x: Array, factors: Array) -> Array:
-        return self._accumulated(self._by_passes(np.multiply, factors, x))
+        return self._unit.multiply(x, factors)
 
     def matmul(self, a: Array, b: Array) -> Array:
         if b.ndim == 2 and a.ndim > 2:
@@ -61,7 +71,7 @@ class Chip(Exact):
         return self._in_blocks(patches, weights, block=tiles_in_a_row * TILE, spills=spills)
 
     def sum(self, x: Array, axes: Ints, scale: float = 1.0) -> Array:
-        is_on_the_vector_unit = self._float32_accumulator and self._op.operands[0].tensor.dtype is DType.F32
+        is_on_the_vector_unit = self._float32_accumulator and self._operands[0] is DType.F32
         if x.dtype.kind != "f" or not x.size or is_on_the_vector_unit:
             return super().sum(x, axes, scale)
         for axis in reversed(axes):
@@ -73,85 +83,75 @@ class Chip(Exact):
                 x = np.moveaxis(sums, 0, axis)
         return x
 
+    def prod(self, rows: Array) -> Array:
+        if rows.dtype.kind != "f" or not rows.size:
+            return super().prod(rows)
+        factors = np.moveaxis(rows, -1, 0)
+        # Many factors are taken a tile at a time, which rounds as often, in far fewer steps.
+        whole_tiles = len(factors) - len(factors) % TILE**2
+        if whole_tiles:
+            tiles = factors[:whole_tiles].reshape(-1, TILE**2, *factors.shape[1:])
+            factors = np.concatenate([reduce(self._unit.multiply, tiles), factors[whole_tiles:]])
+        return np.asarray(reduce(self._unit.multiply, factors))
+
+    def average(self, terms: Sequence[Array] | Array, counts: Array) -> Array:
+        factors = cut(1 / counts, BF16_BITS)
+        if len(terms) > TILE:
+            # TT-NN gives a window of more than one tile a float32 accumulator.
+            unit = MatrixUnit(replace(self._compute, fp32_dest_acc_en=True), result_is_float32=False)
+            return np.asarray(sum(unit.multiply(term, factors) for term in terms))
+        stacked = np.asarray(terms)
+        result = np.empty(stacked.shape[1:], np.float32)
+        for factor in np.unique(factors):
+            places = np.broadcast_to(factors == factor, result.shape)
+            constant = np.full((1, len(terms)), factor)
+            result[places] = self._unit.product(constant, stacked[:, places], chunk=STEP)[0]
+        return result
+
     def softmax(self, x: Array, stable: bool = True) -> Array:
-        if stable:
-            largest = x.max(-1, keepdims=True)
-            x = self._accumulated(_aligned_sum(self._as_operand(x), -self._as_operand(largest)))
-        powers = round_away(approximate.exp(x)) if self._compute.math_approx_mode else self._accumulated(np.exp(x))
+        unit = self._unit
+        across_rows = is_softmax_across_rows(self._op)
+        if stable or across_rows:
+            x = unit.add(x, -x.max(-1, keepdims=True))
+        if self._compute.math_approx_mode and not across_rows:
+            powers = round_away(approximate.exp(x))
+        else:
+            powers = unit.accumulated(np.exp(x))
         sums = self._row_sums(powers)
-        shares = self.scale(powers, self._accumulated(1 / sums))
+        shares = unit.multiply(powers, unit.accumulated(1 / sums))
         # A row that overflows comes out as zeros.
         return np.where(np.isposinf(sums), np.float32(0), shares)
 
     def normalize(self, x: Array, epsilon: float, center: bool) -> Array:
+        unit = self._unit
         inverse_width = np.asarray(1 / x.shape[-1], np.float32)
         if not self._float32_accumulator:
             inverse_width = cut(inverse_width, BF16_BITS)
         if center:
-            mean = self._accumulated(self._row_sums(x) * inverse_width)
-            x = self._accumulated(self._as_operand(x) - self._as_operand(mean))
-        mean_square = self._accumulated(self._row_sums(self.scale(x, x)) * inverse_width)
-        with_epsilon = self._accumulated(self._as_operand(mean_square) + np.float32(epsilon))
-        return self.scale(x, self._accumulated(1 / np.sqrt(with_epsilon)))
-
-    def _accumulated(self, x: Array) -> Array:
-        """The values as the accumulator holds them."""
-        return np.asarray(x, np.float32) if self._float32_accumulator else round_away(x)
-
-    def _as_operand(self, x: Array) -> Array:
-        """The values as they enter the matrix unit."""
-        return cut(x, self._operand_bits)
-
-    def _by_passes(self, operation: Callable[[Array, Array], Array], wide: Array, narrow: Array) -> Array:
-        """The sum of the fidelity's passes, without rounding between them. `wide` and `narrow` go to those ports."""
-        bits = self._operand_bits
-        passes = self._compute.passes
-        narrow_bits = NARROW.high_bits if passes == 1 else NARROW.all_bits
-        narrow_taken = cut(narrow, min(bits, narrow_bits))
-        if passes == len(PASSES) - 1:
-            # Only the product of the two low parts is left out, so no single product gives the sum.
-            wide_high, wide_low = parts(wide, WIDE, bits)
-            narrow_high, _ = parts(np.nan_to_num(narrow), NARROW, bits)
-            return operation(wide_high, narrow_taken) + operation(wide_low, narrow_high)
-        wide_bits = WIDE.all_bits if passes == len(PASSES) else WIDE.high_bits
-        return operation(cut(wide, min(bits, wide_bits)), narrow_taken)
-
-    def _product(
-        self, wide: Array, narrow: Array, *, chunk: int = TILE, block: int = 0, start: Array | None = None
-    ) -> Array:
-        """`start + wide @ narrow` in the op's accumulator. `Summation` says what `chunk` and `block` are."""
-        if self._float32_accumulator or not wide.size or not narrow.size:
-            product = self._float32_product(wide, narrow)
-            return product if start is None else product + start
-        # Numba is slow to import.
-        from .kernel import fast_product
-
-        summation = Summation(self._compute.passes, chunk=chunk, block=block)
-        return fast_product(wide, narrow, summation, start=start)
-
-    def _float32_product(self, wide: Array, narrow: Array) -> Array:
-        if wide.size and narrow.size and alignment_shows(wide, narrow, in_float32=self._result is DType.F32):
-            return aligned_product(wide, narrow, self._compute.passes)
-        return self._by_passes(super().matmul, wide, narrow)
+            mean = unit.accumulated(self._row_sums(x) * inverse_width)
+            x = unit.add(x, -mean)
+        mean_square = unit.accumulated(self._row_sums(unit.multiply(x, x)) * inverse_width)
+        with_epsilon = unit.add(mean_square, np.asarray(epsilon, np.float32))
+        return unit.multiply(x, unit.accumulated(1 / np.sqrt(with_epsilon)))
 
     def _in_blocks(self, a: Array, b: Array, *, block: int, spills: bool) -> Array:
         """`a @ b`, in blocks of the inner dimension. With `spills`, each partial sum takes the result's format."""
         depth = a.shape[-1]
         if self._compute.packer_l1_acc and depth > (_PACKER_BLOCKS - 1) * block:
-            return self._product(a, b, block=block)
+            return self._unit.product(a, b, block=block)
         if not spills or depth <= block:
-            return self._product(a, b)
-        total = self._product(a[..., :block], b[..., :block, :])
+            return self._unit.product(a, b)
+        total = self._unit.product(a[..., :block], b[..., :block, :])
         for first in range(block, depth, block):
             inner = slice(first, first + block)
             spilled = stored(total, self._result, on_device=True, computed=True)
-            total = self._product(a[..., inner], b[..., inner, :], start=spilled)
+            total = self._unit.product(a[..., inner], b[..., inner, :], start=spilled)
         return total
 
     def _row_sums(self, x: Array, factor: float = 1.0) -> Array:
         """The sums over the last axis, times `factor`. The chip multiplies by a bfloat16 column of that factor."""
         constant = cut(np.full((x.shape[-1], 1), factor), BF16_BITS)
-        return self._product(x.reshape(-1, x.shape[-1]), constant).reshape(*x.shape[:-1], 1)
+        return self._unit.product(x.reshape(-1, x.shape[-1]), constant).reshape(*x.shape[:-1], 1)
 
     def _column_sums(self, x: Array, factor: float) -> Array:
         columns = x.reshape(len(x), -1)
@@ -159,12 +159,6 @@ class Chip(Exact):
             padded = np.pad(columns, ((0, -len(x) % _SLICE_ROWS), (0, 0)))
             slices = padded.reshape(-1, _SLICE_ROWS, columns.shape[1])
             ones = np.ones((1, _SLICE_ROWS), np.float32)
-            columns = self._product(ones, slices, chunk=STEP)[:, 0]
+            columns = self._unit.product(ones, slices, chunk=STEP)[:, 0]
         constant = cut(np.full((1, len(columns)), factor), BF16_BITS)
-        return self._product(constant, columns, chunk=STEP).reshape(1, *x.shape[1:])
-
-
-def _aligned_sum(a: Array, b: Array) -> Array:
-    """`a + b`, after each is rounded to the places that the adder keeps below the larger."""
-    grain = unit(np.maximum(np.abs(a), np.abs(b))) / np.float32(2**ALIGNED_BITS)
-    return np.asarray((nearest_away(a / grain) + nearest_away(b / grain)) * grain)
+        return self._unit.product(constant, columns, chunk=STEP).reshape(1, *x.shape[1:])

@@ -7,26 +7,45 @@ from dataclasses import replace
 from ...dialect.traits import traits_of
 from ...dialect.vocabulary import Compute, Family
 from ...model.attributes import Struct
+from ...model.chips import BLACKHOLE, WORMHOLE
 from ...model.program import Op
 from ...model.types import DType, TensorType
 
+SOFTMAX = "ttnn.softmax"
 _AUTOMATIC_BLOCK_TILES = 2
 _PRECISE = Compute("hifi4", math_approx_mode=False, fp32_dest_acc_en=True)
 """For an op whose default is not known."""
 _FLOAT32_PRODUCT = Compute("hifi3", math_approx_mode=False, fp32_dest_acc_en=True)
+_ACCUMULATE_IN_BFLOAT16 = frozenset(
+    f"ttnn.{name}" for name in ("avg_pool2d", "global_avg_pool2d", "rotary_embedding", "rotary_embedding_llama")
+)
+_ACCUMULATE_AS_STORED = frozenset({"ttnn.prod"})
+"""Their accumulator is float32 only for such an operand."""
 
 
-def compute_of(op: Op) -> Compute:
+def compute_of(op: Op, arch: str = WORMHOLE) -> Compute:
     config = op.attributes.get("compute_config")
     if isinstance(config, Struct):
         named = {name: config.fields[name] for name in Compute.__slots__ if name in config.fields}
         return Compute(**named)
+    default = _default_on_wormhole(op)
+    if arch == BLACKHOLE and default.fp32_dest_acc_en:
+        # TT-NN leaves out the fourth pass only for a defect of Wormhole's float32 accumulator.
+        return replace(default, math_fidelity="hifi4")
+    return default
+
+
+def _default_on_wormhole(op: Op) -> Compute:
     traits = traits_of(op.name)
+    dtypes = [value.type.dtype for value in op.operands[:2] if isinstance(value.type, TensorType)]
+    if op.name in _ACCUMULATE_IN_BFLOAT16 or (op.name in _ACCUMULATE_AS_STORED and DType.F32 not in dtypes):
+        return replace(_PRECISE, fp32_dest_acc_en=False)
     default = traits.default_compute or _PRECISE
+    if op.name == SOFTMAX and DType.F32 in dtypes:
+        return replace(default, math_approx_mode=False)
     if traits.runtime_sets_compute or traits.family not in (Family.MATMUL, Family.CONVOLUTION):
         return default
     # For a product, TT-NN also goes by the two factors.
-    dtypes = [value.type.dtype for value in op.operands[:2] if isinstance(value.type, TensorType)]
     if all(dtype is DType.F32 for dtype in dtypes):
         return _FLOAT32_PRODUCT
     all_block_floats = all(dtype.is_block_float for dtype in dtypes)
@@ -38,6 +57,13 @@ def compute_of(op: Op) -> Compute:
 def program_config(op: Op) -> Struct | None:
     config = op.attributes.get("matmul_program_config") or op.attributes.get("program_config")
     return config if isinstance(config, Struct) else None
+
+
+def is_softmax_across_rows(op: Op) -> bool:
+    """For any axis but the last TT-NN has other kernels, which are always stable and never approximate."""
+    if op.name != SOFTMAX:
+        return False
+    return op.attributes["dimension"] not in (-1, len(op.operands[0].tensor.shape) - 1)
 
 
 def block_tiles(op: Op) -> int:

@@ -23,7 +23,8 @@ def alignment_shows(wide: Array, narrow: Array, *, in_float32: bool) -> bool:
     """Whether `aligned_product` is worth its time. `in_float32` says that the result is kept in that format."""
     if _is_whole(wide) and _is_whole(narrow):
         # Small whole numbers are never aligned to more than one.
-        return float(np.abs(wide).max()) * float(np.abs(narrow).max()) >= 2 ** (ALIGNED_BITS + 1)
+        largest = float(np.abs(wide).max()) * float(np.abs(narrow).max())
+        return largest >= 2 << ALIGNED_BITS
     products = max(wide.size * narrow.shape[-1], narrow.size * wide.shape[-2])
     if not in_float32 or products > _MOST_FLOAT_PRODUCTS:
         return False

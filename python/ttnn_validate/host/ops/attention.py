@@ -165,22 +165,32 @@ def split_decode_heads(x: Array, *, num_heads: int, num_kv_heads: int | None = N
     return tuple(part.swapaxes(1, 2) for part in parts)
 
 
-def rotary_embedding(x: Array, cos: Array, sin: Array, *, shape: Ints, token_index: int | None = None) -> Any:
+def rotated_by(x: Array, turned: Array, cos: Array, sin: Array, *, math: Exact) -> Any:
+    """`turned` is `x` after a quarter turn."""
+    return math.add(math.kept(math.scale(x, cos)), math.kept(math.scale(turned, sin)))
+
+
+def rotary_embedding(
+    x: Array, cos: Array, sin: Array, *, shape: Ints, token_index: int | None = None, math: Exact = EXACT
+) -> Any:
     """Rotates each element with the one half a row away. The result's positions may be padded."""
     rows = slice(x.shape[-2]) if token_index is None else slice(token_index, token_index + 1)
     first, second = np.split(x, 2, -1)
-    rotated = x * cos[..., rows, :] + np.concatenate([-second, first], -1) * sin[..., rows, :]
+    turned = np.concatenate([math.scale(second, np.asarray(-1, x.dtype)), first], -1)
+    rotated = rotated_by(x, turned, cos[..., rows, :], sin[..., rows, :], math=math)
     padding = [(0, 0)] * x.ndim
     padding[-2] = (0, shape[-2] - x.shape[-2])
     return np.pad(rotated, padding)
 
 
-def rotary_embedding_llama(x: Array, cos: Array, sin: Array, rotation: Array, *, is_decode_mode: bool = False) -> Any:
+def rotary_embedding_llama(
+    x: Array, cos: Array, sin: Array, rotation: Array, *, is_decode_mode: bool = False, math: Exact = EXACT
+) -> Any:
     """Rotates by a matrix. `rotation` is one tile, which applies to each tile of the width."""
     rows = slice(1 if is_decode_mode else x.shape[-2])
     tile = rotation.reshape(-1, TILE)[:TILE]
-    turned = (x.reshape(-1, TILE) @ tile).reshape(x.shape)
-    return x * cos[..., rows, :] + turned * sin[..., rows, :]
+    turned = math.matmul(x.reshape(-1, TILE), tile).reshape(x.shape)
+    return rotated_by(x, turned, cos[..., rows, :], sin[..., rows, :], math=math)
 
 
 SEMANTICS = MappingProxyType(

@@ -68,7 +68,7 @@ def convolve(
         patches = windows[:, :, band].reshape(groups, -1, filters.shape[1])
         products = math.filter(patches, filters, rows=weight.shape[2])
         result[:, band] = products.swapaxes(0, 1).reshape(result[:, band].shape)
-    return result if bias is None else result + bias.reshape(-1)[:out_channels]
+    return result if bias is None else math.add(result, bias.reshape(-1)[:out_channels])
 
 
 def convolve_transposed(

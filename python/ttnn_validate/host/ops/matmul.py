@@ -33,7 +33,7 @@ def matmul(
     elif transpose_b:
         b = b.swapaxes(-1, -2)
     product = math.matmul(a, b).squeeze(tuple(added_axes))
-    return product if bias is None else product + bias
+    return product if bias is None else math.add(product, bias)
 
 
 def dot_general(

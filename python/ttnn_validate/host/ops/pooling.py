@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..exact import Array, Ints
+from ..exact import EXACT, Array, Exact, Ints
 from ..semantics import computes, in_both
 from .convolution import margins, per_axis
 
@@ -98,16 +98,18 @@ def max_pool_with_indices(x: Array, **geometry: Any) -> Any:
     return values.max(0), indices
 
 
-def avg_pool(x: Array, *, count_include_pad: bool = True, divisor_override: int = 0, **geometry: Any) -> Any:
+def avg_pool(
+    x: Array, *, count_include_pad: bool = True, divisor_override: int = 0, math: Exact = EXACT, **geometry: Any
+) -> Any:
     images, window = pool_geometry(x, **geometry)
     present = np.ones((1, *images.shape[1:3], 1), np.float32)
-    counts = sum(taps(present, window, in_padding=count_include_pad, beyond_padding=0))
-    totals = sum(taps(images, window, in_padding=0, beyond_padding=0))
-    return totals / divisor_override if divisor_override else totals / counts
+    counts = divisor_override or sum(taps(present, window, in_padding=count_include_pad, beyond_padding=0))
+    return math.average(taps(images, window, in_padding=0, beyond_padding=0), np.asarray(counts, np.float32))
 
 
-def global_avg_pool(x: Array) -> Any:
-    return x.mean((-3, -2), np.float64)
+def global_avg_pool(x: Array, *, math: Exact = EXACT) -> Any:
+    pixels = np.moveaxis(x.reshape(*x.shape[:-3], -1, x.shape[-1]), -2, 0)
+    return math.average(pixels, np.asarray(len(pixels), np.float32))
 
 
 def upsample(x: Array, *, shape: Ints, mode: str = "nearest") -> Any:

@@ -40,8 +40,8 @@ def reduce_min(x: Array, *, dim_arg: Ints | None = None) -> Any:
     return x.min(axes_of(x, dim_arg))
 
 
-def reduce_prod(x: Array, *, dim_arg: Ints | int | None = None) -> Any:
-    return x.prod(axes_of(x, dim_arg), accumulator_for(x))
+def reduce_prod(x: Array, *, dim_arg: Ints | int | None = None, math: Exact = EXACT) -> Any:
+    return math.prod(as_rows(x, dim_arg))
 
 
 def reduce_and(x: Array, *, dim_arg: Ints | None = None) -> Any:
@@ -56,7 +56,8 @@ def as_rows(x: Array, dims: Ints | int | None) -> Any:
     """The tensor with `dims` merged into one last axis."""
     axes = axes_of(x, dims)
     moved = np.moveaxis(x, axes, range(-len(axes), 0))
-    return moved.reshape(*moved.shape[: x.ndim - len(axes)], -1)
+    length = int(np.prod([x.shape[axis] for axis in axes]))
+    return moved.reshape(*moved.shape[: x.ndim - len(axes)], length)
 
 
 def argmax(x: Array, *, dim: int | None = None, dim_arg: Ints | None = None) -> Any:
@@ -86,7 +87,7 @@ def topk(x: Array, *, k: int, dim: int = -1, largest: bool = True) -> Any:
 
 
 def topk_router(x: Array, weight: Array, bias: Array, *, k: int, math: Exact = EXACT) -> Any:
-    logits, experts = topk(math.matmul(x, weight) + bias, k=k)
+    logits, experts = topk(math.add(math.matmul(x, weight), bias), k=k)
     return experts, EXACT.softmax(logits)
 
 
