@@ -34,8 +34,8 @@ class GoldenRequest:
     reference: Reference | None = None
     seed: int = 0
     init: str = "randn"
-    reads_device: bool = False
-    """The values to judge will be a device's."""
+    for_device: bool = False
+    """The goldens will be held against a device's values."""
 
 
 @dataclass
@@ -72,7 +72,7 @@ def prepare(program: Program, schedule: Schedule, sources: GoldenRequest, arch: 
     replaces_embedded_inputs = sources.inputs is not None and bool(embedded_inputs.items)
     uses_embedded_goldens = bool(embedded_goldens.items) and not replaces_embedded_inputs
     # Whoever made a golden drew other random numbers, and so does a device.
-    draws = sources.golden is None and not uses_embedded_goldens and not sources.reads_device
+    draws = sources.golden is None and not uses_embedded_goldens and not sources.for_device
 
     left_out = _called_out_of_sight(schedule)
     entries = [entry for entry in schedule.entries if entry.function.name not in left_out]

@@ -17,7 +17,7 @@ from ..model.program import Program
 from ..model.schedule import Entry, Schedule
 from .node import Node
 from .node_builder import NodeBuilder
-from .notes import with_draws, with_obstacles
+from .notes import with_draws, with_preparations
 from .semantics import OpRole
 
 
@@ -47,7 +47,7 @@ class Dataflow:
         """The positions of the arguments that are written in place."""
         self.output_arguments = [at for at in self.updated if self.final_arguments[at] not in self.results]
         """The positions of the arguments that count as outputs. Pairing with a reference may change them."""
-        self.nodes = list(with_obstacles(builder.nodes))
+        self.nodes = list(with_preparations(builder.nodes))
         """In execution order."""
         if draws:
             self.nodes = list(with_draws(self.nodes, self.types, (*self.results, *self.final_arguments)))

@@ -23,6 +23,8 @@ from .semantics import Semantics
 
 DRAW = "host.draw"
 """The note that tells a random op which numbers to draw."""
+MIRRORS = "host.mirrors"
+"""The note that tells a transposed convolution whether its filter was mirrored as it was prepared."""
 OBSTACLE = "host.obstacle"
 """The note that says why, in its graph, an op cannot be evaluated."""
 
@@ -128,6 +130,8 @@ def _from_context(op: Op, names: frozenset[str]) -> dict[str, Any]:
         keywords["source_steps"] = _quantization(op.operands[0].tensor)
     if "sharded" in names:
         keywords["sharded"] = op.operands[0].tensor.shard is not None
+    if "mirrors" in names:
+        keywords["mirrors"] = op.attributes.get(MIRRORS, True)
     if "draw" in names:
         keywords["draw"] = op.attributes.get(DRAW)
     return keywords

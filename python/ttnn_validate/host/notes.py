@@ -13,7 +13,7 @@ from ..dialect.vocabulary import Family
 from ..model.attributes import Attributes, Struct
 from ..model.program import Op
 from ..model.types import TensorType
-from .keywords import DRAW, OBSTACLE
+from .keywords import DRAW, MIRRORS, OBSTACLE
 from .node import Node
 from .semantics import OpRole
 
@@ -42,33 +42,31 @@ def with_draws(nodes: Sequence[Node], types: Mapping[int, TensorType], outputs: 
             earlier[kind] += 1
 
 
-def with_obstacles(nodes: Iterable[Node]) -> Iterator[Node]:
-    """Marks each convolution whose weights were prepared for another one.
-
-    The host leaves prepared weights in their first order, which is right only if the convolution expects TT-NN's.
-    """
+def with_preparations(nodes: Iterable[Node]) -> Iterator[Node]:
+    """Tells each convolution how its weights were prepared, since the host holds those as they came."""
     preparations: dict[int, Op] = {}
     for node in nodes:
         family = traits_of(node.op.name).family
-        sources = [preparations[value] for value in node.inputs if value in preparations]
         if family is Family.WEIGHT_PREPARATION:
             preparations.update(dict.fromkeys(node.outputs, node.op))
-        elif sources and node.role is OpRole.STORE:
+        elif node.role is OpRole.STORE:
             passed_on = zip(node.inputs, node.outputs, strict=False)
             preparations.update({after: preparations[before] for before, after in passed_on if before in preparations})
-        differences = [name for source in sources for name in _differences(source, node.op)]
-        if family is Family.CONVOLUTION and differences:
-            yield _noted(node, OBSTACLE, f"its weights were prepared for another '{differences[0]}'")
+        if family is Family.CONVOLUTION:
+            yield _told_of(node, [preparations[value] for value in node.inputs if value in preparations])
         else:
             yield node
 
 
-def _differences(preparation: Op, convolution: Op) -> list[str]:
-    """Of the settings that both state."""
-    prepared = _settings(preparation)
-    expected = _settings(convolution)
-    stated = [name for name in _DECIDE_THE_ORDER if name in prepared and name in expected]
-    return [name for name in stated if prepared[name] != expected[name]]
+def _told_of(convolution: Node, preparations: Sequence[Op]) -> Node:
+    expected = _settings(convolution.op)
+    for prepared in map(_settings, preparations):
+        for name in _DECIDE_THE_ORDER:
+            if name in prepared and name in expected and prepared[name] != expected[name]:
+                return _noted(convolution, OBSTACLE, f"its weights were prepared for another '{name}'")
+    if any(op.attributes.get("mirror_kernel") is False for op in preparations):
+        return _noted(convolution, MIRRORS, False)
+    return convolution
 
 
 def _settings(op: Op) -> dict[str, Any]:

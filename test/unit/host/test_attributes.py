@@ -28,6 +28,7 @@ REASONS = {
         use_2d_core_grid use_multicore
     """,
     "no part of tt-mlir's runtime reads it": "annotation channel_last conservative_folding region_id",
+    "the convolution is told of it": "prepare:mirror_kernel",
     "it only fills the padding of tiles": "pad_value",
     "the host's result is one of those that it allows": "sorted stable",
     "it orders the weights for a convolution, which undoes that by its own attributes": """

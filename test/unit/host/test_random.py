@@ -48,7 +48,7 @@ def test_a_wrong_attribute_of_a_random_op_is_found(mistake):
     assert [failure.kind for failure in failures] == [Kind.GOLDEN_MISMATCH]
 
 
-@pytest.mark.parametrize("sources", [{"golden": [np.zeros((32, 32))]}, {"reads_device": True}])
+@pytest.mark.parametrize("sources", [{"golden": [np.zeros((32, 32))]}, {"for_device": True}])
 def test_numbers_that_were_drawn_elsewhere_are_not_compared(sources):
     failures = comparison(noisy("ttnn"), **sources).failures
     assert {failure.kind for failure in failures} == {Kind.UNCHECKED}

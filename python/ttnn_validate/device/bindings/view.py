@@ -12,7 +12,7 @@ from ...model.attributes import Struct
 from ...model.program import Op
 from ...model.types import DEVICE_TYPE_TEXT, Buffer, TensorType
 from .. import tensors
-from ..calls import DEVICE, Device, Expression, Member, Name, Operand
+from ..calls import DEVICE, Device, Expression, Item, Member, Name, Operand
 from ..tensors import Unbound
 from . import configs
 
@@ -165,8 +165,16 @@ class OpView:
         return None if self.result.on_host else DEVICE
 
     def scalar(self, operand: Operand, plausible: float) -> Expression:
-        """The one element of a tensor, for a call that takes a number."""
-        return plausible if self.mock else Member(operand, "item", ())
+        """The first element of a tensor, for a call that takes a number. The runtime reads no other."""
+        if self.mock:
+            return plausible
+        type = self.type_of(operand)
+        if type.volume == 1:
+            return Member(operand, "item", ())
+        element: Expression = Member(operand, "to_list", ())
+        for _ in type.shape:
+            element = Item(element, 0)
+        return element
 
     def sample_of(self, type: TensorType, shape: Sequence[int]) -> Expression:
         """A blank host tensor of this shape, to stand for one of `type`."""

@@ -7,6 +7,7 @@ op's attributes under their own names, or one of these:
 | `source`, `sharded`     | the first operand's data type, as the IR spells it, and whether it is sharded    |
 | `steps`, `source_steps` | the scales, zero points and axis in the type of the first result, or operand     |
 | `draw`                  | a number that picks a random op's numbers, or None if nothing shares them        |
+| `mirrors`               | whether a transposed convolution's filter was mirrored as it was prepared        |
 | `math`                  | the arithmetic to use: `Exact`, or the chip's                                    |
 
 Standalone scripts carry the source of these functions, so they need nothing but NumPy and each other, and no two

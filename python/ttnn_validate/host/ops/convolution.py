@@ -196,8 +196,20 @@ def ttir_conv(
     return np.moveaxis(result, range(x.ndim), axes)
 
 
-def conv_transposed(*operands: Any, output_padding: Ints = (0, 0), math: Exact = EXACT, **geometry: Any) -> Any:
-    return conv(*operands, output_padding=output_padding, math=math, **geometry)
+def conv_transposed(
+    x: Array,
+    weight: Array,
+    bias: Array | None = None,
+    *,
+    output_padding: Ints = (0, 0),
+    mirrors: bool = True,
+    math: Exact = EXACT,
+    **geometry: Any,
+) -> Any:
+    if not mirrors:
+        # Mirroring it twice leaves it as it was.
+        weight = weight[..., ::-1, ::-1]
+    return conv(x, weight, bias, output_padding=output_padding, math=math, **geometry)
 
 
 def ttir_conv_transposed(*operands: Any, output_padding: Ints | int = 0, **geometry: Any) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 from ...dialect.traits import ops_in
 from ...dialect.vocabulary import Family
 from ..exact import Array, Ints
-from ..semantics import OpRole, Semantics, in_both, moves
+from ..semantics import OpRole, Semantics, in_both
 
 
 def full(*, shape: Ints, fill_value: float = 0) -> Any:
@@ -48,11 +48,6 @@ def same(*values: Array) -> Any:
     return values[0] if len(values) == 1 else values
 
 
-def transposed_filter(weight: Array, *, mirror_kernel: bool = True) -> Any:
-    """The host's transposed convolution mirrors every filter. Mirroring one here as well leaves it as it was."""
-    return weight if mirror_kernel else weight[..., ::-1, ::-1]
-
-
 def overwrite(source: Array, destination: Array) -> Any:
     return source
 
@@ -71,9 +66,9 @@ _PREPARATIONS = ops_in(Family.WEIGHT_PREPARATION)
 _FOR_THE_ORDER = (
     *("alignment", "batch_size", "c_in_block", "dilation", "groups", "has_bias", "in_channels", "input_dtype"),
     *("input_height", "input_memory_config", "input_tensor_layout", "input_width", "kernel_size", "out_channels"),
-    *("output_padding", "padding", "stride", "weights_format"),
+    *("mirror_kernel", "output_padding", "padding", "stride", "weights_format"),
 )
-"""These describe the convolution, which reads the weights back by its own attributes."""
+"""These describe the convolution. `host/notes.py` tells it of those that bear on its values."""
 
 SEMANTICS = MappingProxyType(
     {
@@ -90,7 +85,6 @@ SEMANTICS = MappingProxyType(
         **dict.fromkeys(_STORAGE, Semantics(same, OpRole.STORE, ignores=("conservative_folding",))),
         **dict.fromkeys(_MARKERS, Semantics(same, OpRole.STORE, ignores=("annotation", "region_id"))),
         **dict.fromkeys(_PREPARATIONS, Semantics(same, OpRole.STORE, ignores=_FOR_THE_ORDER)),
-        "ttnn.prepare_conv_transpose2d_weights": moves(transposed_filter, *_FOR_THE_ORDER),
         "ttir.get_dimension_size": Semantics(dimension_size),
         "ttnn.copy": Semantics(overwrite, OpRole.STORE),
         "ttnn.write_tensor": Semantics(overwrite, OpRole.STORE, ignores=("blocking", "cq_id")),
