@@ -12,6 +12,8 @@ class InstallError(ValidationError):
 
 
 class Listener(Protocol):
+    """Shows the user what the installer is doing."""
+
     def say(self, text: str) -> None:
         """One line for the user."""
 
