@@ -14,7 +14,7 @@ from pathlib import Path
 from ..model.files import cache_folder
 from ..model.installation import file_stamps
 from .simulator import COMPILER_IN_SFPI, SFPI_IN_A_ROOT
-from .wheel import link_wheel_into, suits_ttnn, wheel_folder
+from .wheel import LINKED_FOLDERS, link_wheel_into, suits_ttnn, wheel_folder
 
 MAX_BYTES = 2 << 30
 _LOCK = "in-use"
@@ -69,8 +69,12 @@ def kernels_in_use() -> Iterator[None]:
 
 def prune_kernels() -> None:
     """Drops the least recently used, down to the cap. While the cache is in use, that is left to its last user."""
-    with contextlib.suppress(OSError), open(_folder() / _LOCK, "rb") as lock:
+    with contextlib.suppress(OSError), open(_folder() / _LOCK, "ab") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        for root in _folder().glob("*/root"):
+            if not all((root / link).exists() for link in (SFPI_IN_A_ROOT, *LINKED_FOLDERS)):
+                # Its compiler or its wheel has been removed.
+                shutil.rmtree(root.parent, ignore_errors=True)
         entries = [(*_last_use_and_size(entry), entry) for pattern in _ENTRIES for entry in _folder().glob(pattern)]
         total = 0
         for _, size, entry in sorted(entries, reverse=True):

@@ -1,6 +1,7 @@
 """Which simulator is used, what its process is told, and the cache of its compiled kernels. Nothing is run here."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -96,3 +97,12 @@ def test_the_least_recently_used_kernels_go_once_no_one_uses_the_cache(installed
         assert sorted(os.listdir(kernels)) == ["a", "b", "c"]
     kernel_cache.prune_kernels()
     assert sorted(os.listdir(kernels)) == ["a", "b"]
+
+
+def test_the_kernels_of_a_compiler_that_is_gone_go_too(installed, prepare):
+    built = Path(prepare(DeviceKind.SIMULATOR)["TT_METAL_CACHE"])
+    kernel_cache.prune_kernels()
+    assert built.is_dir()
+    shutil.rmtree(installed / "sfpi")
+    kernel_cache.prune_kernels()
+    assert not built.exists()
