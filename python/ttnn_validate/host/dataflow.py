@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from ..dialect.mesh import host_mesh
-from ..dialect.traits import is_drawing, traits_of
+from ..dialect.traits import traits_of
 from ..dialect.vocabulary import Family
 from ..model.chips import WORMHOLE
 from ..model.program import Program
@@ -81,15 +81,6 @@ class Dataflow:
             prepares = traits.family is Family.WEIGHT_PREPARATION or traits.packs_experts
             passes_one_on = node.role is OpRole.STORE and not found.isdisjoint(node.inputs)
             if prepares or passes_one_on:
-                found.update(node.outputs)
-        return found
-
-    @cached_property
-    def drawn(self) -> set[int]:
-        """The values that depend on random numbers, which a device draws differently."""
-        found: set[int] = set()
-        for node in self.nodes:
-            if is_drawing(node.op) or not found.isdisjoint(node.inputs):
                 found.update(node.outputs)
         return found
 
