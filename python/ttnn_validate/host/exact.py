@@ -69,5 +69,9 @@ class Exact:
             x = x - x.mean(-1, np.float64, keepdims=True).astype(x.dtype)
         return np.asarray(x / np.sqrt((x * x).mean(-1, keepdims=True) + epsilon))
 
+    def standardize(self, x: Array, mean: Array, variance: Array, epsilon: float) -> Array:
+        """The last steps of a norm whose statistics are known."""
+        return np.asarray((x - mean) / np.sqrt(variance + epsilon), x.dtype)
+
 
 EXACT = Exact()

@@ -131,8 +131,15 @@ class Chip(Exact):
             mean = unit.accumulated(self._row_sums(x) * inverse_width)
             x = unit.add(x, -mean)
         mean_square = unit.accumulated(self._row_sums(unit.multiply(x, x)) * inverse_width)
-        with_epsilon = unit.add(mean_square, np.asarray(epsilon, np.float32))
-        return unit.multiply(x, unit.accumulated(1 / np.sqrt(with_epsilon)))
+        return self._over_the_root(x, mean_square, epsilon)
+
+    def standardize(self, x: Array, mean: Array, variance: Array, epsilon: float) -> Array:
+        centered = self._unit.add(x, -self._unit.accumulated(mean))
+        return self._over_the_root(centered, self._unit.accumulated(variance), epsilon)
+
+    def _over_the_root(self, x: Array, mean_square: Array, epsilon: float) -> Array:
+        with_epsilon = self._unit.add(mean_square, np.asarray(epsilon, np.float32))
+        return self._unit.multiply(x, self._unit.accumulated(1 / np.sqrt(with_epsilon)))
 
     def _in_blocks(self, a: Array, b: Array, *, block: int, spills: bool) -> Array:
         """`a @ b`, in blocks of the inner dimension. With `spills`, each partial sum takes the result's format."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from types import MappingProxyType
 
 from ...dialect.traits import traits_of
 from ...dialect.vocabulary import Compute, Family
@@ -11,16 +12,26 @@ from ...model.chips import BLACKHOLE, WORMHOLE
 from ...model.program import Op
 from ...model.types import DType, TensorType
 
-SOFTMAX = "ttnn.softmax"
+_SOFTMAX = "ttnn.softmax"
 _AUTOMATIC_BLOCK_TILES = 2
 _PRECISE = Compute("hifi4", math_approx_mode=False, fp32_dest_acc_en=True)
 """For an op whose default is not known."""
 _FLOAT32_PRODUCT = Compute("hifi3", math_approx_mode=False, fp32_dest_acc_en=True)
-_ACCUMULATE_IN_BFLOAT16 = frozenset(
-    f"ttnn.{name}" for name in ("avg_pool2d", "global_avg_pool2d", "rotary_embedding", "rotary_embedding_llama")
+_IN_BFLOAT16 = replace(_PRECISE, fp32_dest_acc_en=False)
+_KERNELS_DEFAULTS = MappingProxyType(
+    {
+        "ttnn.avg_pool2d": _IN_BFLOAT16,
+        "ttnn.global_avg_pool2d": _IN_BFLOAT16,
+        "ttnn.group_norm": _IN_BFLOAT16,
+        "ttnn.layer_norm_post_all_gather": _IN_BFLOAT16,
+        "ttnn.layer_norm_pre_all_gather": _IN_BFLOAT16,
+        "ttnn.rms_norm_pre_all_gather": _IN_BFLOAT16,
+        "ttnn.rotary_embedding": _IN_BFLOAT16,
+        "ttnn.rotary_embedding_llama": _IN_BFLOAT16,
+        "ttnn.topk_router_gpt": Compute("hifi2", fp32_dest_acc_en=True),
+    }
 )
-_ACCUMULATE_AS_STORED = frozenset({"ttnn.prod"})
-"""Their accumulator is float32 only for such an operand."""
+"""For ops whose traits name no default, as read from the kernels that TT-NN compiles."""
 
 
 def compute_of(op: Op, arch: str = WORMHOLE) -> Compute:
@@ -29,7 +40,7 @@ def compute_of(op: Op, arch: str = WORMHOLE) -> Compute:
         named = {name: config.fields[name] for name in Compute.__slots__ if name in config.fields}
         return Compute(**named)
     default = _default_on_wormhole(op)
-    if arch == BLACKHOLE and default.fp32_dest_acc_en:
+    if arch == BLACKHOLE and default.fp32_dest_acc_en and default.math_fidelity == "hifi3":
         # TT-NN leaves out the fourth pass only for a defect of Wormhole's float32 accumulator.
         return replace(default, math_fidelity="hifi4")
     return default
@@ -38,10 +49,10 @@ def compute_of(op: Op, arch: str = WORMHOLE) -> Compute:
 def _default_on_wormhole(op: Op) -> Compute:
     traits = traits_of(op.name)
     dtypes = [value.type.dtype for value in op.operands[:2] if isinstance(value.type, TensorType)]
-    if op.name in _ACCUMULATE_IN_BFLOAT16 or (op.name in _ACCUMULATE_AS_STORED and DType.F32 not in dtypes):
-        return replace(_PRECISE, fp32_dest_acc_en=False)
-    default = traits.default_compute or _PRECISE
-    if op.name == SOFTMAX and DType.F32 in dtypes:
+    default = traits.default_compute or _KERNELS_DEFAULTS.get(op.name, _PRECISE)
+    if op.name == "ttnn.prod":
+        return replace(default, fp32_dest_acc_en=DType.F32 in dtypes)
+    if op.name == _SOFTMAX and DType.F32 in dtypes:
         return replace(default, math_approx_mode=False)
     if traits.runtime_sets_compute or traits.family not in (Family.MATMUL, Family.CONVOLUTION):
         return default
@@ -61,7 +72,7 @@ def program_config(op: Op) -> Struct | None:
 
 def is_softmax_across_rows(op: Op) -> bool:
     """For any axis but the last TT-NN has other kernels, which are always stable and never approximate."""
-    if op.name != SOFTMAX:
+    if op.name != _SOFTMAX:
         return False
     return op.attributes["dimension"] not in (-1, len(op.operands[0].tensor.shape) - 1)
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...model.types import TILE
-from ..exact import EXACT, Array
+from ..exact import EXACT, Array, Exact
 from ..semantics import collective, computes
 from .collectives import all_gather, mesh_partition
 from .normalization import affine
@@ -58,8 +58,12 @@ def distributed_layer_norm(
     return norm_across_chips(x, weight, bias, cluster_axis=cluster_axis, epsilon=epsilon, center=True)
 
 
-def with_residual(x: Array, residual: Array | None) -> Any:
-    return x if residual is None else x + residual
+def with_residual(x: Array, residual: Array | None, math: Exact = EXACT) -> Any:
+    return x if residual is None else math.add(x, residual)
+
+
+def row_statistic(x: Array, *, is_a_mean: bool, math: Exact) -> Any:
+    return math.sum(x, (x.ndim - 1,), scale=1 / x.shape[-1] if is_a_mean else 1.0)[..., 0]
 
 
 def in_tiles(*statistics: Array) -> Any:
@@ -69,23 +73,23 @@ def in_tiles(*statistics: Array) -> Any:
     return tiles
 
 
-def rms_norm_pre_all_gather(x: Array, residual: Array | None = None, *, sharded: bool) -> Any:
+def rms_norm_pre_all_gather(x: Array, residual: Array | None = None, *, sharded: bool, math: Exact = EXACT) -> Any:
     """The sum of each row's squares. TT-NN's kernel for a sharded tensor gives their mean."""
-    squares = np.square(with_residual(x, residual), dtype=np.float64)
-    return in_tiles(squares.mean(-1) if sharded else squares.sum(-1))
+    x = with_residual(x, residual, math)
+    return in_tiles(row_statistic(math.scale(x, x), is_a_mean=sharded, math=math))
 
 
 def layer_norm_pre_all_gather(
-    x: Array, residual: Array | None = None, reciprocals: Array | None = None, *, sharded: bool
+    x: Array, residual: Array | None = None, reciprocals: Array | None = None, *, sharded: bool, math: Exact = EXACT
 ) -> Any:
     """The sums of each row's squares and of its elements. For a sharded tensor, their means, in the other order.
 
     Only Welford's method reads `reciprocals`, and the dialect cannot ask for that.
     """
-    x = with_residual(x, residual).astype(np.float64)
-    if sharded:
-        return in_tiles(x.mean(-1), (x * x).mean(-1))
-    return in_tiles((x * x).sum(-1), x.sum(-1))
+    x = with_residual(x, residual, math)
+    of_elements = row_statistic(x, is_a_mean=sharded, math=math)
+    of_squares = row_statistic(math.scale(x, x), is_a_mean=sharded, math=math)
+    return in_tiles(of_elements, of_squares) if sharded else in_tiles(of_squares, of_elements)
 
 
 def layer_norm_post_all_gather(
@@ -96,6 +100,7 @@ def layer_norm_post_all_gather(
     *,
     sharded: bool,
     epsilon: float = 1e-12,
+    math: Exact = EXACT,
 ) -> Any:
     """`statistics` has, side by side, what `layer_norm_pre_all_gather` gave on each chip."""
     first = statistics[..., :: 2 * TILE].mean(-1, np.float64, keepdims=True)
@@ -104,8 +109,8 @@ def layer_norm_post_all_gather(
         mean, mean_square = first, second
     else:
         mean, mean_square = second / x.shape[-1], first / x.shape[-1]
-    variance = mean_square - mean * mean
-    return affine((x - mean) / np.sqrt(variance + epsilon), weight, bias, axis=-1)
+    variance = math.add(mean_square, -math.scale(mean, mean))
+    return affine(math.standardize(x, mean, variance, epsilon), weight, bias, axis=-1, math=math)
 
 
 SEMANTICS = MappingProxyType(

@@ -80,13 +80,17 @@ def group_norm(
     num_groups: int,
     epsilon: float = 1e-12,
     channel_dim: int = -1,
+    math: Exact = EXACT,
 ) -> Any:
     """Normalizes each group of channels. The mask only tells the chip where in a tile each group lies."""
     channels_first = np.moveaxis(x, channel_dim, 1)
     if any(part is not None and part.size != channels_first.shape[1] for part in (weight, bias)):
         raise NotComputable("its weight or bias is laid out for the chip's cores")
-    normal = EXACT.normalize(channels_first.reshape(len(x), num_groups, -1), epsilon, center=True)
-    result = affine(normal.reshape(channels_first.shape), weight, bias, axis=1)
+    groups = channels_first.reshape(len(x), num_groups, -1)
+    mean = groups.mean(-1, np.float64, keepdims=True).astype(np.float32)
+    variance = groups.var(-1, np.float64, keepdims=True).astype(np.float32)
+    normal = math.standardize(groups, mean, variance, epsilon)
+    result = affine(normal.reshape(channels_first.shape), weight, bias, axis=1, math=math)
     return np.moveaxis(result, 1, channel_dim)
 
 
@@ -103,10 +107,11 @@ def batch_norm(
     *,
     epsilon: float = 1e-5,
     dimension: int = 1,
+    math: Exact = EXACT,
 ) -> Any:
-    centered = x - along(mean, dimension, x.ndim)
-    deviation = np.sqrt(along(variance, dimension, x.ndim) + epsilon)
-    return affine(centered / deviation, weight, bias, axis=dimension)
+    centered = x - math.kept(along(mean, dimension, x.ndim))
+    factors = math.kept(1 / np.sqrt(math.kept(along(variance, dimension, x.ndim)) + epsilon))
+    return affine(centered * factors, weight, bias, axis=dimension)
 
 
 def batch_statistics(x: Array, dimension: int) -> tuple[Array, Array]:
@@ -128,13 +133,14 @@ def batch_norm_training(
     *,
     epsilon: float = 1e-5,
     momentum: float = 0.1,
+    math: Exact = EXACT,
 ) -> Any:
     """Normalizes by the batch's own statistics. The result is followed by each running one that is given, updated.
 
     As in PyTorch, the running variance is the unbiased one.
     """
     mean, variance = batch_statistics(x, dimension=1)
-    results = [batch_norm(x, mean, variance, weight=weight, bias=bias, epsilon=epsilon)]
+    results = [batch_norm(x, mean, variance, weight=weight, bias=bias, epsilon=epsilon, math=math)]
     if running_mean is not None:
         results.append(moved_toward(running_mean, mean, momentum))
     if running_variance is not None:

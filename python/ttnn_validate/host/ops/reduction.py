@@ -88,7 +88,7 @@ def topk(x: Array, *, k: int, dim: int = -1, largest: bool = True) -> Any:
 
 def topk_router(x: Array, weight: Array, bias: Array, *, k: int, math: Exact = EXACT) -> Any:
     logits, experts = topk(math.add(math.matmul(x, weight), bias), k=k)
-    return experts, EXACT.softmax(logits)
+    return experts, math.softmax(logits)
 
 
 _REDUCTIONS = (("max", reduce_max), ("mean", reduce_mean), ("min", reduce_min), ("prod", reduce_prod))
