@@ -50,6 +50,12 @@ class Exact:
         total = np.sum(x, axes, accumulator_for(x), keepdims=True)
         return np.asarray(total if scale == 1 else total * scale)
 
+    def sum_by_index(self, rows: Array, indices: Array, count: int) -> Array:
+        """`count` rows, each the sum of those that have its index."""
+        totals = np.zeros((count, rows.shape[1]), np.float32)
+        np.add.at(totals, indices, rows)
+        return totals
+
     def prod(self, rows: Array) -> Array:
         """The product over the last axis."""
         return np.asarray(rows.prod(-1, accumulator_for(rows)))

@@ -83,6 +83,15 @@ class Chip(Exact):
                 x = np.moveaxis(sums, 0, axis)
         return x
 
+    def sum_by_index(self, rows: Array, indices: Array, count: int) -> Array:
+        if self._result is DType.F32:
+            return super().sum_by_index(rows, indices, count)
+        totals = np.zeros((count, rows.shape[1]), np.float32)
+        # The vector unit adds one row at a time, and cuts each sum.
+        for index, row in zip(indices, rows, strict=True):
+            totals[index] = cut(totals[index] + row, BF16_BITS)
+        return totals
+
     def prod(self, rows: Array) -> Array:
         if rows.dtype.kind != "f" or not rows.size:
             return super().prod(rows)

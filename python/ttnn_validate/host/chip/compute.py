@@ -23,6 +23,7 @@ _KERNELS_DEFAULTS = MappingProxyType(
         "ttnn.avg_pool2d": _IN_BFLOAT16,
         "ttnn.global_avg_pool2d": _IN_BFLOAT16,
         "ttnn.group_norm": _IN_BFLOAT16,
+        "ttnn.indexer_score_dsa": replace(_IN_BFLOAT16, math_fidelity="hifi2"),
         "ttnn.layer_norm_post_all_gather": _IN_BFLOAT16,
         "ttnn.layer_norm_pre_all_gather": _IN_BFLOAT16,
         "ttnn.rms_norm_pre_all_gather": _IN_BFLOAT16,

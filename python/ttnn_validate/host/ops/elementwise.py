@@ -9,7 +9,7 @@ import numpy as np
 
 from ..exact import EXACT, Array, Exact, NotComputable
 from ..semantics import computes, in_both
-from .unary import GELU_CUBIC, erfc
+from .unary import GELU_CUBIC, erfc, sigmoid
 
 
 def add(a: Array, b: Array, *, math: Exact = EXACT) -> Any:
@@ -51,14 +51,25 @@ def clamp(x: Array, min: Any = None, max: Any = None) -> Any:
     return np.clip(x, min, max)
 
 
-def gelu_bw(gradient: Array, x: Array, *, approximate: str = "none") -> Any:
+def gelu_bw(gradient: Array, x: Array, *, approximate: str = "none", math: Exact = EXACT) -> Any:
     if approximate == "tanh":
-        slope = (2 / np.pi) ** 0.5
-        t = np.tanh(slope * (x + GELU_CUBIC * x**3))
-        return gradient * (1 + t + x * (1 - t * t) * slope * (1 + 3 * GELU_CUBIC * x * x)) / 2
+        return gradient * gelu_tanh_slope(x, math)
     cumulative = erfc(x * -(0.5**0.5)) / 2
     x_times_density = x * np.exp(-x * x / 2) / (2 * np.pi) ** 0.5
-    return gradient * (cumulative + x_times_density)
+    return gradient * math.kept(cumulative + x_times_density)
+
+
+def gelu_tanh_slope(x: Array, math: Exact) -> Any:
+    """That form of GELU is x times the sigmoid of a cubic. TT-NN's kernel puts away the result of every step."""
+    kept = math.kept
+    factor = (8 / np.pi) ** 0.5
+    square = kept(x * x)
+    cubic = kept(x + kept(GELU_CUBIC * kept(square * x)))
+    share = kept(sigmoid(kept(factor * cubic)))
+    slope_of_the_share = kept(share * kept(1 - share))
+    slope_of_the_cubic = kept(1 + kept(3 * GELU_CUBIC * square))
+    slope = kept(factor * kept(slope_of_the_cubic * slope_of_the_share))
+    return kept(share + kept(x * slope))
 
 
 def dropout(x: Array, *, prob: float = 0.0, scale: float = 1.0) -> Any:

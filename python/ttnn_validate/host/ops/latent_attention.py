@@ -50,7 +50,13 @@ def paged_latent_decode(
 
 
 def indexer_score(
-    query: Array, key: Array, weights: Array, *, chunk_start_idx: int = 0, cluster_axis: int | None = None
+    query: Array,
+    key: Array,
+    weights: Array,
+    *,
+    chunk_start_idx: int = 0,
+    cluster_axis: int | None = None,
+    math: Exact = EXACT,
 ) -> Any:
     """How much each query wants each key that it may see. The chips hold consecutive runs of the queries.
 
@@ -60,7 +66,8 @@ def indexer_score(
     queries = query.shape[-2]
     if weights.shape[-1] != 1:
         weights = weights.swapaxes(-1, -3)
-    scores = (np.maximum(query @ key.swapaxes(-1, -2), 0) * weights).sum(-3, keepdims=True)
+    by_head = math.scale(np.maximum(math.matmul(query, key.swapaxes(-1, -2)), 0), weights)
+    scores = math.sum(by_head, (by_head.ndim - 3,)).astype(np.float32)
     places = np.arange(mesh[0] * mesh[1]) if cluster_axis is None else np.indices(mesh)[cluster_axis]
     positions = chunk_start_idx + queries * places.reshape(*mesh, 1, 1, 1) + np.arange(queries)
     return scores + visibility(positions, key.shape[-2], causal=True, window=None)

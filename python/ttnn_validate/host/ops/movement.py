@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..exact import Array, Ints, NotComputable
+from ..exact import EXACT, Array, Exact, Ints, NotComputable
 from ..semantics import computes, in_both, moves
 
 SCATTER_REDUCTIONS: Any = (("sum", np.add), ("prod", np.multiply), ("max", np.maximum), ("min", np.minimum))
@@ -113,10 +113,9 @@ def embedding(indices: Array, table: Array) -> Any:
     return rows[as_indices(indices, len(rows))]
 
 
-def embedding_backward(indices: Array, table: Array, gradient: Array) -> Any:
-    total = np.zeros(table.shape[-2:], np.float32)
-    np.add.at(total, as_indices(indices, len(total)).ravel(), gradient.reshape(-1, total.shape[1]))
-    return total
+def embedding_backward(indices: Array, table: Array, gradient: Array, *, math: Exact = EXACT) -> Any:
+    count, width = table.shape[-2:]
+    return math.sum_by_index(gradient.reshape(-1, width), as_indices(indices, count).ravel(), count)
 
 
 def addressed(x: Array, indices: Array, dim: int) -> Any:
