@@ -42,10 +42,11 @@ _composite = partial(Traits, family=Family.COMPOSITE, operands=(2, 2), broadcast
 _conversion = partial(_one_to_one, family=Family.CONVERSION, used_to_convert=True)
 _placement = partial(_conversion, picks_from=_FIRST, passes_dtype_on=True)
 _rearrangement = partial(_one_to_one, may_alias=True, picks_from=_FIRST)
-_matmul = partial(Traits, family=Family.MATMUL, default_compute=_MATMUL_COMPUTE, tunable_compute=True)
+_matmul = partial(Traits, family=Family.MATMUL, adds_terms=True, default_compute=_MATMUL_COMPUTE, tunable_compute=True)
 _convolution = partial(
     Traits,
     family=Family.CONVOLUTION,
+    adds_terms=True,
     operands=(2, 3),
     default_compute=_CONVOLUTION_COMPUTE,
     tunable_compute=True,
@@ -65,8 +66,10 @@ _TTNN = {
     "constant full ones zeros": _fill(uploads_result=True),
     "empty": _fill(),
     # Element by element.
-    "abs acos asin asinh atan bitwise_not cbrt ceil cos erf erfc exp expm1 floor gelu hardsigmoid mish neg": _unary(),
-    "relu relu6 sigmoid sign silu sin tan tanh": _unary(),
+    "abs acos asin asinh atan bitwise_not cbrt cos erf erfc exp expm1 gelu hardsigmoid mish neg": _unary(),
+    "relu relu6 sigmoid silu sin tan tanh": _unary(),
+    "ceil floor sign": _unary(rounds=True, in_ttir=True),
+    "round trunc": Traits(rounds=True, in_ttir=True),
     "log log1p reciprocal rsqrt sqrt": _unary(needs_positive_input=True, in_ttir=True),
     "log10 log2": Traits(needs_positive_input=True, in_ttir=True),
     "isfinite": _unary(gives_truth=True),
@@ -74,9 +77,10 @@ _TTNN = {
     "clamp_scalar": _unary_with_scalars(shifts_or_clamps=True, in_ttir=True),
     "leaky_relu": _unary_with_scalars(),
     "pow_scalar": _unary_with_scalars(needs_positive_input=True),
-    "add": _binary(shifts_or_clamps=True, in_ttir=True),
-    "divide logical_right_shift multiply subtract": _binary(),
-    "eq ge gt le lt ne": _binary(gives_truth=True),
+    "add": _binary(shifts_or_clamps=True, adds_terms=True, in_ttir=True),
+    "subtract": _binary(adds_terms=True, in_ttir=True),
+    "divide logical_right_shift multiply": _binary(),
+    "eq ge gt le lt ne": _binary(gives_truth=True, in_ttir=True),
     "logical_and logical_or logical_xor": _binary(takes_truth=True, gives_truth=True, in_ttir=True),
     "atan2 bitwise_and bitwise_or bitwise_xor logical_left_shift remainder": _composite(),
     "maximum minimum": _composite(picks_from=_ALL, shifts_or_clamps=True, in_ttir=True),
@@ -85,7 +89,8 @@ _TTNN = {
     "clamp_tensor": Traits(operands=(3, 3), broadcasts=True, shifts_or_clamps=True, in_ttir=True),
     "where": Traits(operands=(3, 3), broadcasts=True, picks_from=_ALL_BUT_FIRST),
     "dropout": _one_to_one(attribute_defaults={"prob": 0.0, "scale": 1.0, "seed": 0}, is_random=True, in_ttir=True),
-    "dequantize quantize": Traits(operands=(3, 3)),
+    "dequantize": Traits(operands=(3, 3)),
+    "quantize": Traits(operands=(3, 3), rounds=True),
     "requantize": Traits(operands=(5, 5)),
     # Storage.
     "assign bitcast_convert": _one_to_one(),
@@ -123,7 +128,7 @@ _TTNN = {
     "cumprod prod": _one_to_one(),
     "cumsum": _one_to_one(axis_attribute="dim"),
     "max min": _one_to_one(picks_from=_FIRST),
-    "mean sum": _one_to_one(default_compute=_REDUCTION_COMPUTE, tunable_compute=True),
+    "mean sum": _one_to_one(adds_terms=True, default_compute=_REDUCTION_COMPUTE, tunable_compute=True),
     "argmax": _ranking(index_result=0, ranked_result=0),
     "sort": _sorting(),
     "topk": _sorting(attribute_defaults={"sorted": False}),

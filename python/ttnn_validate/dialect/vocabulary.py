@@ -113,6 +113,10 @@ class Traits:
     """It only asks whether each element is zero."""
     gives_truth: bool = False
     """Its result holds only 0 and 1."""
+    rounds: bool = False
+    """Each result is a whole number that steps with its first operand, so noise can move it by a whole step."""
+    adds_terms: bool = False
+    """Each result is a sum, whose terms may cancel."""
     needs_positive_input: bool = False
     """It may have no finite result unless its first operand is positive."""
     shifts_or_clamps: bool = False
@@ -172,6 +176,9 @@ SHARED_WITH_TTIR = (
     "attribute_defaults",
     "written_operands",
     "takes_truth",
+    "gives_truth",
+    "rounds",
+    "adds_terms",
     "needs_positive_input",
     "shifts_or_clamps",
     "is_random",

@@ -6,6 +6,7 @@ from typing import Any
 
 from model_explorer.node_data_builder import GradientItem, GraphNodeData, NodeDataResult, ThresholdItem
 
+from ..model.accuracy import VALUES_IN_WORDS
 from ..model.errors import UsageError
 from ..model.memory import MemoryProfile
 from ..model.report import Report
@@ -64,7 +65,7 @@ def accuracy_overlays(report: Report, steps: range) -> list[GraphNodeData]:
     for row in sorted(rows, key=lambda row: -row.accumulated.pcc):
         colour = _GREEN if row.accumulated.passed else _RED
         results[str(row.step)] = NodeDataResult(round(row.accumulated.pcc, 6), colour)
-    return [_overlay(f"PCC ({accuracy.values} values)", results)]
+    return [_overlay(f"PCC ({VALUES_IN_WORDS[accuracy.values]})", results)]
 
 
 def _overlay(name: str, results: dict[str, NodeDataResult], **colours: Any) -> GraphNodeData:

@@ -57,6 +57,8 @@ class Arrays:
     origin: str
     """Where they are from, in words."""
     items: tuple[Stored, ...]
+    outputs_decide: bool = False
+    """As goldens, those of inner values only serve to locate a fault."""
 
 
 def read_arrays(source: Any) -> Arrays:

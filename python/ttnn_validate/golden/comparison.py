@@ -2,42 +2,43 @@
 
 from __future__ import annotations
 
-import os
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from ..host.dataflow import Dataflow
-from ..host.interpreter import Live
 from ..host.semantics import OpRole
 from ..kernels.source import KernelSource
 from ..model.accuracy import (
     Accuracy,
     Blame,
     Cause,
+    Choices,
     GoldenOrigin,
     OpAccuracy,
     OutputScore,
     Score,
     Tolerance,
-    output_name,
 )
 from ..model.failure import Failure, Kind, Severity
 from ..model.location import Place
 from ..model.wording import counted
 from .arrays import Stored
 from .blame import Blamer
+from .cautions import judge_choices, row_warnings
+from .footprint import bytes_needed, host_memory
 from .goldens import Golden, GoldensByValue, UnusableGolden, output_key
 from .inputs import Inputs
 from .lowering import DivergenceFinder
-from .measure import Measured, Measurement, Readings, measure
+from .measure import Meter, Readings
+from .measurement import Measured, Measurement
 from .pairing import Pairing, Side
 from .reference import ExactRun, run_exactly
 from .setup import GoldenSetup
+from .wording import Words
 
-_BYTES_FOR_AN_ELEMENT = 16
-"""Two float32 versions, and as much again for the copies that an op makes."""
 _GIB = 1 << 30
 
 
@@ -47,19 +48,27 @@ class Comparison:
 
     accuracy: Accuracy
     failures: tuple[Failure, ...]
-    """A `golden_mismatch` for each blame, an `unchecked` for whatever could not be compared, and kernels' faults."""
+    """A `golden_mismatch` for each blame and warning, an `unchecked` for what was not compared, and kernels' faults."""
 
 
 def compare_with_goldens(
-    setup: GoldenSetup, tolerance: Tolerance, readings: Readings | None = None, kernels: KernelSource | None = None
+    setup: GoldenSetup,
+    tolerance: Tolerance,
+    readings: Readings | None = None,
+    kernels: KernelSource | None = None,
+    *,
+    labels: Mapping[str, Sequence[str]] | None = None,
 ) -> Comparison:
-    """Scores every entry function. Where neither a device's `readings` nor `kernels` give values, they are emulated."""
+    """Scores every entry function. Where neither a device's `readings` nor `kernels` give values, they are emulated.
+
+    `labels` are what the model calls each function's results.
+    """
     comparer = _Comparer(setup, tolerance, readings=readings, kernels=kernels)
     for unusable in setup.unusable_goldens:
         comparer.add_unusable(unusable)
     with np.errstate(all="ignore"):
         for inputs, goldens in zip(setup.functions, setup.goldens, strict=True):
-            comparer.add_function(inputs, goldens)
+            comparer.add_function(inputs, goldens, (labels or {}).get(inputs.graph.entry.function.name, ()))
     return comparer.result()
 
 
@@ -76,6 +85,8 @@ class _Comparer:
         self._outputs: list[OutputScore] = []
         self._ops: list[OpAccuracy] = []
         self._blames: list[Blame] = []
+        self._choices: list[Choices] = []
+        self._warnings: list[Failure] = []
         self._unchecked: list[Failure] = []
         self._origins: list[str] = []
 
@@ -95,10 +106,12 @@ class _Comparer:
             random_inputs=self._setup.random_count,
             goldens=tuple(dict.fromkeys(self._origins)),
             tolerance=self._tolerance,
+            choices=tuple(sorted(self._choices, key=lambda choices: choices.step)),
         )
         mismatches = [Failure(blame.step, blame.message, Kind.GOLDEN_MISMATCH) for blame in blames]
         faults = sorted(self._kernels.faults, key=lambda fault: fault.step) if self._kernels else []
-        return Comparison(accuracy, (*faults, *mismatches, *self._unchecked))
+        warnings = [*self._warnings, *([] if blames else row_warnings(self._outputs))]
+        return Comparison(accuracy, (*faults, *mismatches, *warnings, *self._unchecked))
 
     def add_unusable(self, unusable: UnusableGolden) -> None:
         if unusable.golden.source is GoldenOrigin.EMBEDDED and not unusable.misshapen:
@@ -108,21 +121,29 @@ class _Comparer:
         place = self._place(unusable.step)
         self._blames.append(Blame(step=unusable.step, place=place, cause=Cause.GOLDEN, message=unusable.message))
 
-    def add_function(self, inputs: Inputs, goldens: GoldensByValue) -> None:
+    def add_function(self, inputs: Inputs, goldens: GoldensByValue, labels: Sequence[str]) -> None:
         graph = inputs.graph
-        needed = _peak_bytes(graph)
-        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-        if needed > memory:
-            message = f"comparing its values needs about {needed // _GIB:,} GiB, and the host has {memory // _GIB}"
+        needed = bytes_needed(graph)
+        memory = host_memory()
+        if needed.least > memory:
+            message = (
+                f"comparing its values needs about {needed.least // _GIB:,} GiB, and the host has {memory // _GIB}"
+            )
             self._leave_unchecked(_last_step(graph), message)
             return
 
         # The reference's outputs are added to a copy, since the setup may be used again.
         goldens = {value: list(found) for value, found in goldens.items()}
         reference_run = self._run_reference(inputs, add_outputs_to=goldens)
-        measurement = measure(
-            inputs, goldens, tolerance=self._tolerance, readings=self._readings, kernels=self._kernels
-        )
+        measurement = Meter(
+            inputs,
+            goldens,
+            tolerance=self._tolerance,
+            readings=self._readings,
+            kernels=self._kernels,
+            with_plain=needed.with_plain <= memory,
+        ).run()
+        words = Words(measurement, labels)
 
         pairing = None
         divergences = None
@@ -141,11 +162,16 @@ class _Comparer:
             inputs=inputs,
             divergences=divergences,
             tolerance=self._tolerance,
+            words=words,
         )
         self._blames += blamer.blames()
+        self._choices += measurement.choices.values()
+        too_few_agree, warnings = judge_choices(measurement.choices.values(), self._tolerance)
+        self._blames += too_few_agree
+        self._warnings += warnings
         for index, value in enumerate(graph.outputs):
             if value in measurement.values:
-                self._add_output(graph, index, measurement.values[value])
+                self._add_output(measurement, index, words)
 
     def _run_reference(self, inputs: Inputs, add_outputs_to: GoldensByValue) -> ExactRun | None:
         """Runs the function as it was before lowering, if there is one. Its outputs become goldens."""
@@ -203,11 +229,14 @@ class _Comparer:
             )
             self._ops.append(row)
 
-    def _add_output(self, graph: Dataflow, index: int, measured: Measured) -> None:
+    def _add_output(self, measurement: Measurement, index: int, words: Words) -> None:
+        graph = measurement.graph
         value = graph.outputs[index]
+        facts = measurement.outputs[value]
         step = graph.producers[value].step
-        argument = graph.output_argument(index)
-        score, source = _against_best_golden(measured)
+        score, source = _against_best_golden(measurement.values[value])
+        if not score.remark and not graph.types[value].dtype.is_float and _follows_flips(measurement, value):
+            score = replace(score, remark="with the golden's choices")
         output = OutputScore(
             **asdict(score),
             function=graph.entry.function.name,
@@ -216,13 +245,16 @@ class _Comparer:
             golden=source,
             step=step,
             place=self._place(step),
-            argument=argument,
+            argument=graph.output_argument(index),
+            label=words.label(index),
+            bf16_alone=facts.bf16_alone,
+            wrong_rows=facts.wrong_rows,
         )
         self._outputs.append(output)
         if source is GoldenOrigin.EXACT:
             self._origins.append("the same graph in exact arithmetic")
-            if measured.all_nan:
-                name = output_name(index, argument)
+            if facts.all_nan:
+                name = output.name
                 self._leave_unchecked(step, f"with these inputs {name} is NaN throughout, even in exact arithmetic")
 
     def _place(self, step: int) -> Place:
@@ -239,18 +271,10 @@ def _last_step(graph: Dataflow) -> int:
 
 def _against_best_golden(measured: Measured) -> tuple[Score, GoldenOrigin]:
     """The score to report. Without a golden, it is the one against the same graph in exact arithmetic."""
-    if not measured.checks:
-        return measured.accumulated, GoldenOrigin.EXACT
-    best = measured.checks[0]
-    return best.actual, best.golden.source
+    return measured.best, measured.checks[0].golden.source if measured.checks else GoldenOrigin.EXACT
 
 
-def _peak_bytes(graph: Dataflow) -> int:
-    """An estimate of the host memory that measuring the function takes."""
-    live: Live[int] = Live(graph, graph.on_demand())
-    peak_elements = 0
-    for node in live:
-        for value in node.outputs:
-            live.values[value] = graph.types[value].volume
-        peak_elements = max(peak_elements, sum(live.values.values()))
-    return peak_elements * _BYTES_FOR_AN_ELEMENT
+def _follows_flips(measurement: Measurement, value: int) -> bool:
+    """Whether the value depends on choices that were not all the golden's."""
+    flipped = {chosen for chosen, choices in measurement.choices.items() if choices.differing}
+    return bool(flipped) and any(flipped.intersection(node.outputs) for node in measurement.graph.ancestors([value]))

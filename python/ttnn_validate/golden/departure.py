@@ -9,6 +9,8 @@ from ..model.accuracy import Score
 
 NOT_ROUNDING = 0.02
 """A relative RMS that rounding to bfloat16 does not explain."""
+PLAINLY_WRONG = 0.25
+"""A relative RMS that rounding to none of the chip's formats explains."""
 _AGREEMENT = 2
 _FLOAT32_NOISE = 1e-6
 _UNEXPLAINED = 4

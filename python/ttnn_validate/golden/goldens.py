@@ -25,6 +25,8 @@ class Golden:
     origin: str
     """Where it is from, in words."""
     stored: Stored
+    only_locates: bool = False
+    """Unless its value is an output, a miss by rounding alone is no error."""
 
     @property
     def is_from_reference(self) -> bool:
@@ -65,7 +67,7 @@ def assign_goldens(
     indexes = [_KeyIndex(graph) for graph in graphs]
     unusable = []
     for item in arrays.items:
-        golden = Golden(source, arrays.origin, item)
+        golden = Golden(source, arrays.origin, item, only_locates=arrays.outputs_decide)
         is_used = False
         for index, goldens in zip(indexes, into, strict=True):
             value = index.value_for(item)

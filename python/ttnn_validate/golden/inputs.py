@@ -15,7 +15,8 @@ from ..model.errors import InputError
 from ..model.location import UNKNOWN_LOCATION
 from ..model.types import TensorType
 from .arrays import Arrays, Stored, fits
-from .needs import need_of
+from .integer_range import integer_limit
+from .needs import Need, Want, need_of
 from .random_inputs import random_values
 
 
@@ -65,6 +66,10 @@ class Inputs:
         need = need_of(self.graph, self.graph.arguments[position])
         if self.reference:
             need = min(need, need_of(self.reference, self.reference.arguments[position]))
+        if need.want is Want.ANY and not type.dtype.is_float:
+            # What the lowering makes of the integers is the very thing to be tested.
+            original = self.reference if self.reference else self.graph
+            need = Need(Want.INTEGER, (integer_limit(original, original.arguments[position]),))
         random = np.random.default_rng([self.seed, position])
         return random_values(type, need, init=self.init, random=random)
 

@@ -19,9 +19,9 @@ from ..host.node import Node
 from ..model.accuracy import Score, Tolerance
 from .arrays import fits
 from .inputs import Inputs
-from .measure import lowering_tolerance
 from .metrics import compare
 from .pairing import Pairing
+from .scoring import lowering_tolerance
 from .suspects import Suspect, SuspectFinder
 
 _FLOAT32_NOISE = 1e-4

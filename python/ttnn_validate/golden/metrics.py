@@ -113,17 +113,23 @@ def compare_choices(
     if score.passed:
         return score
 
+    tied = (actual != golden) & rank_alike(actual, golden, table=table, rows=rows, slack=slack)
+    score = compare(np.where(tied, golden, actual), golden, tolerance)
+    if score.passed:
+        return replace(score, remark=f"{np.count_nonzero(tied):,} of {golden.size:,} indices differ, all at ties")
+    return score
+
+
+def rank_alike(
+    actual: NDArray[Any], golden: NDArray[Any], *, table: NDArray[Any], rows: NDArray[Any], slack: float
+) -> NDArray[Any]:
+    """For each pair of indices into a row of `table`, whether the values there tie."""
     in_range = (np.minimum(actual, golden) >= 0) & (np.maximum(actual, golden) < table.shape[1])
     chosen = table[rows, np.where(in_range, actual, 0)].astype(np.float64)
     best = table[rows, np.where(in_range, golden, 0)].astype(np.float64)
     with np.errstate(invalid="ignore"):
         # Equal infinities have no difference to measure.
-        as_good = (chosen == best) | (np.abs(chosen - best) <= slack)
-    tied = in_range & (actual != golden) & as_good
-    score = compare(np.where(tied, golden, actual), golden, tolerance)
-    if score.passed:
-        return replace(score, remark=f"{np.count_nonzero(tied):,} of {golden.size:,} indices differ, all at ties")
-    return score
+        return np.asarray(in_range & ((chosen == best) | (np.abs(chosen - best) <= slack)))
 
 
 def describe(score: Score) -> str:

@@ -42,6 +42,8 @@ class Want(IntEnum):
     WEIGHT = auto()
     """Scaled by its fan-in, so that a layer keeps the size of its activations."""
     SMALL = auto()
+    INTEGER = auto()
+    """Any, below a limit."""
     ANY = auto()
 
 
@@ -51,7 +53,7 @@ class Need:
 
     want: Want = Want.ANY
     sizes: Ints = ()
-    """For an index, how many there are to choose from. For a weight, its fan-in. For a slice from 0, its ends."""
+    """For an index or an integer, how many there are. For a weight, its fan-in. For a slice from 0, its ends."""
 
 
 _SCALE = Want.NEAR_ONE
@@ -77,7 +79,7 @@ def _needs(graph: Dataflow, argument: int) -> Iterator[Need]:
     while queue and len(seen) < _LONGEST_SEARCH:
         value, is_unchanged = queue.popleft()
         for node in graph.users[value]:
-            for need in _needs_of_op(graph, node, value):
+            for need in needs_of_op(graph, node, value):
                 if is_unchanged or need.want in (Want.INDEX, Want.POSITIVE):
                     yield need
             if _only_moves(node):
@@ -105,7 +107,7 @@ def _other_operands_are_constant(graph: Dataflow, node: Node, value: int) -> boo
     return True
 
 
-def _needs_of_op(graph: Dataflow, node: Node, value: int) -> Iterator[Need]:
+def needs_of_op(graph: Dataflow, node: Node, value: int) -> Iterator[Need]:
     """One for each time that the op takes the value."""
     if node.role is not OpRole.COMPUTE:
         return

@@ -1,12 +1,14 @@
-"""Finds the op whose rounding does the most to spoil a value.
+"""Finds how a value that is right in exact arithmetic lost its precision.
 
 The search first walks back from the value to the point at which the error became too large and stayed so. If that op's
-own error is too large, it is to blame. Otherwise the error has built up, and a few ops before it are tried: the graph
-is run exactly but for the rounding of one op, and the op that then does most harm is blamed.
+own error is too large, it is to blame. Otherwise the ops with the largest shares of the error are tried: the graph is
+run exactly but for the rounding of one op. If that alone does most of the harm, the op is to blame. If none does,
+either one op magnifies what it gets, or the loss is spread.
 """
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,57 +20,77 @@ from ..host.exact import Array, NotComputable
 from ..host.interpreter import Interpreter, run
 from ..host.node import Node
 from ..kernels.source import KernelSource
-from ..model.accuracy import Score, Tolerance
+from ..model.accuracy import LossKind, Score, Tolerance
 from .inputs import Inputs
-from .measure import Measurement
+from .measurement import Measurement
 from .metrics import compare
+from .shares import Attribution, attribute
 
-_LARGEST_TRIED = 3
-_NEAREST_TRIED = 3
+_MOST_TRIED = 3
+_SHARE_WORTH_TRYING = 0.2
+_MOST_OF_THE_HARM = 0.7
+"""Of a relative RMS, and so half of the squared error."""
+_ONE_ROUNDING = 0.003
+"""The most that rounding a tensor to bfloat16 costs. An op with no more error than this does nothing wrong."""
+_MAGNIFIES = 8
 
 
 @dataclass(frozen=True, slots=True)
 class Loss:
     """Where a value lost its precision."""
 
+    kind: LossKind
     value: int
-    """The result of the op to blame."""
-    first_failing: int
-    """The earliest value from which the error stays too large."""
-    effect: Score | None
-    """What the blamed op's error alone does to `first_failing`, if that is another value."""
+    """The result of the op to blame. For a loss that is spread, the value itself."""
+    probe: int
+    """The value whose error is explained: the one that was asked about, or the float that its choices came from."""
+    attribution: Attribution
     contributors: tuple[int, ...]
     """The values whose ops add any error, the largest first."""
+    effect: Score | None = None
+    """What the blamed op's error alone does to `probe`, if that is another value."""
 
 
-def find_loss(measurement: Measurement, target: int, *, inputs: Inputs, tolerance: Tolerance) -> Loss:
+def find_loss(
+    measurement: Measurement, target: int, *, inputs: Inputs, tolerance: Tolerance, brief: bool = False
+) -> Loss:
+    """If `brief`, only an op that seems to add most of the error is tried."""
+    values = measurement.values
     first = _first_failing(measurement, target)
+    probe = target if measurement.graph.types[target].dtype.is_float else first
+    attribution = attribute(measurement, probe)
     contributors = tuple(_largest_error_first(measurement, _rounded_up_to(measurement, target)))
-    rounded = _rounded_up_to(measurement, first)
-    fails_alone = not measurement.values[first].alone.passed
-    if fails_alone or all(value == first for value in rounded):
-        return Loss(value=first, first_failing=first, effect=None, contributors=contributors)
-    if first in measurement.inexact:
+
+    def loss(kind: LossKind, value: int, effect: Score | None = None) -> Loss:
+        return Loss(kind, value, probe=probe, attribution=attribution, contributors=contributors, effect=effect)
+
+    error = values[probe].accumulated.rel_rms
+    suspects = [value for value in attribution.shares if _may_stand_out(values[value].alone, error)]
+    if not attribution.shares or (not values[first].alone.passed and _may_stand_out(values[first].alone, error)):
+        return loss(LossKind.OP, first)
+
+    is_inexact = probe in measurement.inexact
+    least_share = _MOST_OF_THE_HARM**2 if brief or is_inexact else _SHARE_WORTH_TRYING
+    suspects = [value for value in suspects[:_MOST_TRIED] if attribution.shares[value] >= least_share]
+    if suspects and is_inexact:
         # There is no exact run to add one op's error to.
-        worst = _largest_error_first(measurement, rounded)[0]
-        return Loss(value=worst, first_failing=first, effect=None, contributors=contributors)
+        return loss(LossKind.OP, suspects[0])
+    if suspects:
+        experiment = _Experiment(measurement, inputs, probe, tolerance)
+        for suspect in suspects:
+            effect = values[probe].alone if suspect == probe else experiment.effect_of(suspect)
+            if effect and (effect.rel_rms >= _MOST_OF_THE_HARM * error or not values[suspect].alone.passed):
+                return loss(LossKind.OP, suspect, None if suspect == probe else effect)
 
-    # A small error that a later op magnifies can matter more than a large one that is averaged away.
-    largest = _largest_error_first(measurement, rounded)[:_LARGEST_TRIED]
-    nearest = rounded[-_NEAREST_TRIED:]
-    (exact,) = run(measurement.graph, inputs.exact, [first])
-    effects = {}
-    for suspect in dict.fromkeys(largest + nearest):
-        hook = _RoundOneOp(measurement.graph, measurement.graph.producers[suspect], measurement.kernels)
-        effects[suspect] = _effect_alone(inputs, hook, target=first, exact=exact, tolerance=tolerance)
+    magnifier = max(attribution.gains, key=attribution.gains.__getitem__, default=None)
+    if magnifier is not None and attribution.gains[magnifier] >= _MAGNIFIES:
+        return loss(LossKind.MAGNIFIED, magnifier)
+    return loss(LossKind.SPREAD, target)
 
-    def harm(suspect: int) -> float:
-        effect = effects[suspect]
-        return effect.rel_rms if effect else 0
 
-    worst = max(effects, key=harm)
-    effect = None if worst == first else effects[worst]
-    return Loss(value=worst, first_failing=first, effect=effect, contributors=contributors)
+def _may_stand_out(alone: Score, error: float) -> bool:
+    """An op that only rounds its result is never blamed for many times that error."""
+    return alone.rel_rms > _ONE_ROUNDING or alone.rel_rms * _MAGNIFIES >= error
 
 
 def _rounded_up_to(measurement: Measurement, value: int) -> list[int]:
@@ -105,17 +127,30 @@ def _first_failing(measurement: Measurement, target: int) -> int:
     return min(failing, key=lambda value: graph.producers[value].step)
 
 
-def _effect_alone(
-    inputs: Inputs, hook: _RoundOneOp, *, target: int, exact: Array, tolerance: Tolerance
-) -> Score | None:
-    """The score of `target` against `exact` if only the hook's op rounds. None if that cannot be computed."""
-    try:
-        with np.errstate(all="ignore"):
-            (disturbed,) = run(inputs.graph, inputs.exact, [target], adjust=hook)
-        disturbed, exact = np.broadcast_arrays(disturbed, exact)
-        return compare(disturbed, exact, tolerance)
-    except NotComputable:
-        return None
+class _Experiment:
+    """Runs the graph exactly but for one op."""
+
+    def __init__(self, measurement: Measurement, inputs: Inputs, probe: int, tolerance: Tolerance) -> None:
+        self._measurement = measurement
+        self._inputs = inputs
+        self._probe = probe
+        self._tolerance = tolerance
+        graph = measurement.graph
+        chosen = [value for node in graph.ancestors([probe]) for value in node.outputs if value in measurement.choices]
+        self._exact, *choices = run(graph, inputs.exact, [probe, *chosen])
+        self._choices = dict(zip(chosen, choices, strict=True))
+
+    def effect_of(self, suspect: int) -> Score | None:
+        """The probe's score if only the suspect's op rounds. None if that cannot be computed."""
+        graph = self._measurement.graph
+        hook = _RoundOneOp(graph, graph.producers[suspect], self._measurement.kernels, self._choices)
+        try:
+            with np.errstate(all="ignore"):
+                (disturbed,) = run(graph, self._inputs.exact, [self._probe], adjust=hook)
+        except NotComputable:
+            return None
+        disturbed, exact = np.broadcast_arrays(disturbed, self._exact)
+        return compare(disturbed, exact, self._tolerance)
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,10 +160,16 @@ class _RoundOneOp:
     graph: Dataflow
     culprit: Node
     kernels: KernelSource | None
+    choices: Mapping[int, Array]
+    """By value, the choices that stay as they are in the exact run."""
 
     def __call__(self, node: Node, operands: list[Any], results: list[Array]) -> list[Array]:
-        if node is not self.culprit:
-            return results
+        if node is self.culprit:
+            results = self._disturbed(operands, results)
+        return [self.choices.get(value, result) for value, result in zip(node.outputs, results, strict=True)]
+
+    def _disturbed(self, operands: list[Any], results: list[Array]) -> list[Array]:
+        node = self.culprit
         if not node.is_argument:
             operands = [self._as_stored(value, array) for value, array in zip(node.inputs, operands, strict=True)]
         interpreter = Interpreter(self.graph)

@@ -6,16 +6,14 @@ import math
 
 import numpy as np
 
+from ..host.chip.formats import BF16_BITS
 from ..host.exact import Array
 from ..model.types import DType, TensorType
+from .integer_range import SMALL_INTEGERS
 from .needs import Need, Want
 
 INITS = ("randn", "arange", "ones", "zeros")
 """The ways to make up an argument, as in ttrt's `--init`."""
-_SMALL_INTEGERS = 8
-"""Made-up integers stay below this, so that they can serve as a shift or a count, and some are equal."""
-_EXACT_IN_BFLOAT16 = 256
-"""Every whole number below this survives a float type."""
 _UNIT_BOUND = 0.9
 _LEAST_POSITIVE = 0.5
 _SMALL_DEVIATION = 0.1
@@ -40,8 +38,19 @@ def random_values(type: TensorType, need: Need, *, init: str, random: np.random.
         return np.reshape(need.sizes, shape)
     if type.dtype.is_float:
         return np.asarray(_floats(type, need, random))
-    lowest = 0 if need.want is Want.ANY else 1
-    return random.integers(lowest, _SMALL_INTEGERS, shape)
+    if need.want is Want.INTEGER:
+        return _integers(type, need.sizes[0], random)
+    return random.integers(1, SMALL_INTEGERS, shape)
+
+
+def _integers(type: TensorType, limit: int, random: np.random.Generator) -> Array:
+    """Half are small, so that some are equal or zero. The others, the first among them, go up to `limit`."""
+    small = np.asarray(random.integers(0, SMALL_INTEGERS, type.shape))
+    if limit <= SMALL_INTEGERS or not type.volume:
+        return small
+    is_large = np.asarray(random.random(type.shape) < 0.5)
+    is_large.flat[0] = True
+    return np.where(is_large, random.integers(SMALL_INTEGERS, limit, type.shape), small)
 
 
 def _floats(type: TensorType, need: Need, random: np.random.Generator) -> Array:
@@ -67,6 +76,6 @@ def _indices(type: TensorType, choices: int, random: np.random.Generator) -> Arr
 
     They are distinct where there are enough, since what two writes to one place leave there is not defined.
     """
-    representable = _EXACT_IN_BFLOAT16 if type.dtype.is_float else 2 ** (type.dtype.bits - 1)
+    representable = 2**BF16_BITS if type.dtype.is_float else 2 ** (type.dtype.bits - 1)
     choices = min(choices, representable)
     return random.choice(max(choices, 1), type.volume, replace=type.volume > choices).reshape(type.shape)

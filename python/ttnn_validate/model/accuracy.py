@@ -3,10 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from types import MappingProxyType
 
 from .kernels import KernelUse
 from .location import Place
 from .types import Spelled
+
+OUTPUT_NAMES = "ttnn_validate.output_names"
+"""The attribute in which a function that is built in code names its results."""
+VALUES_IN_WORDS = MappingProxyType(
+    {"emulated": "emulated values", "device": "the device's values", "kernels": "the values of simulated kernels"}
+)
+"""By `Accuracy.values`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +26,8 @@ class Tolerance:
     atol: float = 1e-8
     rtol: float = 1e-5
     """With `atol`, what `allclose` means. Tensors that are that close pass whatever else they score."""
+    min_agreement: float = 0.0
+    """The least share of an op's choices that must be the golden's. Above it, choices that differ are a warning."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +38,7 @@ class Score:
     pcc: float
     """Where it is undefined (one element, or a constant golden), 1 for a pass and otherwise 0."""
     rel_rms: float
-    """The RMS of the error over the RMS of the golden; 1 for any error in a golden of zeros."""
+    """The RMS of the error over that of the golden, or of its terms if they cancel; else 1 in a golden of zeros."""
     max_error: float
     allclose: bool
     mean_error: float
@@ -64,15 +74,35 @@ class OutputScore(Score):
     place: Place
     argument: int | None = None
     """The position of the argument, if it is one that is written in place. Such outputs come after the results."""
+    label: str | None = None
+    """What the model calls it."""
+    bf16_alone: Score | None = None
+    """Its score if every op were exact, and every tensor that is not float32 were rounded to bfloat16."""
+    wrong_rows: tuple[int, ...] = ()
+    """If only some rows of a batch are wrong, their positions on the first axis."""
 
     @property
     def name(self) -> str:
-        return output_name(self.index, self.argument)
+        return output_name(self.index, self.argument, self.label)
 
 
-def output_name(index: int, argument: int | None) -> str:
+def output_name(index: int, argument: int | None, label: str | None = None) -> str:
     """An output in words."""
-    return f"output {index}" if argument is None else f"argument {argument} (written in place)"
+    quoted = f' "{label}"' if label else ""
+    return f"output {index}{quoted}" if argument is None else f"argument {argument}{quoted} (written in place)"
+
+
+@dataclass(frozen=True, slots=True)
+class Choices:
+    """The discrete results of one op that rounding can flip. The run went on with the golden's in their place."""
+
+    step: int
+    place: Place
+    count: int
+    differing: int
+    """Those that are neither the golden's, nor tie with it in exact arithmetic."""
+    agreement: float
+    """The share of the others."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,9 +136,33 @@ class Cause(Spelled):
     """The golden is at fault: it fits no value of the graph, or contradicts the goldens after it."""
 
 
+class LossKind(Spelled):
+    """How precision is lost."""
+
+    OP = "op"
+    """One op's own error does most of the harm."""
+    SPREAD = "spread"
+    """No op stands out."""
+    MAGNIFIED = "magnified"
+    """One op makes the small errors of its operands large."""
+    INTEGERS = "integers"
+    """Integers do not survive a float."""
+    CHOICES = "choices"
+    """Too few of an op's choices are the golden's."""
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    """The part of a value's squared error that is estimated to come from a group of ops."""
+
+    name: str
+    share: float
+    ops: int
+
+
 @dataclass(frozen=True, slots=True)
 class Blame:
-    """The first op that causes a mismatch. There is one for each `golden_mismatch` finding."""
+    """The first op that causes a mismatch. There is one for each `golden_mismatch` error."""
 
     step: int
     place: Place
@@ -119,6 +173,11 @@ class Blame:
     """The op of the reference graph that it should have matched."""
     contributors: tuple[int, ...] = ()
     """For a loss of precision, every step that adds to it, those with the largest error of their own first."""
+    loss: LossKind | None = None
+    """Set if the cause is `precision`."""
+    by_op_type: tuple[Share, ...] = ()
+    """For a loss that no one op causes, the largest shares of it."""
+    by_layer: tuple[Share, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,3 +199,5 @@ class Accuracy:
     tolerance: Tolerance = Tolerance()
     kernels: KernelUse | None = None
     """Set if real kernels were asked for."""
+    choices: tuple[Choices, ...] = ()
+    """In execution order."""

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
 
 from ..dialect.attributes import argument_type
+from ..ir.attributes import make_attributes
 from ..ir.builder import ProgramBuilder
 from ..ir.locations import named_location
 from ..ir.syntax import quote
+from ..model.accuracy import OUTPUT_NAMES
 from ..model.location import Location
 from ..model.program import Program, Value
 from .tensors import Operation, Tensor, TorchData
@@ -43,8 +46,15 @@ class Emitter:
                 pending.pop()
         return self._value(tensor, location)
 
-    def program(self, outputs: Sequence[Value]) -> Program:
-        return self._builder.finish(*outputs, free_temporaries=True)
+    def program(self, outputs: Mapping[Value, str]) -> Program:
+        """`outputs` gives each result a name, which may be empty."""
+        program = self._builder.finish(*outputs, free_temporaries=True)
+        if not any(outputs.values()):
+            return program
+        (function,) = program.functions
+        names = f"[{', '.join(map(quote, outputs.values()))}]"
+        attributes = make_attributes({**function.attributes.texts, OUTPUT_NAMES: names})
+        return replace(program, functions=(replace(function, attributes=attributes),))
 
     def _value(self, tensor: Tensor, user: Location) -> Value:
         if isinstance(tensor.origin, Operation):

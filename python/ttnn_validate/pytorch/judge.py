@@ -79,7 +79,7 @@ def _with_values(lowered: Lowered, options: ModelOptions) -> Options:
 
 def _arrays(origin: str, tensors: Mapping[str, Any]) -> Arrays | None:
     items = tuple(Stored(key, tuple(tensor.shape), partial(as_array, tensor)) for key, tensor in tensors.items())
-    return Arrays(origin, items) if items else None
+    return Arrays(origin, items, outputs_decide=True) if items else None
 
 
 def _execution_order(lowered: Lowered) -> dict[str, int]:

@@ -39,6 +39,8 @@ class AtenGraph:
     """What the model calls an argument, by position."""
     weights: frozenset[int] = frozenset()
     """The positions of the arguments that are the same in every call."""
+    output_names: Sequence[str] = ()
+    """What the model calls each of the graph's outputs, or an empty string."""
 
 
 @dataclass(frozen=True)
@@ -120,15 +122,32 @@ class _Lowerer:
             else:
                 self._values[node] = self._golden(node)
                 self._lower(node)
-        outputs = [leaf for leaf in tree_leaves(list(self._handed_back.values())) if isinstance(leaf, Value)]
         return Lowered(
             graph=graph,
-            program=self._emitter.program(list(dict.fromkeys(outputs))),
+            program=self._emitter.program(self._named_outputs()),
             steps=self._steps,
             sources=self._emitter.sources,
             values=self._values,
             handed_back=self._handed_back,
         )
+
+    def _named_outputs(self) -> dict[Value, str]:
+        """The model's own outputs, and the operands of the ops on the host."""
+        names: dict[Any, str] = {}
+        for step in self._steps:
+            if step.on_host:
+                names.update(dict.fromkeys(step.node.all_input_nodes, f"operand of {step.location.name}"))
+        returned = tree_leaves(self._graph.module.graph.output_node().args[0])
+        names.update(dict.fromkeys(returned, ""))
+        # A tensor that is returned twice goes by its first name.
+        names.update(reversed(list(zip(returned, self._graph.output_names, strict=False))))
+
+        outputs: dict[Value, str] = {}
+        for node, held in self._handed_back.items():
+            for leaf in tree_leaves(held):
+                if isinstance(leaf, Value):
+                    outputs.setdefault(leaf, names[node])
+        return outputs
 
     def _golden(self, node: Any) -> Any:
         try:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from types import MappingProxyType
 
-from ..model.accuracy import Accuracy, Score
+from ..model.accuracy import VALUES_IN_WORDS, Accuracy, Score
 from ..model.location import UNKNOWN_LOCATION
 from ..model.text import shortened
 from ..model.wording import counted, listed
@@ -15,13 +14,12 @@ from .writer import Writer
 _LISTED_OUTPUTS = 8
 _LISTED_OPS = 3
 _NAME_WIDTH = 48
-_VALUES = MappingProxyType(
-    {"emulated": "emulated values", "device": "the device's values", "kernels": "the values of simulated kernels"}
-)
 
 
 def print_accuracy(writer: Writer, file: str, accuracy: Accuracy) -> None:
-    writer.message(file, "accuracy", f"{_VALUES[accuracy.values]} against {listed(accuracy.goldens or ['no golden'])}")
+    writer.message(
+        file, "accuracy", f"{VALUES_IN_WORDS[accuracy.values]} against {listed(accuracy.goldens or ['no golden'])}"
+    )
     caution = "; made-up inputs can hide a fault" if accuracy.random_inputs else ""
     writer.line(f"  inputs: {accuracy.inputs}{caution}")
     if accuracy.kernels:
@@ -29,7 +27,7 @@ def print_accuracy(writer: Writer, file: str, accuracy: Accuracy) -> None:
             writer.line(f"  {line}")
     rows = [*_worst_outputs(accuracy), *_lossiest_ops(accuracy)]
     if rows:
-        writer.table(("value", "PCC", "rel. RMS", "max. error", ""), rows)
+        writer.table(("value", "PCC", "rel. RMS", "max. error", "bf16 alone", ""), rows)
     if len(accuracy.outputs) > _LISTED_OUTPUTS:
         writer.line(f"  ... and {counted(len(accuracy.outputs) - _LISTED_OUTPUTS, 'better output')}")
 
@@ -41,7 +39,7 @@ def _worst_outputs(accuracy: Accuracy) -> Iterator[tuple[str, ...]]:
     for output in accuracy.outputs:
         if output in worst:
             name = f"@{output.function} {output.name}" if has_several_functions else output.name
-            yield name, *_figures(output)
+            yield shortened(name, 2 * _NAME_WIDTH), *_figures(output, output.bf16_alone)
 
 
 def _lossiest_ops(accuracy: Accuracy) -> Iterator[tuple[str, ...]]:
@@ -56,5 +54,6 @@ def _lossiest_ops(accuracy: Accuracy) -> Iterator[tuple[str, ...]]:
         yield f"line {place.line}, {place.op}{name}, alone", *_figures(row.alone)
 
 
-def _figures(score: Score) -> tuple[str, ...]:
-    return f"{score.pcc:.6f}", f"{score.rel_rms:.2g}", f"{score.max_error:.3g}", score.remark
+def _figures(score: Score, bf16_alone: Score | None = None) -> tuple[str, ...]:
+    by_rounding = f"{bf16_alone.rel_rms:.2g}" if bf16_alone else ""
+    return f"{score.pcc:.6f}", f"{score.rel_rms:.2g}", f"{score.max_error:.3g}", by_rounding, score.remark

@@ -128,6 +128,14 @@ class Options(WorkerOptions):
     rtol: float = option(
         _TOLERANCE.rtol, NUMBER, "the share of a golden's size that is added to atol", group=Group.ACCURACY, least=0
     )
+    min_agreement: float = option(
+        _TOLERANCE.min_agreement,
+        NUMBER,
+        "the least share of an op's choices, as by argmax, that must be the golden's",
+        group=Group.ACCURACY,
+        least=0,
+        most=1,
+    )
     kernel_budget: int = option(
         DEFAULT_KERNEL_BUDGET,
         COUNT,

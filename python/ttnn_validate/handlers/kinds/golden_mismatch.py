@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from types import MappingProxyType
 
-from ...model.accuracy import Blame, Cause
+from ...model.accuracy import Blame, Cause, LossKind
 from ...model.chips import CHIP_NAMES
-from ...model.failure import Kind
+from ...model.failure import Kind, Severity
 from ..base import Diagnosis, Handler, Proposal
 from ..case import Case
 from ..remedies.kernels import kernel_proposals, known_kernel_fault
-from ..remedies.precision import describe_arithmetic, precision_proposals
+from ..remedies.precision import describe_arithmetic, precision_proposals, proposals_for_all
 
 _TITLES = MappingProxyType(
     {
@@ -28,6 +28,21 @@ _EXPLANATIONS = MappingProxyType(
         Cause.GOLDEN: "check how the golden was made, and what its key names",
     }
 )
+_CHOICES_TITLE = "rounding changes some of its choices"
+_CHOICES_EXPLANATION = "its operands are within the tolerance, so the run went on with the golden's choices"
+_WITHOUT_A_CULPRIT = MappingProxyType(
+    {
+        LossKind.SPREAD: (
+            "the loss of precision is spread over many ops",
+            "the graph is right in exact arithmetic, and no op's own error stands out",
+        ),
+        LossKind.MAGNIFIED: (
+            "it magnifies the rounding of its operands",
+            "the graph is right in exact arithmetic; this op is sensitive, so its operands need more precision",
+        ),
+        LossKind.CHOICES: ("rounding changes too many of its choices", _CHOICES_EXPLANATION),
+    }
+)
 _BUG_REPORT = "--repro writes this one op with its data, as a script for a bug report"
 
 
@@ -37,7 +52,11 @@ class GoldenMismatch(Handler):
     kind = Kind.GOLDEN_MISMATCH
 
     def explain(self, case: Case) -> Diagnosis:
+        if case.failure.severity is Severity.WARNING:
+            return _explain_warning(case)
         blame = _blame(case)
+        if blame.loss and blame.loss in _WITHOUT_A_CULPRIT:
+            return Diagnosis(*_WITHOUT_A_CULPRIT[blame.loss], blame.details)
         assert case.accuracy
         kernels = case.accuracy.kernels
         chip = kernels.chip_at(case.step.index) if kernels else None
@@ -53,15 +72,29 @@ class GoldenMismatch(Handler):
             return Diagnosis(_TITLES[blame.cause], _EXPLANATIONS[blame.cause], notes)
         values = "device" if case.accuracy.values == "device" else "emulated"
         where = "on the simulator" if chip else f"in the {values} values"
+        if blame.loss is LossKind.INTEGERS:
+            explanation = f"integers must be exact; {where}, {describe_arithmetic(case.op)}"
+            return Diagnosis("integers do not survive it", explanation, notes)
         explanation = f"the graph is right in exact arithmetic; {where}, {describe_arithmetic(case.op)}"
         return Diagnosis(_TITLES[blame.cause], explanation, notes)
 
     def propose(self, case: Case) -> Iterator[Proposal]:
+        if case.failure.severity is Severity.WARNING:
+            return
         blame = _blame(case)
+        if blame.loss in _WITHOUT_A_CULPRIT:
+            yield from proposals_for_all(case.schedule, blame.contributors)
+            return
         if blame.cause is Cause.DEVICE:
             yield from kernel_proposals(case.op)
         if blame.cause in (Cause.PRECISION, Cause.DEVICE):
             yield from precision_proposals(case.schedule, case.step, blame.contributors)
+
+
+def _explain_warning(case: Case) -> Diagnosis:
+    if case.failure.position is None:
+        return Diagnosis(_CHOICES_TITLE, f"{_CHOICES_EXPLANATION}; min-agreement sets a limit")
+    return Diagnosis("some rows of its result are wrong", "the output passes only because the other rows are right")
 
 
 def _blame(case: Case) -> Blame:

@@ -50,14 +50,23 @@ def describe_arithmetic(op: Op) -> str:
 def precision_proposals(schedule: Schedule, step: Step, contributors: Sequence[int]) -> Iterator[Proposal]:
     """Remedies for the op alone, and then for all the ops that add to the loss."""
     yield from _own_proposals(schedule, step)
+    yield from proposals_for_all(schedule, contributors, tried_alone=step)
+
+
+def proposals_for_all(
+    schedule: Schedule, contributors: Sequence[int], tried_alone: Step | None = None
+) -> Iterator[Proposal]:
+    """Each is one change to all the ops that add to a loss. None is made that would change only `tried_alone`."""
     steps = _one_step_per_op(schedule, contributors)
-    configs = [_most_precise(schedule, other) for other in steps if _can_be_more_precise(other.op)]
-    own_configs = 1 if _can_be_more_precise(step.op) else 0
-    if len(configs) > own_configs:
-        summary = f"{_MOST_PRECISE} in the {counted(len(configs), 'op')} that add to it"
+    others = [step for step in steps if tried_alone is None or step.op.id != tried_alone.op.id]
+    configs = [_most_precise(schedule, step) for step in steps if _can_be_more_precise(step.op)]
+    others_have_configs = any(_can_be_more_precise(step.op) for step in others)
+    if others_have_configs:
+        verb = "adds" if len(configs) == 1 else "add"
+        summary = f"{_MOST_PRECISE} in the {counted(len(configs), 'op')} that {verb} to it"
         yield Proposal("all precise", summary, in_sequence(*configs))
     to_bf16 = widenings(schedule, steps, DType.BF16)
-    if not to_bf16 or len(configs) + len(to_bf16) == 1:
+    if not to_bf16 or (len(configs) + len(to_bf16) == 1 and not widenings(schedule, others, DType.BF16)):
         return
     for wider in WIDER_FORMATS:
         if changes := widenings(schedule, steps, wider):

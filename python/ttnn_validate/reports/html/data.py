@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ...model.accuracy import Accuracy
+from ...model.accuracy import VALUES_IN_WORDS, Accuracy
 from ...model.memory import Allocation, MemoryProfile, OpMemory
 from ...model.report import Finding, Report
 from ...model.steps import StepRow, StepTable
@@ -115,7 +115,8 @@ def _accuracy(accuracy: Accuracy) -> Json:
             "ownRms": op.alone.rel_rms,
         }
     limits = {"pcc": accuracy.tolerance.pcc, "rms": accuracy.tolerance.rel_rms}
-    return {"values": accuracy.values, "limits": limits, "ops": _table([rows[step] for step in sorted(rows)])}
+    ops = _table([rows[step] for step in sorted(rows)])
+    return {"values": VALUES_IN_WORDS[accuracy.values], "limits": limits, "ops": ops}
 
 
 def _step_table(table: StepTable) -> Json:

@@ -11,6 +11,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from ...model.accuracy import VALUES_IN_WORDS
 from ...model.errors import UsageError
 from ...model.report import Report, Verdict
 from ...model.text import printable
@@ -51,6 +52,7 @@ def html_report(reports: Sequence[Report]) -> str:
         page_data=page_data,
         problem_position=problem_position,
         tally=tally,
+        values_in_words=VALUES_IN_WORDS,
     )
 
 

@@ -41,7 +41,7 @@ function accuracyPanel(graph, title, key, ownKey, axis) {
   };
   const limit = graph.accuracy.limits[key];
   return {
-    title: `${title} (${graph.accuracy.values} values)`, axis, limit, limitText: `limit ${limit}`,
+    title: `${title} (${graph.accuracy.values})`, axis, limit, limitText: `limit ${limit}`,
     traces: [series(ownKey, "the op's own error", "intermediate"), series(key, "with all error before it", "kept"), marks],
   };
 }

@@ -25,6 +25,7 @@ from ...options import Options
 from ..base import Analysis, AnalysisResult, Subject
 from .device import DeviceReadings, make_tensor_io
 from .kernels import kernel_faults, kernel_source
+from .labels import result_labels
 from .real_types import with_real_types
 
 
@@ -40,7 +41,13 @@ def prepare_goldens(graph: Graph, options: Options, arch: str = WORMHOLE) -> Gol
 
 
 def tolerance_of(options: Options) -> Tolerance:
-    return Tolerance(pcc=options.pcc, rel_rms=options.rel_rms, atol=options.atol, rtol=options.rtol)
+    return Tolerance(
+        pcc=options.pcc,
+        rel_rms=options.rel_rms,
+        atol=options.atol,
+        rtol=options.rtol,
+        min_agreement=options.min_agreement,
+    )
 
 
 class AccuracyAnalysis(Analysis):
@@ -71,7 +78,9 @@ class AccuracyAnalysis(Analysis):
             )
         readings = DeviceReadings(self._setup, outcome.readings) if self._reads_device else None
         kernels = kernel_source(self.subject, self._setup, self._simulator, outcome) if self._simulator else None
-        comparison = compare_with_goldens(self._setup, tolerance_of(self.subject.options), readings, kernels)
+        comparison = compare_with_goldens(
+            self._setup, tolerance_of(self.subject.options), readings, kernels, labels=result_labels(graph)
+        )
         return AnalysisResult(
             comparison.accuracy,
             notes=(*self._setup.notes, *self._limits(comparison.accuracy)),
