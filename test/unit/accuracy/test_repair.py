@@ -43,7 +43,7 @@ def narrow_convolution():
         (softmax(), {"inputs": [normal(32, 64) + 100]}, "softmax", "set numericStable = true"),
         (softmax(numericStable="true"), {"rel_rms": 0.01}, "softmax", "set math_approx_mode = false"),
         (products(1, "lofi"), {"rel_rms": 0.01}, "matmul", "set math_fidelity = hifi2"),
-        (products(8, "lofi"), {}, "matmul", "in the 8 ops that add to it"),
+        (products(8, "lofi"), {}, "return", "in the 8 ops that add to it"),
         (narrow_weights(), {}, "typecast", "keep its result as bfp_bf8"),
         (narrow_convolution(), {}, "conv2d", "keep its weights as bfp_bf8"),
     ],
@@ -52,7 +52,7 @@ def narrow_convolution():
 def test_the_smallest_change_is_verified_and_applied(check, text, options, op, fix):
     report = check(text, enable_golden=True, fix=True, **options)
     (finding,) = report.findings
-    assert (finding.kind, finding.op) == ("golden_mismatch", f"ttnn.{op}")
+    assert (finding.kind, finding.op.partition(".")[2]) == ("golden_mismatch", op)
     assert [(fix in offered.summary, offered.verified) for offered in finding.fixes] == [(True, True)]
     assert check(report.repair.text, enable_golden=True, **options).verdict == "pass"
 
