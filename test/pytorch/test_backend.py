@@ -152,3 +152,13 @@ def test_values_of_a_device_are_read_from_it():
     on_device, on_host = ModelValues(lower_graph(graph, ModelOptions())).on_device(ModelOptions())
 
     assert torch.equal(on_device, torch.zeros(4, 32)) and torch.allclose(on_host, torch.ones(4, 32))
+
+
+def test_the_gradient_of_a_bias_before_a_norm_is_zero_and_passes():
+    model = nn.Sequential(nn.Linear(32, 32), nn.BatchNorm1d(32), nn.ReLU())
+    backend = Backend()
+
+    torch.compile(model, backend=backend)(torch.randn(64, 32)).mean().backward()
+
+    assert [report.verdict for report in backend.reports] == ["pass", "pass"]
+    assert any("size of its terms" in output.remark for output in backend.reports[1].accuracy.outputs)

@@ -238,3 +238,34 @@ def test_the_example_fails_with_bfp4_weights(tmp_path):
 
     assert done.returncode == 1 and "lose most to bfp4" in done.stdout, done.stdout + done.stderr
     assert sorted(path.name for path in (tmp_path / "scripts").iterdir()) == ["classifier.py", "classifier.safetensors"]
+
+
+def test_outputs_go_by_the_models_names(check):
+    def model(x):
+        return {"logits": x.exp().lgamma() + 1, "states": [x.relu(), x.neg()]}
+
+    report = check(model, torch.rand(4, 32) + 2)
+
+    labels = {output.label for output in report.accuracy.outputs}
+    assert labels == {"operand of aten.lgamma", "logits", "states[0]", "states[1]"}
+
+
+def test_an_inner_value_that_drifts_does_not_fail_outputs_that_pass(check):
+    report = check(lambda x: ((x + 100) - 100) / 100 + x, torch.randn(32, 32))
+
+    assert report.verdict == "pass", describe(report)
+    assert not all(row.accumulated.passed for row in report.accuracy.ops)
+
+
+def test_routing_that_flips_on_noise_is_a_warning(check):
+    router, experts = nn.Linear(64, 16), nn.Embedding(16, 32)
+
+    def model(x):
+        weights, chosen = router(x).softmax(-1).topk(2)
+        return (experts(chosen) * weights[..., None]).sum(1)
+
+    report = check(model, torch.randn(256, 64))
+
+    assert report.verdict == "pass", describe(report)
+    assert [finding.severity for finding in report.findings] == ["warning"]
+    assert 0.8 < report.accuracy.choices[0].agreement < 1

@@ -16,6 +16,7 @@ from ..model.prose import Prose
 from ..model.schedule import Schedule
 from ..model.wording import counted
 from .departure import NOT_ROUNDING, PLAINLY_WRONG
+from .fault_blame import Accusation, FaultBlamer
 from .inputs import Inputs
 from .loss_blame import LossBlamer
 from .lowering import Divergence, DivergenceFinder
@@ -23,9 +24,6 @@ from .measurement import Check, Measurement
 from .metrics import describe
 from .precision import Loss, find_loss
 from .wording import Words, figures
-
-_NOTICEABLE_SHARE = 0.25
-"""An earlier value already has a later one's mistake if it has this share of the later one's error."""
 
 
 class Blamer:
@@ -45,13 +43,12 @@ class Blamer:
         words: Words,
     ) -> None:
         """`divergences` is None if there is no reference."""
-        self._schedule = schedule
         self._measurement = measurement
         self._graph = measurement.graph
         self._inputs = inputs
         self._divergences = divergences
         self._tolerance = tolerance
-        self._words = words
+        self._faults = FaultBlamer(schedule, measurement, inputs=inputs, words=words)
         self._losses = LossBlamer(schedule, measurement, words)
         self._explained: set[int] = set()
 
@@ -69,7 +66,11 @@ class Blamer:
         for position, value in enumerate(self._graph.final_arguments):
             missed = [check for check in self._measurement.checks(value) if check.misses_write]
             if missed and position not in self._graph.updated:
-                yield self._blame_lost_write(position, missed[0])
+                node, blame = self._faults.for_lost_write(position, missed[0])
+                self._explained.add(value)
+                if not node.is_argument:
+                    self._explain(node)
+                yield blame
 
     def _lost_integers(self, *, in_exact_too: bool) -> Iterator[Blame]:
         """Integers that a float changed, whether or not outputs pass."""
@@ -92,7 +93,7 @@ class Blamer:
                 continue
             divergence = self._divergences.find(position, check.golden.stored.load(), check.exact)
             if divergence:
-                yield self._blame_divergence(position, check, divergence)
+                yield self._accuse(self._faults.for_divergence(position, check, divergence))
 
     def _wrong_kernels(self) -> Iterator[Blame]:
         """Real results that are wrong for their own operands, whatever came before and whether or not outputs pass."""
@@ -100,24 +101,8 @@ class Blamer:
             for value in node.outputs:
                 measured = self._measurement.values.get(value)
                 if measured and measured.wrong_kernel and measured.modelled:
-                    yield self._blame_kernel(node, measured.wrong_kernel, predicted=measured.modelled)
+                    yield self._accuse(self._faults.for_kernel(node, measured.wrong_kernel, measured.modelled))
                     break
-
-    def _blame_kernel(self, node: Node, score: Score, predicted: Score) -> Blame:
-        message = f"on the operands that it gets, its result has {figures(score)}"
-        details = [f"the chip's arithmetic would explain {describe(predicted)}"]
-        reached = self._graph.descendants(node)
-        for value in self._graph.outputs:
-            measured = self._measurement.values.get(value)
-            if value in reached and value not in node.outputs and measured:
-                details.append(Prose(self._words.value(value), f" then has {describe(measured.best)}"))
-                break
-        for value in self._graph.outputs:
-            if value in reached and self._words.rows(value):
-                details += self._words.rows(value)
-                break
-        self._explain(node)
-        return self._blame(node, Cause.DEVICE, message, details=details)
 
     def _other_mismatches(self) -> Iterator[Blame]:
         """Every value that still fails, in execution order. Outputs whose loss is spread share one blame."""
@@ -128,7 +113,7 @@ class Blamer:
                 continue
             failed = next((check for check in values[value].checks if not check.actual.passed), None)
             if failed and not failed.exact.passed:
-                yield self._blame_exact_mismatch(value, failed)
+                yield self._accuse(self._faults.for_exact_mismatch(value, failed))
                 continue
             score = self._deciding_failure(value, failed)
             if score is None:
@@ -170,123 +155,11 @@ class Blamer:
         nodes = [self._graph.producers[value] for value in wrong if values[value].alone.rel_rms > PLAINLY_WRONG]
         return {node.op.location.name for node in nodes}
 
-    def _blame_lost_write(self, position: int, check: Check) -> Blame:
-        argument = self._graph.arguments[position]
-        self._explained.add(argument)
-        message = f"argument {position} is left as it was, and in {check.golden.origin} it is written in place"
-        writer = self._writer_of_a_copy(argument)
-        if writer is None:
-            node = self._graph.producers[argument]
-            return self._blame(node, Cause.LOWERING, message, details=["no op writes it"])
-        self._explain(writer)
-        return self._blame(writer, Cause.LOWERING, message, details=["this op writes into a copy of it"])
-
-    def _writer_of_a_copy(self, argument: int) -> Node | None:
-        copies = {argument}
-        for node in self._graph.nodes:
-            if any(node.inputs[position] in copies for position in written_positions(node.op)):
-                return node
-            if node.role in (OpRole.STORE, OpRole.MOVE) and copies.intersection(node.inputs):
-                copies.update(node.outputs)
-        return None
-
-    def _blame_divergence(self, position: int, check: Check, divergence: Divergence) -> Blame:
-        origin = check.golden.origin
-        output = self._words.output(position)
-        # Its line counts in the reference, so it is worded as plain text and never renumbered.
-        counterpart = divergence.counterpart.op.place
-        message = f"in exact arithmetic, {output} has {describe(check.exact)} against {origin}"
-        if divergence.proof:
-            detail = (
-                f"against {counterpart} in {origin} it has {describe(divergence.proof)}; "
-                f"with that op's values in its place, {output} is right"
-            )
-        else:
-            detail = f"from here to the output, no value has a counterpart in {origin}; compare it with {counterpart}"
-        details = [detail, *self._words.rows(self._graph.outputs[position])]
-        self._explain(divergence.node)
-        return self._blame(divergence.node, Cause.LOWERING, message, details=details, counterpart=counterpart)
-
-    def _blame_exact_mismatch(self, value: int, check: Check) -> Blame:
-        """For a value that misses its golden even in exact arithmetic, so that either the graph or the golden errs."""
-        node = self._graph.producers[value]
-        golden = f"the golden '{check.golden.stored.key}' in {check.golden.origin}"
-        message = Prose(
-            "in exact arithmetic, ", self._words.value(value), f" has {figures(check.exact)} against {golden}"
-        )
-
-        later = self._checks_from(node, but=check)
-        if (
-            later
-            and not check.golden.only_locates
-            and all(other.exact.passed and other.exact.rel_rms < NOT_ROUNDING for other in later)
-        ):
-            detail = f"the graph matches {counted(len(later), 'other golden')} from here on, so this one is in doubt"
-            return self._blame(node, Cause.GOLDEN, message, details=[detail])
-
-        ancestors = self._graph.ancestors([value])
-        before = [output for ancestor in ancestors for output in ancestor.outputs if output != value]
-        with_goldens = [earlier for earlier in before if self._measurement.checks(earlier)]
-        first_wrong = next((earlier for earlier in with_goldens if self._foreshadows(earlier, check)), value)
-        culprit = self._before_layout_changes(self._graph.producers[first_wrong])
-
-        details = self._words.rows(value)
-        for trusted in filter(self._measurement.taken_on_trust.__contains__, ancestors):
-            details.append(Prose("the mistake may be in ", trusted.op.place.prose, ", whose kernel was taken on trust"))
-        if not check.golden.is_from_reference:
-            has_earlier_ops = len(ancestors) > len(self._graph.operands(culprit)) + 1
-            if has_earlier_ops and not with_goldens:
-                details.append("no op before it has a golden, so the mistake may be earlier; --reference finds it")
-            if self._inputs.random_count:
-                made_up = counted(self._inputs.random_count, "input")
-                details.append(f"the golden cannot have been made from the {made_up} that this run made up")
-        self._explain(culprit)
-        return self._blame(culprit, Cause.LOWERING, message, details=details)
-
-    def _checks_from(self, node: Node, but: Check) -> list[Check]:
-        """The checks of the node's results, and of all that depends on them."""
-        return [
-            check
-            for value in self._graph.descendants(node)
-            for check in self._measurement.checks(value)
-            if check is not but
-        ]
-
-    def _foreshadows(self, earlier: int, failed: Check) -> bool:
-        """Whether an earlier value passes its golden, yet already shows the mistake that fails a later check."""
-        noticeable = max(NOT_ROUNDING, min(failed.exact.rel_rms, 1) * _NOTICEABLE_SHARE)
-        check = self._measurement.checks(earlier)[0]
-        return check.actual.passed and check.exact.rel_rms > noticeable
-
-    def _before_layout_changes(self, node: Node) -> Node:
-        """The op that made the elements, if this one only stores them in another layout."""
-        while node.role is OpRole.STORE:
-            operands = self._graph.operands(node)
-            if len(operands) != 1:
-                break
-            producer = self._graph.producers[operands[0]]
-            if producer.is_argument or not self._graph.is_lossless(node):
-                break
-            node = producer
-        return node
+    def _accuse(self, accusation: Accusation) -> Blame:
+        """A golden that is in doubt explains nothing else."""
+        if accusation.blame.cause is not Cause.GOLDEN:
+            self._explain(accusation.node)
+        return accusation.blame
 
     def _explain(self, node: Node) -> None:
         self._explained |= self._graph.descendants(node)
-
-    def _blame(
-        self,
-        node: Node,
-        cause: Cause,
-        message: str,
-        *,
-        details: Sequence[str],
-        counterpart: Place | None = None,
-    ) -> Blame:
-        return Blame(
-            step=node.step,
-            place=self._schedule.steps[node.step].op.place,
-            cause=cause,
-            message=message,
-            details=tuple(details),
-            counterpart=counterpart,
-        )

@@ -24,7 +24,7 @@ def judge_choices(choices: Iterable[Choices], tolerance: Tolerance) -> tuple[lis
     worst = min(differing, key=lambda each: each.agreement)
     message = _agreement_in_words(worst)
     if len(differing) > 1:
-        message += f"; fewer differ at {counted(len(differing) - 1, 'other op')}"
+        message += f", and some differ at {counted(len(differing) - 1, 'more op')}"
     return [], [Failure(worst.step, message, Kind.GOLDEN_MISMATCH, severity=Severity.WARNING)]
 
 

@@ -110,7 +110,8 @@ class Chooser:
         errors = []
         for operand in filter(None, operands):
             actual, exact = np.broadcast_arrays(operand.actual, operand.exact)
-            if exact.dtype.kind == "f" and not (is_unmasked := _is_unmasked(exact) | _is_unmasked(actual)).all():
+            is_unmasked = _is_unmasked(exact) | _is_unmasked(actual)
+            if exact.dtype.kind == "f" and is_unmasked.any() and not is_unmasked.all():
                 # The mask's size would hide any error.
                 actual, exact = actual[is_unmasked], exact[is_unmasked]
             score = score_as(replace(operand, leeway=None), actual, exact, self._tolerance)

@@ -36,6 +36,7 @@ from .measure import Meter, Readings
 from .measurement import Measured, Measurement
 from .pairing import Pairing, Side
 from .reference import ExactRun, run_exactly
+from .report_rows import op_rows, output_row
 from .setup import GoldenSetup
 from .wording import Words
 
@@ -110,7 +111,8 @@ class _Comparer:
         )
         mismatches = [Failure(blame.step, blame.message, Kind.GOLDEN_MISMATCH) for blame in blames]
         faults = sorted(self._kernels.faults, key=lambda fault: fault.step) if self._kernels else []
-        warnings = [*self._warnings, *([] if blames else row_warnings(self._outputs))]
+        # A blame names the wrong rows itself.
+        warnings = self._warnings if blames else self._warnings + row_warnings(self._outputs)
         return Comparison(accuracy, (*faults, *mismatches, *warnings, *self._unchecked))
 
     def add_unusable(self, unusable: UnusableGolden) -> None:
@@ -155,7 +157,9 @@ class _Comparer:
             divergences = DivergenceFinder(pairing, inputs, self._tolerance)
 
         self._add_uncomputable(measurement)
-        self._add_ops(measurement, pairing)
+        for measured in measurement.values.values():
+            self._origins += [check.golden.origin for check in measured.checks]
+        self._ops += op_rows(self._setup.schedule, measurement, pairing)
         blamer = Blamer(
             schedule=self._setup.schedule,
             measurement=measurement,
@@ -171,7 +175,7 @@ class _Comparer:
         self._warnings += warnings
         for index, value in enumerate(graph.outputs):
             if value in measurement.values:
-                self._add_output(measurement, index, words)
+                self._add_output(measurement, output_row(self._setup.schedule, measurement, index, words.label(index)))
 
     def _run_reference(self, inputs: Inputs, add_outputs_to: GoldensByValue) -> ExactRun | None:
         """Runs the function as it was before lowering, if there is one. Its outputs become goldens."""
@@ -206,56 +210,14 @@ class _Comparer:
             if not reached or not all(measured and measured.checks for measured in reached):
                 self._leave_unchecked(node.step, f"{reason}, so its kernel's values were taken on trust")
 
-    def _add_ops(self, measurement: Measurement, pairing: Pairing | None) -> None:
-        """Adds a row for each value that is computed, is rounded, or has a golden."""
-        graph = measurement.graph
-        for value, measured in measurement.values.items():
-            self._origins += [check.golden.origin for check in measured.checks]
-            node = graph.producers[value]
-            if node.role is not OpRole.COMPUTE and not measured.checks and not measured.alone.rel_rms:
-                continue
-            score, source = _against_best_golden(measured)
-            counterpart = pairing.counterpart(value) if pairing else None
-            row = OpAccuracy(
-                step=node.step,
-                place=self._place(node.step),
-                result=node.outputs.index(value),
-                shape=graph.types[value].shape,
-                dtype=str(graph.types[value].dtype),
-                alone=measured.alone,
-                accumulated=score,
-                golden=source,
-                counterpart=counterpart.op.place if counterpart else None,
-            )
-            self._ops.append(row)
-
-    def _add_output(self, measurement: Measurement, index: int, words: Words) -> None:
-        graph = measurement.graph
-        value = graph.outputs[index]
-        facts = measurement.outputs[value]
-        step = graph.producers[value].step
-        score, source = _against_best_golden(measurement.values[value])
-        if not score.remark and not graph.types[value].dtype.is_float and _follows_flips(measurement, value):
-            score = replace(score, remark="with the golden's choices")
-        output = OutputScore(
-            **asdict(score),
-            function=graph.entry.function.name,
-            index=index,
-            shape=graph.types[value].shape,
-            golden=source,
-            step=step,
-            place=self._place(step),
-            argument=graph.output_argument(index),
-            label=words.label(index),
-            bf16_alone=facts.bf16_alone,
-            wrong_rows=facts.wrong_rows,
-        )
+    def _add_output(self, measurement: Measurement, output: OutputScore) -> None:
         self._outputs.append(output)
-        if source is GoldenOrigin.EXACT:
-            self._origins.append("the same graph in exact arithmetic")
-            if facts.all_nan:
-                name = output.name
-                self._leave_unchecked(step, f"with these inputs {name} is NaN throughout, even in exact arithmetic")
+        if output.golden is not GoldenOrigin.EXACT:
+            return
+        self._origins.append("the same graph in exact arithmetic")
+        if measurement.outputs[measurement.graph.outputs[output.index]].all_nan:
+            message = f"with these inputs {output.name} is NaN throughout, even in exact arithmetic"
+            self._leave_unchecked(output.step, message)
 
     def _place(self, step: int) -> Place:
         return self._setup.schedule.steps[step].op.place
@@ -267,14 +229,3 @@ class _Comparer:
 def _last_step(graph: Dataflow) -> int:
     """The function's return, which takes the findings that concern no one op."""
     return graph.entry.steps[-1]
-
-
-def _against_best_golden(measured: Measured) -> tuple[Score, GoldenOrigin]:
-    """The score to report. Without a golden, it is the one against the same graph in exact arithmetic."""
-    return measured.best, measured.checks[0].golden.source if measured.checks else GoldenOrigin.EXACT
-
-
-def _follows_flips(measurement: Measurement, value: int) -> bool:
-    """Whether the value depends on choices that were not all the golden's."""
-    flipped = {chosen for chosen, choices in measurement.choices.items() if choices.differing}
-    return bool(flipped) and any(flipped.intersection(node.outputs) for node in measurement.graph.ancestors([value]))

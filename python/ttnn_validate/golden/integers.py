@@ -51,7 +51,6 @@ class IntegerWatch:
         """What is known of one result, given its own versions and its operands'."""
         value = node.outputs[index]
         tensors = [] if node.is_argument else [operand for operand in operands if operand]
-        self._watch_indices(node, operands)
         is_discrete = self._is_discrete(node, index)
         dtype = self._graph.types[value].dtype
         if traits_of(node.op.name).ranked_result == index and dtype.is_float:
@@ -120,7 +119,8 @@ class IntegerWatch:
         compares = traits.gives_truth and not traits.takes_truth and len(tensors) > 1
         return compares and all(np.abs(operand.exact).max() >= _EXACT_IN_BFLOAT16 for operand in tensors)
 
-    def _watch_indices(self, node: Node, operands: Operands) -> None:
+    def watch_indices(self, node: Node, operands: Operands) -> None:
+        """For an op that takes floats as indices. It need not be computable, since they may now be out of range."""
         lookup = traits_of(node.op.name).lookup
         indices = operands[lookup.indices] if lookup and lookup.indices < len(operands) else None
         change = indices.integral.change if indices and indices.integral else None

@@ -107,6 +107,7 @@ class Meter:
 
     def _end(self, node: Node, operands: Operands, computed: Computed | None, launch: Launch | None) -> None:
         """Scores the op's results, and keeps them for the ops that follow."""
+        self._integers.watch_indices(node, operands)
         ran = launch.result() if launch else None
         real = ran.arrays if ran else None
         if computed and self._readings:

@@ -42,9 +42,9 @@ class Words:
             return self.output(self._graph.outputs.index(value))
         return Prose("the result of ", self._graph.producers[value].op.place.prose)
 
-    def rows(self, value: int) -> list[str]:
+    def rows(self, value: int | None) -> list[str]:
         """A note that only some rows of an output are wrong, if that is so."""
-        facts = self._measurement.outputs.get(value)
-        if facts is None or not facts.wrong_rows:
+        facts = None if value is None else self._measurement.outputs.get(value)
+        if value is None or facts is None or not facts.wrong_rows:
             return []
         return [f"in {self.value(value)}, {rows_in_words(facts.wrong_rows, self._graph.types[value].shape[0])}"]

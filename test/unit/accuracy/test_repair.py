@@ -83,3 +83,30 @@ def test_an_unreadable_reference_is_named(check, tmp_path):
     (tmp_path / "ttir.mlir").write_text("\nfunc.func @main( {")
     report = check(EXAMPLES / "lowering_bug.mlir", reference=tmp_path / "ttir.mlir")
     assert report.verdict == "invalid" and "ttir.mlir:2: " in report.error.message
+
+
+def test_outputs_have_the_names_that_the_module_gives_them(check):
+    lines = products(1, "hifi4").split("\n")
+    (at,) = (number for number, line in enumerate(lines) if "func.func" in line)
+    head, _, result = lines[at].rpartition(" -> ")
+    type = result[result.index("tensor") : result.rindex(">") + 1]
+
+    def label(attribute):
+        lines[at] = f"{head} -> ({type} {{{attribute}}}) {{"
+        return check("\n".join(lines), enable_golden=True).accuracy.outputs[0].name
+
+    assert label('ttir.name = "logits"') == 'output 0 "logits"'
+    assert label('jax.result_info = "result[0]"') == "output 0"
+
+
+def test_flipped_choices_are_a_warning_until_a_threshold_is_set(check):
+    b = Builder()
+    x = b.argument(dram(32, 64))
+    text = b.returning(b.op("gt", b.matmul(x, b.argument(dram(64, 64)), compute_config=config("lofi")), x))
+
+    report = check(text, enable_golden=True)
+    assert (report.verdict, [(each.op, each.severity) for each in report.findings]) == (
+        "pass",
+        [("ttnn.gt", "warning")],
+    )
+    assert check(text, enable_golden=True, min_agreement=1, fix_budget=0).verdict == "fail"

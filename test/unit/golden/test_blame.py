@@ -104,9 +104,8 @@ def test_a_loss_is_blamed_once_at_the_op_that_causes_it():
 
 
 def test_a_small_error_is_blamed_where_it_arises_not_where_it_is_magnified():
-    text = module(
-        {"x": "8x768xf32"}, "mean = ttnn.mean(x) {dim_arg = [1]} : 8x1xf32", "y = ttnn.subtract(x, mean) : 8x768xf32"
-    )
+    mean = f"mean = ttnn.mean(x) {{dim_arg = [1], compute_config = {config('lofi', fp32=True)}}} : 8x1xbf16"
+    text = module({"x": "8x768xbf16"}, mean, "y = ttnn.subtract(x, mean) : 8x768xbf16")
     assert blamed(text, inputs=[normal(8, 768) + 100]) == [("mean", "precision")]
 
 

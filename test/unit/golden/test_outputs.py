@@ -19,10 +19,8 @@ def locating(golden):
 
 def chain(count, fidelity="lofi"):
     """Matrix products in layers of their own. Each is within the tolerance."""
-    ops = [
-        f"h{n + 1} = ttnn.matmul(h{n}, w{n}) {{compute_config = {config(fidelity, fp32=True)}}} : {T} @layers.{n}.fc/dot"
-        for n in range(count)
-    ]
+    attributes = f"{{compute_config = {config(fidelity, fp32=True)}}}"
+    ops = [f"h{n + 1} = ttnn.matmul(h{n}, w{n}) {attributes} : {T} @layers.{n}.fc/dot" for n in range(count)]
     return module({"h0": T, **{f"w{n}": "64x64xbf16" for n in range(count)}}, *ops)
 
 
