@@ -2,28 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 
-from ..dialect.traits import written_positions
 from ..host.node import Node
-from ..host.semantics import OpRole
 from ..model.accuracy import Blame, Cause, LossKind, Score, Tolerance
-from ..model.location import Place
-from ..model.prose import Prose
 from ..model.schedule import Schedule
-from ..model.wording import counted
-from .departure import NOT_ROUNDING, PLAINLY_WRONG
+from .departure import PLAINLY_WRONG
 from .fault_blame import Accusation, FaultBlamer
 from .inputs import Inputs
 from .loss_blame import LossBlamer
-from .lowering import Divergence, DivergenceFinder
+from .lowering import DivergenceFinder
 from .measurement import Check, Measurement
-from .metrics import describe
 from .precision import Loss, find_loss
-from .wording import Words, figures
+from .wording import Words
 
 
 class Blamer:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from ..host.dataflow import Dataflow
-from ..host.semantics import OpRole
 from ..kernels.source import KernelSource
 from ..model.accuracy import (
     Accuracy,
@@ -19,7 +18,6 @@ from ..model.accuracy import (
     GoldenOrigin,
     OpAccuracy,
     OutputScore,
-    Score,
     Tolerance,
 )
 from ..model.failure import Failure, Kind, Severity
@@ -33,7 +31,7 @@ from .goldens import Golden, GoldensByValue, UnusableGolden, output_key
 from .inputs import Inputs
 from .lowering import DivergenceFinder
 from .measure import Meter, Readings
-from .measurement import Measured, Measurement
+from .measurement import Measurement
 from .pairing import Pairing, Side
 from .reference import ExactRun, run_exactly
 from .report_rows import op_rows, output_row

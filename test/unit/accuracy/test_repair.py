@@ -73,10 +73,11 @@ def test_another_architecture_is_pointed_out(check):
     assert ["measured for Wormhole" in "".join(said) for said in notes] == [True, False]
 
 
-def test_an_op_without_host_semantics_makes_the_verdict_incomplete(check):
+def test_an_op_that_the_host_cannot_compute_makes_the_verdict_incomplete(check):
     b = Builder()
     text = b.returning(b.op("dropout", b.argument(dram(32, 32)), prob="0.5 : f32", scale="2.0 : f32", seed="1 : ui32"))
-    assert [check(text, enable_golden=enabled).verdict for enabled in (False, True)] == ["pass", "incomplete"]
+    # Whoever made the golden drew other random numbers.
+    assert [check(text, golden=golden).verdict for golden in (None, [normal(32, 32)])] == ["pass", "incomplete"]
 
 
 def test_an_unreadable_reference_is_named(check, tmp_path):

@@ -37,7 +37,7 @@ def test_a_flag_and_its_pass_option_set_the_same_field(declared):
     if declared.form is ON_OR_OFF:
         text, argv = "true", [flag]
     else:
-        text = declared.choices[-1] if declared.choices else "0" if declared.name == "pcc" else "7"
+        text = declared.choices[-1] if declared.choices else "1" if declared.most == 1 else "7"
         argv = [flag, text]
     parser = make_parser()
     from_flag = make_options(parser, parser.parse_args(argv))

@@ -93,7 +93,7 @@ class GoldenMismatch(Handler):
 
 def _explain_warning(case: Case) -> Diagnosis:
     if case.failure.position is None:
-        return Diagnosis(_CHOICES_TITLE, f"{_CHOICES_EXPLANATION}; min-agreement sets a limit")
+        return Diagnosis(_CHOICES_TITLE, f"{_CHOICES_EXPLANATION}; the option min-agreement can make this an error")
     return Diagnosis("some rows of its result are wrong", "the output passes only because the other rows are right")
 
 
