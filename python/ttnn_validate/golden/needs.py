@@ -27,6 +27,10 @@ _MALFORMED = (NotComputable, AttributeError, IndexError, KeyError, TypeError, Ze
 class Want(IntEnum):
     """The sort of elements that an operand should have. Where ops disagree, the first of these wins."""
 
+    ONE_HOT = auto()
+    """For each expert a row, with a one for the chip that holds it."""
+    HOMES = auto()
+    """For each chip a row, with the number of the chip that holds each expert."""
     MASK = auto()
     INDEX = auto()
     START = auto()
@@ -148,7 +152,13 @@ def _need_of_operand(op: Op, position: int, shapes: list[Ints]) -> Need:
             return Need(Want.UNIT)
         case ("div" | "divide" | "remainder", 1) | ("quantize" | "dequantize" | "requantize", 1 | 3):
             return Need(Want.POSITIVE)
-        case ("batch_norm" | "batch_norm_inference", _) if position > 0:
+        case ("sampling", 2 | 3 | 4) | ("layer_norm_post_all_gather", 1):
+            return Need(Want.POSITIVE)
+        case ("all_to_all_dispatch" | "all_to_all_combine", 2) | ("moe_expert_token_remap", 1):
+            return Need(Want.ONE_HOT)
+        case ("all_to_all_dispatch_metadata" | "moe_compute", 3):
+            return Need(Want.HOMES)
+        case ("batch_norm" | "batch_norm_inference" | "batch_norm_training", _) if position > 0:
             parameters = _TTIR_BATCH_NORM_PARAMETERS if dialect == "ttir" else _TTNN_BATCH_NORM_PARAMETERS
             return Need(parameters[position - 1])
         case ("prod" | "cumprod", 0):

@@ -28,6 +28,12 @@ def random_values(type: TensorType, need: Need, *, init: str, random: np.random.
     if init != "randn":
         return np.full(shape, init == "ones")
 
+    if need.want is Want.ONE_HOT and len(shape) > 1:
+        experts, chips = shape[-2:]
+        return np.broadcast_to(np.eye(chips, dtype=np.int8)[np.arange(experts) * chips // experts], shape)
+    if need.want is Want.HOMES and len(shape) > 1:
+        chips, experts = shape[-2:]
+        return np.broadcast_to(np.arange(experts) * chips // experts, shape)
     if need.want is Want.MASK or type.dtype is DType.BOOL:
         return np.asarray(random.random(shape, np.float32) < 0.5)
     if need.want is Want.INDEX:

@@ -123,6 +123,8 @@ class Interpreter:
         if traits_of(node.op.name).family is Family.WEIGHT_PREPARATION and type.dtype.is_block_float:
             # The convolution rounds them, since it knows which way their blocks run.
             return array
+        if traits_of(node.op.name).packs_experts:
+            return stored(array, type.dtype, on_device=False)
         on_device = any(not self.graph.types[value].on_host for value in self.graph.operands(node))
         array = as_written(node.op, array)
         return stored(array, type.dtype, on_device=on_device, computed=node.role is OpRole.COMPUTE)

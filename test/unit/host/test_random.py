@@ -1,12 +1,19 @@
 """Random ops draw the same numbers in a graph and in its reference, and only there."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from support.mesh import on_mesh
 from support.numbers import comparison, module, set_up
+from ttnn_validate import Options
 from ttnn_validate.host.interpreter import run
+from ttnn_validate.ir.reader import parse_program
+from ttnn_validate.model.errors import InputError
 from ttnn_validate.model.failure import Kind
+from ttnn_validate.model.scheduler import make_schedule
+from ttnn_validate.validation.analyses.accuracy.embedding import binary_with_goldens
 
 
 def drawn(text, *arrays):
@@ -91,3 +98,12 @@ def test_sampling_follows_the_distribution_that_k_p_and_the_temperature_leave(k,
     candidates = np.tile(np.log([0.1, 0.4, 0.2, 0.3]), (rows, 1)), np.tile([70, 71, 72, 73], (rows, 1))
     (tokens,) = drawn(text, *candidates, *(np.full(rows, value) for value in (k, p, factor)))
     np.testing.assert_allclose(np.bincount(tokens - 70, minlength=4) / rows, expected, atol=0.02)
+
+
+def test_goldens_for_a_binary_or_a_script_do_not_rest_on_the_hosts_draw():
+    """They end up beside a device, which draws other numbers."""
+    options = Options(enable_golden=True)
+    program = parse_program(noisy("ttnn"))
+    graph = SimpleNamespace(program=program, schedule=make_schedule(program))
+    with pytest.raises(InputError, match="its values are random"):
+        binary_with_goldens(graph, options)

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 
-from bindings import older, one_chip
+from bindings import older, one_chip, two_chips
 from support.numbers import comparison, dataflow, evaluate, module, normal, one_op
 from ttnn_validate.host.exact import NotComputable
 from ttnn_validate.host.interpreter import Live
@@ -160,7 +160,17 @@ def test_what_is_not_known_is_not_guessed(op, reason):
 @pytest.mark.parametrize("case", [c for c in (*one_chip.CASES, *older.ONE_CHIP) if c.name in SEMANTICS], ids=str)
 def test_every_form_that_runs_on_the_mock_is_evaluated(case):
     reasons = [failure.message for failure in comparison(case.function("main", "1x1")).failures]
-    assert not [reason for reason in reasons if "temperature" not in reason and "prepared" not in reason]
+    assert not [reason for reason in reasons if "prepared" not in reason]
+
+
+@pytest.mark.parametrize(
+    "case",
+    [c for c in (*two_chips.COLLECTIVES, *two_chips.EXPERTS) if c.name in SEMANTICS and "65536" not in c.signature],
+    ids=str,
+)
+def test_every_form_that_runs_on_two_chips_is_evaluated(case):
+    reasons = [failure.message for failure in comparison(case.function("main", "1x2")).failures]
+    assert not [reason for reason in reasons if "prepared" not in reason]
 
 
 def test_a_weight_is_made_when_it_is_needed_and_freed_after():

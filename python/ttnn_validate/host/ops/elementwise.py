@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..exact import EXACT, Array, Exact, NotComputable
+from ..exact import EXACT, Array, Exact
 from ..semantics import computes, in_both
 from .unary import GELU_CUBIC, erfc, sigmoid
 
@@ -72,12 +72,6 @@ def gelu_tanh_slope(x: Array, math: Exact) -> Any:
     return kept(share + kept(x * slope))
 
 
-def dropout(x: Array, *, prob: float = 0.0, scale: float = 1.0) -> Any:
-    if prob:
-        raise NotComputable("its values are random")
-    return x * scale
-
-
 def bitcast(x: Array, *, source: str, dtype: str) -> Any:
     """The same bits as another type. The host holds a bfloat16 in the upper half of a float32."""
     if source == "bf16":
@@ -132,7 +126,6 @@ SEMANTICS = MappingProxyType(
                 "bitcast_convert": computes(bitcast),
                 "clamp_scalar": computes(clamp),
                 "clamp_tensor": computes(clamp),
-                "dropout": computes(dropout, "seed", "use_per_device_seed"),
                 "eq": computes(np.equal),
                 "ge": computes(np.greater_equal),
                 "gelu_bw": computes(gelu_bw),

@@ -24,7 +24,7 @@ def rand(*, shape: Ints, draw: int | None, low: float = 0.0, high: float = 1.0, 
     return low + (high - low) * uniform(shape, seed=seed, draw=draw)
 
 
-def random_dropout(
+def dropout(
     x: Array,
     *,
     draw: int | None,
@@ -63,7 +63,7 @@ def sampling(
 SEMANTICS = MappingProxyType(
     in_both(
         {
-            "dropout": collective(random_dropout),
+            "dropout": collective(dropout),
             "rand": Semantics(rand, OpRole.CREATE, ignores=("size",)),
             "sampling": computes(sampling),
         }

@@ -29,13 +29,21 @@ from .labels import result_labels
 from .real_types import with_real_types
 
 
-def prepare_goldens(graph: Graph, options: Options, arch: str = WORMHOLE) -> GoldenSetup:
-    """Raises `InputError` if a file that the options name cannot be read, or is for another graph."""
+def prepare_goldens(graph: Graph, options: Options, arch: str = WORMHOLE, *, for_device: bool = True) -> GoldenSetup:
+    """Raises `InputError` if a file that the options name cannot be read, or is for another graph.
+
+    Goldens `for_device` cannot rest on the host's own random numbers.
+    """
     if options.init not in INITS:
         raise UsageError(f"there is no init '{options.init}'; choose from {', '.join(INITS)}")
     reference = None if options.reference is None else _read_reference(options.reference)
     request = GoldenRequest(
-        inputs=options.inputs, golden=options.golden, reference=reference, seed=options.seed, init=options.init
+        inputs=options.inputs,
+        golden=options.golden,
+        reference=reference,
+        seed=options.seed,
+        init=options.init,
+        for_device=for_device,
     )
     return prepare(graph.program, graph.schedule, request, arch)
 
@@ -58,9 +66,11 @@ class AccuracyAnalysis(Analysis):
 
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
-        self._setup = prepare_goldens(subject.graph, subject.options, subject.target.arch)
-        self._simulator = find_simulator() if subject.options.kernels else None
         self._has_real_device = subject.target.setup.kind is not DeviceKind.MOCK
+        self._setup = prepare_goldens(
+            subject.graph, subject.options, subject.target.arch, for_device=self._has_real_device
+        )
+        self._simulator = find_simulator() if subject.options.kernels else None
         is_one_chip = all(inputs.graph.mesh == (1, 1) for inputs in self._setup.functions)
         self._reads_device = self._has_real_device and is_one_chip
 
@@ -74,7 +84,10 @@ class AccuracyAnalysis(Analysis):
         schedule = with_real_types(graph.schedule, outcome.failures)
         if schedule is not graph.schedule:
             self._setup = prepare_goldens(
-                replace(graph, schedule=schedule), self.subject.options, self.subject.target.arch
+                replace(graph, schedule=schedule),
+                self.subject.options,
+                self.subject.target.arch,
+                for_device=self._has_real_device,
             )
         readings = DeviceReadings(self._setup, outcome.readings) if self._reads_device else None
         kernels = kernel_source(self.subject, self._setup, self._simulator, outcome) if self._simulator else None
