@@ -77,10 +77,10 @@ class Chooser:
         """The versions to go on with, for a value that holds choices. `is_right` is the verdict of `own_score`."""
         errors = self._errors(operands)
         result = replace(result, leeway=self._leeway(node, operands, errors), chooser=node)
-        if errors is None or not is_right:
-            return result
         adopted = self._golden_choice(value, result)
         golden = result.exact if adopted is None else adopted
+        if errors is None or not is_right:
+            return replace(result, exact=golden)
         held = self._held(value, golden)
         if _is_noisy(operands):
             self._count(value, result, held)
@@ -97,8 +97,10 @@ class Chooser:
         result = replace(result, leeway=leeway, chooser=source.chooser)
         chosen = chosen_value(self._graph, source.chooser)
         adopted = self._golden_choice(value, result)
-        if adopted is None or not np.array_equal(result.actual, result.exact):
+        if adopted is None:
             return result
+        if not np.array_equal(result.actual, result.exact):
+            return replace(result, exact=adopted)
         if chosen in self.followed:
             self._count(chosen, result, adopted)
         plain = plainly_rounded(self._graph, value, adopted)

@@ -1,9 +1,9 @@
 """Finds how a value that is right in exact arithmetic lost its precision.
 
 The search first walks back from the value to the point at which the error became too large and stayed so. If that op's
-own error is too large, it is to blame. Otherwise the ops with the largest shares of the error are tried: the graph is
-run exactly but for the rounding of one op. If that alone does most of the harm, the op is to blame. If none does,
-either one op magnifies what it gets, or the loss is spread.
+own error is too large, and it is not just one of many such ops, it is to blame. Otherwise the ops with the largest
+shares of the error are tried: the graph is run exactly but for the rounding of one op. If that alone does most of the
+harm, the op is to blame. If none does, either one op magnifies what it gets, or the loss is spread.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from ..host.interpreter import Interpreter, run
 from ..host.node import Node
 from ..kernels.source import KernelSource
 from ..model.accuracy import LossKind, Score, Tolerance
+from .departure import PLAINLY_WRONG
 from .inputs import Inputs
 from .measurement import Measurement
 from .metrics import compare
@@ -66,7 +67,9 @@ def find_loss(
 
     error = values[probe].accumulated.rel_rms
     suspects = [value for value in attribution.shares if _may_stand_out(values[value].alone, error)]
-    if not attribution.shares or (not values[first].alone.passed and _may_stand_out(values[first].alone, error)):
+    own = values[first].alone
+    counts = own.rel_rms > PLAINLY_WRONG or attribution.shares.get(first, 0) >= _SHARE_WORTH_TRYING
+    if not attribution.shares or (not own.passed and counts and _may_stand_out(own, error)):
         return loss(LossKind.OP, first)
 
     is_inexact = probe in measurement.inexact

@@ -123,3 +123,8 @@ def test_rows_that_alone_are_wrong_are_named(rows, passes):
 def test_no_rows_are_named_if_all_are_near_the_limit():
     (output,) = comparison(chain(5)).accuracy.outputs
     assert 0.08 < output.rel_rms < 0.15 and output.wrong_rows == ()
+
+
+def test_the_first_of_many_ops_that_fail_alone_does_not_stand_out():
+    (blame,) = comparison(chain(8), tolerance=Tolerance(rel_rms=0.01)).accuracy.blames
+    assert blame.loss == "spread"
