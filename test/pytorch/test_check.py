@@ -230,13 +230,13 @@ def test_the_core_does_not_import_torch():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-def test_the_example_fails_with_bfp4_weights(tmp_path):
+def test_the_example_says_what_bfp4_weights_cost(tmp_path):
     example = Path(__file__).parents[2] / "examples" / "pytorch" / "check_model.py"
     flags = ["--weight-format", "bfp4", "--accuracy-script", tmp_path / "scripts" / "classifier.py"]
 
     done = subprocess.run([sys.executable, example, *flags], capture_output=True, text=True)
 
-    assert done.returncode == 1 and "lose most to bfp4" in done.stdout, done.stdout + done.stderr
+    assert done.returncode == 0 and "lose most to bfp4" in done.stdout, done.stdout + done.stderr
     assert sorted(path.name for path in (tmp_path / "scripts").iterdir()) == ["classifier.py", "classifier.safetensors"]
 
 
