@@ -22,7 +22,7 @@ from .job import Answer, Job, make_job
 from .pool import KernelPool
 from .work import work_of
 
-_SLOWEST_WORK_IN_A_SECOND = 50_000
+_SLOWEST_WORK_IN_A_SECOND = 20_000
 """About a hundredth of what is usual, since the count of work is rough."""
 
 

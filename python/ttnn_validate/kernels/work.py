@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from ..dialect.traits import traits_of
+from ..dialect.traits import axis_of, traits_of
 from ..dialect.vocabulary import Family
 from ..model.attributes import Struct
 from ..model.program import Op
@@ -49,6 +49,11 @@ def _arithmetic(op: Op, operands: list[TensorType], result_type: TensorType) -> 
         keys = operands[1].padded_shape[-2]
         scores = math.prod(first[:-1]) * keys
         return scores + 2 * scores * first[-1] // _PRODUCTS_FOR_A_UNIT
+    axis = axis_of(op, len(operands[0].shape))
+    if traits.lookup and axis is not None:
+        # It makes that axis the rows, however short, and turns them back afterwards.
+        length = max(operands[0].shape[axis], 1)
+        return 2 * operands[0].volume // length * max(length, _SHORTEST_ROW)
     if traits.index_result == 1:
         # A sorting network.
         return math.prod(first) * max(first, default=1).bit_length() ** 2 // 2

@@ -11,7 +11,7 @@ from .location import Place
 from .types import Spelled
 
 DEFAULT_KERNEL_BUDGET = 1 << 26
-"""In the units of `kernels.work`. It is 10 to 20 seconds of one core."""
+"""In the units of `kernels.work`. It is 10 to 50 seconds of one core."""
 
 
 class Reason(Spelled):

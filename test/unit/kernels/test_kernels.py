@@ -181,7 +181,7 @@ def test_a_large_op_that_runs_out_of_time_may_only_be_slow(run, monkeypatch):
     monkeypatch.setattr("ttnn_validate.kernels.runner.work_of", lambda op: 10_000_000)
     report = run(generic("volatile int on = 1; while (on) {}"), op_timeout=3)
     assert report.verdict == "incomplete"
-    assert report.accuracy.kernels.ops[0].detail.endswith("with --op-timeout 200 that is a hang")
+    assert report.accuracy.kernels.ops[0].detail.endswith("with --op-timeout 500 that is a hang")
 
 
 def test_an_op_without_host_semantics_gets_its_values_from_its_kernel(run):

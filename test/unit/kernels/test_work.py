@@ -22,3 +22,9 @@ def test_padding_and_short_rows_count():
 def test_an_op_that_takes_only_the_device_counts_its_result():
     b = Builder()
     assert work_of_last_op(b, b.op("ones", b.device(), to=dram(64, 32))) == 64 * 32
+
+
+def test_a_scatter_along_a_short_axis_counts_each_row():
+    b = Builder()
+    table, indices = b.argument(dram(1, 32, 32)), b.argument(dram(1, 32, 32, dtype="si32"))
+    assert work_of_last_op(b, b.op("scatter", table, indices, table, dim=0)) == 4 * 1024 + 2 * 1024 * 128
