@@ -36,6 +36,7 @@ from .pairing import Pairing, Side
 from .reference import ExactRun, run_exactly
 from .report_rows import op_rows, output_row
 from .setup import GoldenSetup
+from .spill import free_disk_bytes
 from .wording import Words
 
 _GIB = 1 << 30
@@ -125,7 +126,8 @@ class _Comparer:
         graph = inputs.graph
         needed = bytes_needed(graph)
         memory = host_memory()
-        if needed.least > memory:
+        spills = needed.least > memory
+        if spills and (needed.spilling > memory or needed.least > free_disk_bytes()):
             message = (
                 f"comparing its values needs about {needed.least // _GIB:,} GiB, and the host has {memory // _GIB}"
             )
@@ -142,6 +144,7 @@ class _Comparer:
             readings=self._readings,
             kernels=self._kernels,
             with_plain=needed.with_plain <= memory,
+            spills=spills,
         ).run()
         words = Words(measurement, labels)
 

@@ -10,6 +10,8 @@ from ..host.interpreter import Live
 
 _BYTES_FOR_A_VERSION = 8
 """For each element: a float32, and as much again for the copies that an op makes."""
+_VERSIONS_OF_ONE_OP = 3
+"""Exact, ideal and modelled."""
 
 
 class Footprint(NamedTuple):
@@ -18,6 +20,8 @@ class Footprint(NamedTuple):
     least: int
     """For the exact and the actual versions."""
     with_plain: int
+    spilling: int
+    """If the values that wait for a later op are on disk."""
 
 
 def host_memory() -> int:
@@ -32,4 +36,7 @@ def bytes_needed(graph: Dataflow) -> Footprint:
             live.values[value] = graph.types[value].volume
         peak_elements = max(peak_elements, sum(live.values.values()))
     one_version = peak_elements * _BYTES_FOR_A_VERSION
-    return Footprint(least=2 * one_version, with_plain=3 * one_version)
+    largest = max((type.volume for type in graph.types.values()), default=0)
+    one_op = largest * _VERSIONS_OF_ONE_OP * _BYTES_FOR_A_VERSION
+    # The reference's run, and the search for a fault, hold one version in memory.
+    return Footprint(least=2 * one_version, with_plain=3 * one_version, spilling=max(one_op, one_version))

@@ -27,6 +27,7 @@ from .measurement import Measured, Measurement
 from .overlap import Begun, Overlap
 from .scoring import Scorer, plain_score, score_as
 from .shares import own_share
+from .spill import spilled
 from .versions import Computed, Operands, Versions, compute
 
 Key = TypeVar("Key")
@@ -48,13 +49,15 @@ class Meter:
         readings: Readings | None = None,
         kernels: KernelSource | None = None,
         with_plain: bool = True,
+        spills: bool = False,
     ) -> None:
-        """Without the plain version, a third less is held."""
+        """Without the plain version, a third less is held. If it `spills`, large values are held on disk."""
         self._inputs = inputs
         self._tolerance = tolerance
         self._readings = readings
         self._kernels = kernels
         self._with_plain = with_plain
+        self._spills = spills
         self._graph = inputs.graph
         self._interpreter = Interpreter(inputs.graph)
         self._outputs = frozenset(inputs.graph.outputs)
@@ -195,7 +198,7 @@ class Meter:
         return Measured(alone, alone) if alone.passed else own
 
     def _record(self, value: int, result: Versions, measured: Measured | None) -> None:
-        self._live.values[value] = result
+        self._live.values[value] = spilled(result) if self._spills else result
         if self._inputs.reference:
             self._result.fingerprints[value] = fingerprint(result.exact)
         if measured is None:

@@ -111,3 +111,13 @@ def test_flipped_choices_are_a_warning_until_a_threshold_is_set(check):
         [("ttnn.gt", "warning")],
     )
     assert check(text, enable_golden=True, min_agreement=1, fix_budget=0).verdict == "fail"
+
+
+def test_a_fix_stands_although_choices_then_flip(check):
+    b = Builder()
+    product = b.matmul(b.argument(dram(512, 64)), b.argument(dram(64, 64)), compute_config=config("lofi", fp32=True))
+    text = b.returning(product, b.op("gt", product, b.argument(dram(512, 64))))
+    report = check(text, enable_golden=True, rel_rms=0.01, fix=True)
+    assert (report.verdict, report.repair.verdict) == ("fail", "pass")
+    (flips,) = check(report.repair.text, enable_golden=True, rel_rms=0.01).findings
+    assert (flips.op, flips.severity) == ("ttnn.gt", "warning")

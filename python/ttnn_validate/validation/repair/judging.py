@@ -19,6 +19,9 @@ def has_new_problem(before: State, after: State, *, edited: Edited, mended: Prob
     may_warn = {_site(case) for case in mended.cases}
     for problem in after.problems:
         for case in problem.cases:
+            if problem.kind is Kind.GOLDEN_MISMATCH and case.failure.severity is Severity.WARNING:
+                # Choices are followed, and so counted, only once their operands pass.
+                continue
             site = _site(case, edited)
             excused = may_fail if case.failure.severity is Severity.ERROR else may_warn
             if (site, problem.kind) not in known and site not in excused:
