@@ -8,6 +8,7 @@ _LONG_MATMUL = "32x2048 2048x32 -> 32x32"
 _NEAR_ONE = "0.8..1.25"
 _EPSILON = "1.0e-05 : f32"
 _CHANNELS = "1x4x1x1 1x4x1x1:0.5..2 1x4x1x1 1x4x1x1"
+_AFTER_GATHERING = "1x1x32x128 1x1x32x64:statistics - - -> 1x1x32x128"
 _ONE_ROW_OF_CORES = """#ttnn.matmul_multi_core_reuse_multi_cast_1d_program_config<
     compute_with_storage_grid_size = #ttnn.core_coord<2, 2>, in0_block_w = 1, out_subblock_h = 1, out_subblock_w = 1,
     out_block_h = 1, out_block_w = 1, per_core_m = 1, per_core_n = 1, fuse_batch = false, mcast_in0 = true,
@@ -77,9 +78,13 @@ NORMS = (
         "batch_norm_training", f"2x4x32x32 {_CHANNELS} -> 2x4x32x32", FLOATS, epsilon=_EPSILON, momentum="0.2 : f32"
     ),
     *cases("group_norm", "1x1x256x256 - - - -> 1x1x256x256", FLOATS, num_groups="8 : i64", epsilon=_EPSILON),
-    *cases("rms_norm_pre_all_gather", "1x1x32x128 -> 1x1x32x32", FLOATS, use_2d_core_grid="false"),
-    *cases("layer_norm_pre_all_gather", "1x1x32x128 - - -> 1x1x32x64", FLOATS),
-    *cases("layer_norm_post_all_gather", "1x1x32x128 1x1x32x64:statistics - - -> 1x1x32x128", FLOATS, epsilon=_EPSILON),
+    *cases("rms_norm_pre_all_gather", "1x1x32x128 -> 1x1x32x32", BF16, use_2d_core_grid="false"),
+    *cases("layer_norm_pre_all_gather", "1x1x32x128 - - -> 1x1x32x64", BF16),
+    *cases("layer_norm_post_all_gather", _AFTER_GATHERING, BF16, epsilon=_EPSILON),
+    # For float32 these insist on such an accumulator.
+    *cases("rms_norm_pre_all_gather", "1x1x32x128 -> 1x1x32x32", F32, compute_config=_PRECISE),
+    *cases("layer_norm_pre_all_gather", "1x1x32x128 - - -> 1x1x32x64", F32, compute_config=_PRECISE),
+    *cases("layer_norm_post_all_gather", _AFTER_GATHERING, F32, epsilon=_EPSILON, compute_config=_PRECISE),
 )
 
 CASES = (*REDUCTIONS, *MATMULS, *NORMS)

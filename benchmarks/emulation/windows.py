@@ -49,6 +49,7 @@ POOLS = (
     *cases("max_pool2d_with_indices", "1x1x64x32:rm -> 1x1x16x32:rm 1x1x16x32:u16:rm", FLOATS, **_pool(2)),
     *cases("avg_pool2d", "1x1x64x32:rm -> 1x1x9x32:rm", FLOATS, **_pool(3)),
     *cases("avg_pool2d", "1x1x64x32:rm -> 1x1x1x32:rm", BF16, "7x7", **_pool(7)),
+    *cases("avg_pool2d", "1x1x64x32:rm -> 1x1x1x32:rm", FLOATS, "whole image", **_pool(8)),
     *cases("global_avg_pool2d", "2x7x7x32:rm -> 2x1x1x32", FLOATS),
     *cases("upsample", "1x4x4x32:rm -> 1x8x8x32:rm", FLOATS, "nearest", scale_factor="2 : si32", mode='"nearest"'),
     *cases(

@@ -60,9 +60,9 @@ class Exact:
         """The product over the last axis."""
         return np.asarray(rows.prod(-1, accumulator_for(rows)))
 
-    def average(self, terms: Sequence[Array] | Array, counts: Array) -> Array:
+    def average(self, terms: Sequence[Array], counts: Array) -> Array:
         """The sum of the places in a pool's window, over `counts`."""
-        return np.asarray(sum(terms, np.zeros_like(terms[0], np.float64)) / counts)
+        return np.asarray(sum(terms) / counts)
 
     def softmax(self, x: Array, stable: bool = True) -> Array:
         """The softmax over the last axis. Here it is always stable."""

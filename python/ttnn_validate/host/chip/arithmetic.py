@@ -103,18 +103,19 @@ class Chip(Exact):
             factors = np.concatenate([reduce(self._unit.multiply, tiles), factors[whole_tiles:]])
         return np.asarray(reduce(self._unit.multiply, factors))
 
-    def average(self, terms: Sequence[Array] | Array, counts: Array) -> Array:
+    def average(self, terms: Sequence[Array], counts: Array) -> Array:
         factors = cut(1 / counts, BF16_BITS)
-        if len(terms) > TILE:
-            # TT-NN gives a window of more than one tile a float32 accumulator.
-            unit = MatrixUnit(replace(self._compute, fp32_dest_acc_en=True), result_is_float32=False)
+        # TT-NN gives only a window of more than one tile a float32 accumulator.
+        is_large = len(terms) > TILE
+        unit = MatrixUnit(replace(self._compute, fp32_dest_acc_en=is_large), result_is_float32=False)
+        if is_large:
             return np.asarray(sum(unit.multiply(term, factors) for term in terms))
         stacked = np.asarray(terms)
         result = np.empty(stacked.shape[1:], np.float32)
         for factor in np.unique(factors):
             places = np.broadcast_to(factors == factor, result.shape)
             constant = np.full((1, len(terms)), factor)
-            result[places] = self._unit.product(constant, stacked[:, places], chunk=STEP)[0]
+            result[places] = unit.product(constant, stacked[:, places], chunk=STEP)[0]
         return result
 
     def softmax(self, x: Array, stable: bool = True) -> Array:

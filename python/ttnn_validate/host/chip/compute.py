@@ -13,6 +13,8 @@ from ...model.program import Op
 from ...model.types import DType, TensorType
 
 _SOFTMAX = "ttnn.softmax"
+_IGNORES_ITS_CONFIG = "ttnn.rotary_embedding"
+"""TT-NN takes one, and compiles the same kernel whatever it says."""
 _AUTOMATIC_BLOCK_TILES = 2
 _PRECISE = Compute("hifi4", math_approx_mode=False, fp32_dest_acc_en=True)
 """For an op whose default is not known."""
@@ -20,8 +22,6 @@ _FLOAT32_PRODUCT = Compute("hifi3", math_approx_mode=False, fp32_dest_acc_en=Tru
 _IN_BFLOAT16 = replace(_PRECISE, fp32_dest_acc_en=False)
 _KERNELS_DEFAULTS = MappingProxyType(
     {
-        "ttnn.avg_pool2d": _IN_BFLOAT16,
-        "ttnn.global_avg_pool2d": _IN_BFLOAT16,
         "ttnn.group_norm": _IN_BFLOAT16,
         "ttnn.indexer_score_dsa": replace(_IN_BFLOAT16, math_fidelity="hifi2"),
         "ttnn.layer_norm_post_all_gather": _IN_BFLOAT16,
@@ -37,7 +37,7 @@ _KERNELS_DEFAULTS = MappingProxyType(
 
 def compute_of(op: Op, arch: str = WORMHOLE) -> Compute:
     config = op.attributes.get("compute_config")
-    if isinstance(config, Struct):
+    if isinstance(config, Struct) and op.name != _IGNORES_ITS_CONFIG:
         named = {name: config.fields[name] for name in Compute.__slots__ if name in config.fields}
         return Compute(**named)
     default = _default_on_wormhole(op)

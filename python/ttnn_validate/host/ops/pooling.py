@@ -102,14 +102,17 @@ def avg_pool(
     x: Array, *, count_include_pad: bool = True, divisor_override: int = 0, math: Exact = EXACT, **geometry: Any
 ) -> Any:
     images, window = pool_geometry(x, **geometry)
+    if window.kernel == images.shape[1:3] and not any(window.padding) and not divisor_override:
+        return global_avg_pool(images, math=math)
     present = np.ones((1, *images.shape[1:3], 1), np.float32)
     counts = divisor_override or sum(taps(present, window, in_padding=count_include_pad, beyond_padding=0))
     return math.average(taps(images, window, in_padding=0, beyond_padding=0), np.asarray(counts, np.float32))
 
 
 def global_avg_pool(x: Array, *, math: Exact = EXACT) -> Any:
-    pixels = np.moveaxis(x.reshape(*x.shape[:-3], -1, x.shape[-1]), -2, 0)
-    return math.average(pixels, np.asarray(len(pixels), np.float32))
+    """TT-NN has it as a sum, and not as a pool."""
+    pixels = x.reshape(*x.shape[:-3], -1, x.shape[-1])
+    return math.sum(pixels, (pixels.ndim - 2,), scale=1 / pixels.shape[-2])
 
 
 def upsample(x: Array, *, shape: Ints, mode: str = "nearest") -> Any:
