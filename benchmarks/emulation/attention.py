@@ -21,7 +21,7 @@ CASES = (
     *cases("paged_scaled_dot_product_attention_decode", f"1x2x4x64 {_PAGED} - {_POSITIONS} - -> 1x2x4x64", FLOATS),
     *cases(
         "chunked_scaled_dot_product_attention",
-        f"2x4x32x64 {_PAGED} 1:si32:rm:64..65 -> 2x4x32x64",
+        "2x4x32x64 16x1x32x64 16x1x32x64 2x8:si32:rm:counting 1:si32:rm:64..65 -> 2x4x32x64",
         FLOATS,
         program_config=_CHUNKS,
     ),

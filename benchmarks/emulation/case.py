@@ -4,7 +4,7 @@ A signature is `OPERANDS -> RESULTS`, each a word:
 
     32x64               tiled, interleaved in DRAM, of the data type under test, with the default data
     32x64:u32:rm:l1     a data type of its own, row-major, in L1 (or `host`), in any order
-    1x2x32x64:cores=2   sharded by height over a row of two cores (`columns=2`: by width)
+    1x2x32x64:cores=2   sharded by height over two cores (`columns=2`: by width)
     32x64:0.5..4        uniform in this range, without its end
     32x64:whole=-3..3   whole numbers in this range
     32x64:distinct      no two elements of a row are equal
@@ -34,6 +34,7 @@ ALL = FLOATS + INTEGERS
 _DTYPES = {dtype.value: dtype for dtype in DType}
 _BUFFERS = {"host": Buffer.HOST, "l1": Buffer.L1}
 _SHARDINGS = {"cores": MemoryLayout.HEIGHT_SHARDED, "columns": MemoryLayout.WIDTH_SHARDED}
+_CORES_IN_A_ROW = 8
 _LARGE_INTEGER = 1 << 25
 """More than a float32 holds exactly, so that a detour through one shows."""
 
@@ -87,8 +88,8 @@ class Case:
         tiled = "rm" not in options
         for name, layout in _SHARDINGS.items():
             if name in options:
-                row = CoreRange(0, 0, int(options[name]) - 1, 0)
-                return sharded_type(shape, dtype, layout, cores=row, tiled=tiled)
+                last_row, last_column = divmod(int(options[name]) - 1, _CORES_IN_A_ROW)
+                return sharded_type(shape, dtype, layout, cores=CoreRange(0, 0, last_column, last_row), tiled=tiled)
         buffer = next((_BUFFERS[option] for option in options if option in _BUFFERS), Buffer.DRAM)
         return tensor_type(shape, dtype, tiled, buffer)
 

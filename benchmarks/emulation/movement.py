@@ -53,7 +53,7 @@ MOVEMENT = (
 HEADS = (
     *cases("concatenate_heads", "1x2x32x64 -> 1x32x128", FLOATS),
     *cases("nlp_concat_heads", "1x2x32x64 -> 1x1x32x128", FLOATS),
-    *cases("nlp_concat_heads_decode", "1x2x32x64:cores=2 -> 1x1x32x256:columns=4", FLOATS, num_heads="4 : ui32"),
+    *cases("nlp_concat_heads_decode", "1x32x32x64:cores=32 -> 1x1x32x256:columns=4", FLOATS, num_heads="4 : ui32"),
     *cases(
         "split_query_key_value_and_split_heads",
         "1x32x384 -> 1x2x32x64 1x2x64x32 1x2x32x64",

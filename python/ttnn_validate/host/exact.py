@@ -35,6 +35,14 @@ class Exact:
         """An element-wise product inside a larger op, such as a norm."""
         return np.asarray(x * factors)
 
+    def square(self, x: Array) -> Array:
+        """The squares whose sums a chip hands to the others, for a norm."""
+        return np.asarray(x * x)
+
+    def transpose(self, x: Array) -> Array:
+        """Swaps the last two axes, inside a larger op."""
+        return x.swapaxes(-1, -2)
+
     def matmul(self, a: Array, b: Array) -> Array:
         if b.ndim == 2 and a.ndim > 2:
             rows = a.reshape(-1, a.shape[-1])

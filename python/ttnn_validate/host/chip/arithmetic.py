@@ -19,7 +19,7 @@ from . import approximate
 from .compute import block_tiles, compute_of, is_softmax_across_rows, weights_dtype
 from .formats import BF16_BITS, cut, round_away, stored
 from .matrix_unit import MatrixUnit
-from .product import STEP
+from .product import STEP, WIDE
 
 _PACKER_BLOCKS = 3
 """`packer_l1_acc` has no effect on fewer blocks."""
@@ -37,6 +37,7 @@ class Chip(Exact):
         self._float32_accumulator = self._compute.fp32_dest_acc_en
         self._operands = [value.type.dtype for value in op.operands if isinstance(value.type, TensorType)]
         self._result = op.results[0].tensor.dtype if op.results else DType.BF16
+        self._reduces_on_the_vector_unit = self._float32_accumulator and self._operands[:1] == [DType.F32]
         self._unit = MatrixUnit(self._compute, result_is_float32=self._result is DType.F32)
 
     def kept(self, x: Array) -> Array:
@@ -52,6 +53,12 @@ class Chip(Exact):
 
     def scale(self, x: Array, factors: Array) -> Array:
         return self._unit.multiply(x, factors)
+
+    def square(self, x: Array) -> Array:
+        return super().square(x) if self._reduces_on_the_vector_unit else self._unit.multiply(x, x)
+
+    def transpose(self, x: Array) -> Array:
+        return super().transpose(cut(x, WIDE.all_bits) if x.dtype.kind == "f" else x)
 
     def matmul(self, a: Array, b: Array) -> Array:
         if b.ndim == 2 and a.ndim > 2:
@@ -71,8 +78,7 @@ class Chip(Exact):
         return self._in_blocks(patches, weights, block=tiles_in_a_row * TILE, spills=spills)
 
     def sum(self, x: Array, axes: Ints, scale: float = 1.0) -> Array:
-        is_on_the_vector_unit = self._float32_accumulator and self._operands[0] is DType.F32
-        if x.dtype.kind != "f" or not x.size or is_on_the_vector_unit:
+        if x.dtype.kind != "f" or not x.size or self._reduces_on_the_vector_unit:
             return super().sum(x, axes, scale)
         for axis in reversed(axes):
             factor = scale if axis == axes[0] else 1.0

@@ -148,14 +148,20 @@ def concatenate_decode_heads(x: Array, *, shape: Ints, num_heads: int) -> Any:
 
 
 def split_heads(
-    x: Array, kv: Array | None = None, *, num_heads: int, num_kv_heads: int | None = None, transpose_key: bool = True
+    x: Array,
+    kv: Array | None = None,
+    *,
+    num_heads: int,
+    num_kv_heads: int | None = None,
+    transpose_key: bool = True,
+    math: Exact = EXACT,
 ) -> Any:
     joined = x if kv is None else np.concatenate([x, kv], -1)
     kv_heads = num_kv_heads or num_heads
     heads = joined.reshape(len(joined), joined.shape[-2], num_heads + 2 * kv_heads, -1).swapaxes(1, 2)
     query, key, value = np.split(heads, [num_heads, num_heads + kv_heads], 1)
     if transpose_key:
-        key = key.swapaxes(-1, -2)
+        key = math.transpose(key)
     return query, key, value
 
 

@@ -76,7 +76,7 @@ def in_tiles(*statistics: Array) -> Any:
 def rms_norm_pre_all_gather(x: Array, residual: Array | None = None, *, sharded: bool, math: Exact = EXACT) -> Any:
     """The sum of each row's squares. TT-NN's kernel for a sharded tensor gives their mean."""
     x = with_residual(x, residual, math)
-    return in_tiles(row_statistic(math.scale(x, x), is_a_mean=sharded, math=math))
+    return in_tiles(row_statistic(math.square(x), is_a_mean=sharded, math=math))
 
 
 def layer_norm_pre_all_gather(
@@ -88,7 +88,7 @@ def layer_norm_pre_all_gather(
     """
     x = with_residual(x, residual, math)
     of_elements = row_statistic(x, is_a_mean=sharded, math=math)
-    of_squares = row_statistic(math.scale(x, x), is_a_mean=sharded, math=math)
+    of_squares = row_statistic(math.square(x), is_a_mean=sharded, math=math)
     return in_tiles(of_elements, of_squares) if sharded else in_tiles(of_squares, of_elements)
 
 
