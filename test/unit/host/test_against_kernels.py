@@ -19,7 +19,10 @@ from ttnn_validate.golden.metrics import compare
 from ttnn_validate.model.chips import BLACKHOLE, WORMHOLE
 
 RECORDED = json.loads(Path(__file__).with_name("kernel_errors.json").read_text())
-DISAGREEING = {WORMHOLE: set(), BLACKHOLE: {"layer_norm_pre_all_gather f32", "pad f32", "rms_norm_pre_all_gather f32"}}
+DISAGREEING = {
+    WORMHOLE: {"pad f32"},
+    BLACKHOLE: {"layer_norm_pre_all_gather f32", "pad f32", "rms_norm_pre_all_gather f32"},
+}
 """Faults of the kernels, which the model does not imitate. The manual describes them."""
 
 

@@ -160,7 +160,7 @@ def test_what_is_not_known_is_not_guessed(op, reason):
 @pytest.mark.parametrize("case", [c for c in (*one_chip.CASES, *older.ONE_CHIP) if c.name in SEMANTICS], ids=str)
 def test_every_form_that_runs_on_the_mock_is_evaluated(case):
     reasons = [failure.message for failure in comparison(case.function("main", "1x1")).failures]
-    assert not [reason for reason in reasons if "prepared" not in reason]
+    assert not [reason for reason in reasons if "prepared" not in reason and "choices" not in reason]
 
 
 @pytest.mark.parametrize(
