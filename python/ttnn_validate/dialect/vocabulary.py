@@ -123,6 +123,8 @@ class Traits:
     """With constants for its other operands, it only shifts or bounds a tensor's values."""
     packs_experts: bool = False
     """It puts the weights of experts in an order of TT-NN's own, and rounds them on the host."""
+    pads_batch: bool = False
+    """Its result has a whole tile of rows, and those beyond its operand's second axis hold anything."""
     is_random: bool = False
     """It draws random numbers, and the chip draws others than the host."""
 

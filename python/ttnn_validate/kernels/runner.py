@@ -20,6 +20,7 @@ from ..model.failure import Failure, Kind
 from ..model.schedule import Schedule
 from .job import Answer, Job, make_job
 from .pool import KernelPool
+from .undefined import with_undefined_zeroed
 from .work import work_of
 
 _SLOWEST_WORK_IN_A_SECOND = 20_000
@@ -86,7 +87,8 @@ class Launch:
         assert answer.results is not None
         types = [self.graph.types[value] for value in self.node.outputs]
         given = zip(answer.results, types, strict=True)
-        return [as_held(elements.array(), type).reshape(type.shape) for elements, type in given]
+        arrays = [as_held(elements.array(), type).reshape(type.shape) for elements, type in given]
+        return [with_undefined_zeroed(self.node.op, array) for array in arrays]
 
     def _joined(self, parts: Sequence[Array]) -> Array:
         if len(parts) == 1:

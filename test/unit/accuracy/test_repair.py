@@ -68,9 +68,11 @@ def test_without_goldens_values_are_not_checked(check):
     assert (report.verdict, report.accuracy) == ("pass", None)
 
 
-def test_another_architecture_is_pointed_out(check):
-    notes = [check(products(1, "hifi4"), enable_golden=True, board=board).notes for board in ("p150", "n150")]
-    assert ["measured for Wormhole" in "".join(said) for said in notes] == [True, False]
+def test_each_chip_is_described_with_its_own_defaults(check):
+    options = {"enable_golden": True, "rel_rms": 0.01, "fix_budget": 0}
+    for board, fidelity in (("n150", "hifi3"), ("p150", "hifi4")):
+        (finding,) = check(softmax(numericStable="true"), board=board, **options).findings
+        assert f"it runs with {fidelity}" in finding.explanation
 
 
 def test_an_op_that_the_host_cannot_compute_makes_the_verdict_incomplete(check):

@@ -73,9 +73,11 @@ class GoldenMismatch(Handler):
         values = "device" if case.accuracy.values == "device" else "emulated"
         where = "on the simulator" if chip else f"in the {values} values"
         if blame.loss is LossKind.INTEGERS:
-            explanation = f"integers must be exact; {where}, {describe_arithmetic(case.op)}"
+            explanation = f"integers must be exact; {where}, {describe_arithmetic(case.op, chip or case.target.arch)}"
             return Diagnosis("integers do not survive it", explanation, notes)
-        explanation = f"the graph is right in exact arithmetic; {where}, {describe_arithmetic(case.op)}"
+        explanation = (
+            f"the graph is right in exact arithmetic; {where}, {describe_arithmetic(case.op, chip or case.target.arch)}"
+        )
         return Diagnosis(_TITLES[blame.cause], explanation, notes)
 
     def propose(self, case: Case) -> Iterator[Proposal]:
@@ -83,12 +85,12 @@ class GoldenMismatch(Handler):
             return
         blame = _blame(case)
         if blame.loss in _WITHOUT_A_CULPRIT:
-            yield from proposals_for_all(case.schedule, blame.contributors)
+            yield from proposals_for_all(case.schedule, blame.contributors, case.target.arch)
             return
         if blame.cause is Cause.DEVICE:
             yield from kernel_proposals(case.op)
         if blame.cause in (Cause.PRECISION, Cause.DEVICE):
-            yield from precision_proposals(case.schedule, case.step, blame.contributors)
+            yield from precision_proposals(case.schedule, case.step, blame.contributors, case.target.arch)
 
 
 def _explain_warning(case: Case) -> Diagnosis:

@@ -28,14 +28,14 @@ _FP32_SUBBLOCK_TILES = 4
 """A float32 accumulator holds half as many tiles."""
 
 
-def describe_arithmetic(op: Op) -> str:
+def describe_arithmetic(op: Op, arch: str) -> str:
     """What it is about the op that rounds."""
     result = op.results[0].tensor.dtype if op.results else None
     if op.name == ARGUMENT:
         return f"this argument is rounded to {result}"
     if not _is_tunable(op):
         return f"its result is rounded to {result}" if result else "it rounds what it stores"
-    compute = compute_of(op)
+    compute = compute_of(op, arch)
     accumulator = "an f32 accumulator" if compute.fp32_dest_acc_en else "a bf16 accumulator"
     parts = [compute.math_fidelity, accumulator]
     if op.name == _SOFTMAX and compute.math_approx_mode:
@@ -47,20 +47,20 @@ def describe_arithmetic(op: Op) -> str:
     return f"it runs with {', '.join(parts)} and a {result} result"
 
 
-def precision_proposals(schedule: Schedule, step: Step, contributors: Sequence[int]) -> Iterator[Proposal]:
+def precision_proposals(schedule: Schedule, step: Step, contributors: Sequence[int], arch: str) -> Iterator[Proposal]:
     """Remedies for the op alone, and then for all the ops that add to the loss."""
-    yield from _own_proposals(schedule, step)
-    yield from proposals_for_all(schedule, contributors, tried_alone=step)
+    yield from _own_proposals(schedule, step, arch)
+    yield from proposals_for_all(schedule, contributors, arch, tried_alone=step)
 
 
 def proposals_for_all(
-    schedule: Schedule, contributors: Sequence[int], tried_alone: Step | None = None
+    schedule: Schedule, contributors: Sequence[int], arch: str, tried_alone: Step | None = None
 ) -> Iterator[Proposal]:
     """Each is one change to all the ops that add to a loss. None is made that would change only `tried_alone`."""
     steps = _one_step_per_op(schedule, contributors)
     others = [step for step in steps if tried_alone is None or step.op.id != tried_alone.op.id]
-    configs = [_most_precise(schedule, step) for step in steps if _can_be_more_precise(step.op)]
-    others_have_configs = any(_can_be_more_precise(step.op) for step in others)
+    configs = [_most_precise(schedule, step) for step in steps if _can_be_more_precise(step.op, arch)]
+    others_have_configs = any(_can_be_more_precise(step.op, arch) for step in others)
     if others_have_configs:
         verb = "adds" if len(configs) == 1 else "add"
         summary = f"{_MOST_PRECISE} in the {counted(len(configs), 'op')} that {verb} to it"
@@ -82,7 +82,7 @@ def _one_step_per_op(schedule: Schedule, indexes: Sequence[int]) -> list[Step]:
     return list({step.op.id: step for step in steps}.values())
 
 
-def _own_proposals(schedule: Schedule, step: Step) -> Iterator[Proposal]:
+def _own_proposals(schedule: Schedule, step: Step, arch: str) -> Iterator[Proposal]:
     op = step.op
     if _is_unstable_softmax(op):
         yield Proposal("stable", "set numericStable = true", partial(_stabilize, op=op))
@@ -92,18 +92,18 @@ def _own_proposals(schedule: Schedule, step: Step) -> Iterator[Proposal]:
             yield Proposal(f"as {wider}", f"keep {what} as {wider}", in_sequence(*changes))
     if not _is_tunable(op):
         return
-    settings = list(_better_settings(op))
+    current = compute_of(op, arch)
+    settings = list(_better_settings(op, current))
     for name, value in settings:
-        compute = replace(compute_of(op), **{name: value})
+        compute = replace(current, **{name: value})
         setting = f"{name} = {_spelled(value)}"
         yield Proposal(setting, f"set {setting}", partial(_configure, schedule=schedule, step=step, compute=compute))
     if len(settings) > 1:
         yield Proposal("precise", _MOST_PRECISE, _most_precise(schedule, step))
 
 
-def _better_settings(op: Op) -> Iterator[tuple[str, Any]]:
+def _better_settings(op: Op, compute: Compute) -> Iterator[tuple[str, Any]]:
     """Each change of one field that makes the op's compute config more precise."""
-    compute = compute_of(op)
     if _is_product(op) and not compute.packer_l1_acc:
         yield "packer_l1_acc", True
     if op.name == _SOFTMAX and compute.math_approx_mode:
@@ -136,10 +136,10 @@ def _precise_compute(op: Op) -> Compute:
     )
 
 
-def _can_be_more_precise(op: Op) -> bool:
+def _can_be_more_precise(op: Op, arch: str) -> bool:
     if not _is_tunable(op):
         return False
-    return _is_unstable_softmax(op) or compute_of(op) != _precise_compute(op)
+    return _is_unstable_softmax(op) or compute_of(op, arch) != _precise_compute(op)
 
 
 def _most_precise(schedule: Schedule, step: Step) -> Change:

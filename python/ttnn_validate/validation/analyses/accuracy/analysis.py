@@ -13,7 +13,7 @@ from ....golden.random_inputs import INITS
 from ....golden.reference import Reference
 from ....golden.setup import GoldenRequest, GoldenSetup, prepare
 from ....ir.reader import parse_program
-from ....model.accuracy import Accuracy, Tolerance
+from ....model.accuracy import Tolerance
 from ....model.chips import WORMHOLE
 from ....model.errors import InputError, UsageError
 from ....model.failure import Failure, Kind
@@ -96,17 +96,14 @@ class AccuracyAnalysis(Analysis):
         )
         return AnalysisResult(
             comparison.accuracy,
-            notes=(*self._setup.notes, *self._limits(comparison.accuracy)),
+            notes=(*self._setup.notes, *self._limits()),
             failures=_without_repeats(comparison.failures, outcome),
             kernel_faults=kernel_faults(self.subject, kernels, comparison) if kernels else {},
         )
 
-    def _limits(self, accuracy: Accuracy) -> Iterator[str]:
-        target = self.subject.target
+    def _limits(self) -> Iterator[str]:
         if self._has_real_device and not self._reads_device:
             yield "values are not read back from a mesh, so those that were compared are emulated"
-        if accuracy.values == "emulated" and target.arch != WORMHOLE:
-            yield f"the emulated arithmetic was measured for Wormhole, and that of {target.board} may differ"
 
 
 def _without_repeats(failures: Sequence[Failure], outcome: Outcome) -> tuple[Failure, ...]:

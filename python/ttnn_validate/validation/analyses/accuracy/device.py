@@ -9,6 +9,7 @@ from ....host.dataflow import Dataflow
 from ....host.exact import Array, NotComputable
 from ....host.interpreter import as_held, run
 from ....host.node import Node
+from ....kernels.undefined import with_undefined_zeroed
 from ....runtime.tensor_io import Elements, TensorIO
 
 
@@ -47,7 +48,8 @@ class DeviceReadings:
         arrays = [elements.array() for elements in self._readings.get(node.step, ())]
         if [array.size for array in arrays] != [type.volume for type in types]:
             raise NotComputable("the device gave no values for it")
-        return [as_held(array, type).reshape(type.shape) for array, type in zip(arrays, types, strict=True)]
+        held = [as_held(array, type).reshape(type.shape) for array, type in zip(arrays, types, strict=True)]
+        return [with_undefined_zeroed(node.op, array) for array in held]
 
 
 def _is_read(graph: Dataflow, node: Node) -> bool:
