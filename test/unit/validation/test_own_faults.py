@@ -71,7 +71,7 @@ def test_a_bug_beside_a_real_refusal_is_recorded_and_raises_in_the_tests(check, 
 
 
 def test_a_bug_in_the_comparison_with_goldens_leaves_the_values_unchecked(check, monkeypatch, recording):
-    monkeypatch.setattr("ttnn_validate.golden.comparison.measure", broken)
+    monkeypatch.setattr("ttnn_validate.golden.comparison.Meter", broken)
     report = check(passing(), enable_golden=True)
     assert (report.verdict, len(report.internal_errors)) == ("incomplete", 1)
 
