@@ -12,7 +12,7 @@ from .types import Spelled
 OUTPUT_NAMES = "ttnn_validate.output_names"
 """The attribute in which a function that is built in code names its results."""
 VALUES_IN_WORDS = MappingProxyType(
-    {"emulated": "emulated values", "device": "the device's values", "kernels": "the values of simulated kernels"}
+    {"emulated": "emulated values", "device": "the device's values", "kernels": "simulated and emulated values"}
 )
 """By `Accuracy.values`."""
 

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from .chips import CHIP_NAMES
 from .location import Place
 from .types import Spelled
 
@@ -43,13 +42,6 @@ class OpValues:
     reason: Reason | None = None
     detail: str = ""
     """Why it did not run, or not on its own chip, in words."""
-
-    @property
-    def origin(self) -> str:
-        """In a word or two."""
-        if self.chip:
-            return f"{CHIP_NAMES[self.chip]} kernel"
-        return "none" if self.reason is Reason.NO_OPERANDS else "emulated"
 
 
 @dataclass(frozen=True, slots=True)

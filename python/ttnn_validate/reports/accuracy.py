@@ -51,7 +51,8 @@ def _lossiest_ops(accuracy: Accuracy) -> Iterator[tuple[str, ...]]:
     for row in lossy[:_LISTED_OPS]:
         place = row.place
         name = "" if place.loc == UNKNOWN_LOCATION.name else f' "{shortened(place.loc, _NAME_WIDTH)}"'
-        yield f"line {place.line}, {place.op}{name}, alone", *_figures(row.alone)
+        emulated = ", emulated" if accuracy.kernels and not accuracy.kernels.chip_at(row.step) else ""
+        yield f"line {place.line}, {place.op}{name}, alone{emulated}", *_figures(row.alone)
 
 
 def _figures(score: Score, bf16_alone: Score | None = None) -> tuple[str, ...]:

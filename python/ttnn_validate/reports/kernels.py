@@ -45,8 +45,23 @@ def kernel_lines(use: KernelUse) -> Iterator[str]:
 
 def kernel_table(use: KernelUse) -> StepTable:
     """The page's columns."""
-    rows = tuple(StepValues(op.step, (op.origin, op.detail or None)) for op in use.ops)
-    return StepTable("kernels", summary="", columns=("values", "why"), rows=rows)
+    rows = []
+    for op in use.ops:
+        ran_on = CHIP_NAMES[op.chip] if op.chip else "none"
+        rows.append(StepValues(op.step, (ran_on, op.reason)))
+    return StepTable("kernels", summary="", columns=("Kernel", "Why none"), rows=tuple(rows))
+
+
+def origins_in_words(use: KernelUse) -> dict[int, str]:
+    """By step, a sentence on where the op's values came from."""
+    origins = {}
+    for op in use.ops:
+        if op.chip:
+            origin = f"Its values are those of its kernel on the simulator of {CHIP_NAMES[op.chip]}"
+        else:
+            origin = "It has no values" if op.reason is Reason.NO_OPERANDS else "Its values are emulated"
+        origins[op.step] = f"{origin} ({op.detail})." if op.detail else f"{origin}."
+    return origins
 
 
 def _shares(tally: Tally, own_chip: str) -> str:

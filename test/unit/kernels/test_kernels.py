@@ -123,6 +123,16 @@ def test_a_refusal_is_no_fault_of_the_graph(run):
     assert "Blackhole: UnsupportedFunctionality" in refused.detail
 
 
+def test_the_terminal_and_the_page_say_where_values_came_from(simulator, tmp_path, capsys):
+    graph = tmp_path / "graph.mlir"
+    graph.write_text(chain("exp", "neg", "exp"))
+    assert main([str(graph), "--kernels", "--no-memory", f"--html={tmp_path / 'page.html'}"]) == 0
+    said = capsys.readouterr().out
+    assert "3 computing ops: 2 on the simulator of Wormhole, 1 emulated (1 like one whose kernel agreed" in said
+    assert '"exp2", alone, emulated' in said and '"exp0", alone  ' in said
+    assert "Its values are emulated (the same op ran on line" in (tmp_path / "page.html").read_text()
+
+
 def test_on_the_whole_graph_a_refusal_is_unchecked_at_its_own_op(run):
     b = Builder()
     first = b.op("neg", b.argument(TILE), at="sound")

@@ -10,7 +10,7 @@ from ...model.memory import Allocation, MemoryProfile, OpMemory
 from ...model.report import Finding, Report
 from ...model.steps import StepRow, StepTable
 from ...model.text import printable
-from ..kernels import kernel_table
+from ..kernels import kernel_table, origins_in_words
 
 Json = dict[str, Any]
 
@@ -116,7 +116,13 @@ def _accuracy(accuracy: Accuracy) -> Json:
         }
     limits = {"pcc": accuracy.tolerance.pcc, "rms": accuracy.tolerance.rel_rms}
     ops = _table([rows[step] for step in sorted(rows)])
-    return {"values": VALUES_IN_WORDS[accuracy.values], "limits": limits, "ops": ops}
+    origins = origins_in_words(accuracy.kernels) if accuracy.kernels else {}
+    return {
+        "values": VALUES_IN_WORDS[accuracy.values],
+        "limits": limits,
+        "ops": ops,
+        "origins": {step: printable(origin) for step, origin in origins.items()},
+    }
 
 
 def _step_table(table: StepTable) -> Json:

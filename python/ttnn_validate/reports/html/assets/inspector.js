@@ -129,11 +129,13 @@ function memoryMaps(graph, op) {
 
 function showOp(graph, op) {
   const where = [op.source, `line ${op.line} in @${op.function}`, `step ${op.step}`].filter(Boolean);
+  const origin = graph.accuracy?.origins[op.step];
   $("op-title").replaceChildren(`${opName(op)} `, element("span", "muted", op.loc === "unknown" ? "" : op.loc));
   $("op-body").replaceChildren(element("div", "",
     element("p", "where", ...where.map((text) => element("span", "", text))),
     ...op.findings.map((finding) => element("p", finding.severity, `${finding.title} [${finding.kind}]`)),
     element("div", "figures", ...memoryFigures(graph, op), ...accuracyFigures(graph, op)),
+    ...(origin ? [element("p", "muted", origin)] : []),
     ...memoryMaps(graph, op),
     element("pre", "ir", op.ir.includes(op.location) ? op.ir : `${op.ir}\n${op.location}`)));
 }
