@@ -17,7 +17,7 @@ from ..host.semantics import OpRole
 from ..model.failure import Failure
 from ..model.kernels import KernelUse, OpValues, Reason, Tally
 from ..model.types import TensorType
-from .job import Job, NoJob
+from .job import NoJob
 from .runner import KernelResult, Launch, NodeRunner, job_count
 from .work import work_of
 
@@ -60,8 +60,8 @@ class KernelSource:
         self._rows: dict[Node, OpValues] = {}
         self._settled: dict[Hashable, _Excuse] = {}
         """For each distinct op that has been tried, why its other instances need not be."""
-        self._ran_on: dict[Hashable, KernelResult] = {}
-        """For each distinct op whose other instances run too, the first run."""
+        self._departing: dict[Hashable, OpValues] = {}
+        """For each distinct op whose other instances run too, the row of the first."""
 
     def earlier_instances(self, order: Iterable[Node]) -> dict[Node, Node]:
         """For each node that must wait to hear how an op like it fared, the last such op before it."""
@@ -81,7 +81,7 @@ class KernelSource:
             return None
         excuse = self._excuse(graph, node, operands)
         if excuse is None:
-            first_run = self._ran_on.get(_signature(node))
+            first_run = self._departing.get(_signature(node))
             chips = [first_run.chip] if first_run and first_run.chip else self._runner.chips
             try:
                 return self._runner.start(graph, node, operands, chips)
@@ -103,11 +103,13 @@ class KernelSource:
         if result.chip is None:
             self._excused(node, self._settled[signature])
             return
-        first_run = self._ran_on.get(signature)
-        self._add_row(node, chip=result.chip, detail=(first_run or result).refusals)
-        if departs and not first_run:
-            self._ran_on[signature] = replace(result, job=Job(result.job.program, ()), arrays=None)
-        elif not first_run:
+        first_run = self._departing.get(signature)
+        self._add_row(node, chip=result.chip, detail=first_run.detail if first_run else result.refusals)
+        if first_run:
+            return
+        if departs:
+            self._departing[signature] = self._rows[node]
+        else:
             detail = f"the same op ran on line {node.op.line}, and its kernel agreed with the emulation"
             self._settled[signature] = _Excuse(Reason.REPEAT, detail)
 
