@@ -1,7 +1,6 @@
 """Runs one case in exact arithmetic, on the model of a chip, and on that chip's simulator."""
 
-from ttnn_validate.device.environment import DeviceKind
-from ttnn_validate.device.target import DEFAULT_L1_SMALL_SIZE, DeviceSetup
+from ttnn_validate.device.target import simulator_setup
 from ttnn_validate.host.dataflow import Dataflow
 from ttnn_validate.host.interpreter import Interpreter
 from ttnn_validate.kernels.runner import NodeRunner
@@ -30,21 +29,6 @@ class Trial:
 
     def start_kernel(self, pool, simulator):
         """Only the chip's own simulator is asked."""
-        board = DeviceSetup(
-            kind=DeviceKind.MOCK,
-            descriptor=None,
-            mesh=(1, 1),
-            fabric="disabled",
-            l1_small_size=DEFAULT_L1_SMALL_SIZE,
-            trace_region_size=0,
-            arch=self.arch,
-        )
-        runner = NodeRunner(
-            pool=pool,
-            simulator=simulator,
-            schedule=self._schedule,
-            board=board,
-            grid=_GRID,
-            timeout=_TIMEOUT,
-        )
+        board = simulator_setup(self.arch, _GRID)
+        runner = NodeRunner(pool=pool, simulator=simulator, schedule=self._schedule, board=board, timeout=_TIMEOUT)
         return runner.start(self._graph, self._node, self._operands, [self.arch])

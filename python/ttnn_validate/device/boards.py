@@ -230,3 +230,8 @@ def _harvesting(board: Board, chip: int, grid: Grid) -> dict[str, Any]:
         masks["eth_harvesting_mask"] = _ALL_ETHERNET_CORES if board.name == "p100" else _TWO_ETHERNET_CORES
         masks["pcie_harvesting_mask"] = 0b10 if chip == 0 else 0b01
     return masks
+
+
+def usual_grid(arch: str) -> Grid:
+    """That of the first board with this chip."""
+    return next(board.grid for board in BOARDS.values() if board.arch == arch)

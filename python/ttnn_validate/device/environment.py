@@ -109,7 +109,9 @@ def prepare(kind: DeviceKind, scratch: Path) -> dict[str, str]:
     if kind is DeviceKind.SIMULATOR:
         for name in _NEVER_ON_A_SIMULATOR:
             inherited.pop(name, None)
-        return {**_prepare_simulator(scratch), **inherited, **QUIET, **private, **_runtime_root(scratch)}
+        found = simulator.find_simulator()
+        defaults = _prepare_simulator(found, scratch)
+        return {**defaults, **inherited, **QUIET, **private, **_runtime_root(found.sfpi, scratch)}
     _require_silicon()
     inherited.pop(simulator.SIMULATOR_VARIABLE, None)
     return {**inherited, **QUIET, **private}
@@ -125,10 +127,10 @@ def users_settings() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name.startswith(_TT_PREFIXES)}
 
 
-def _prepare_simulator(scratch: Path) -> dict[str, str]:
+def _prepare_simulator(found: simulator.Simulator, scratch: Path) -> dict[str, str]:
     """Puts each library where it has its descriptor beside it, and returns the variables that name them."""
     variables = dict(simulator.SETTINGS)
-    for arch, library in simulator.find_simulator().libraries.items():
+    for arch, library in found.libraries.items():
         if not simulator.descriptor_beside(library).exists():
             folder = scratch / arch
             folder.mkdir()
@@ -138,11 +140,11 @@ def _prepare_simulator(scratch: Path) -> dict[str, str]:
     return variables
 
 
-def _runtime_root(scratch: Path) -> dict[str, str]:
+def _runtime_root(sfpi: Path, scratch: Path) -> dict[str, str]:
     """The variables that say where the simulator's kernels come from, and where they are kept."""
     from .kernel_cache import toolchain_folders
 
-    root, built = toolchain_folders(simulator.find_simulator().sfpi, scratch)
+    root, built = toolchain_folders(sfpi, scratch)
     if own := simulator.named_sfpi():
         # A tree with its own compiler has its own kernels too.
         root = own.parents[1]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from ..dialect.mesh import device_field, device_mesh, grid_sizes
@@ -11,7 +11,7 @@ from ..model.attributes import Struct
 from ..model.chips import BLACKHOLE, WORMHOLE
 from ..model.errors import TranslationError, UsageError
 from ..model.program import Program
-from .boards import BOARDS, Board, Grid, cluster_descriptor
+from .boards import BOARDS, Board, Grid, cluster_descriptor, usual_grid
 from .environment import DeviceKind
 from .simulator import LIBRARY_NAMES, named_library, simulated_grid
 
@@ -75,8 +75,7 @@ def choose_target(program: Program, kind: DeviceKind, options: DeviceOptions) ->
         descriptor = None
         if kind is DeviceKind.SIMULATOR:
             arch = _simulated_chip(arch)
-            usual_grid = next(board.grid for board in BOARDS.values() if board.arch == arch)
-            grid = simulated_grid(arch, grid or usual_grid)
+            grid = simulated_grid(arch, grid or usual_grid(arch))
     elif options.cluster_descriptor is not None:
         name = CUSTOM_BOARD
         descriptor = options.cluster_descriptor
@@ -105,10 +104,23 @@ def choose_target(program: Program, kind: DeviceKind, options: DeviceOptions) ->
     return Target(setup=setup, board=name, arch=arch, compiled_grid=compiled_grid)
 
 
+def simulator_setup(arch: str, grid: Grid | None, l1_small_size: int = DEFAULT_L1_SMALL_SIZE) -> DeviceSetup:
+    """One simulated chip of this kind, with as much of the grid as it has."""
+    return DeviceSetup(
+        kind=DeviceKind.SIMULATOR,
+        descriptor=None,
+        mesh=(1, 1),
+        fabric="disabled",
+        l1_small_size=l1_small_size,
+        trace_region_size=0,
+        arch=arch,
+        grid=simulated_grid(arch, grid),
+    )
+
+
 def simulator_like(board: DeviceSetup, arch: str) -> DeviceSetup:
     """One simulated chip of this kind, as like the board's as it can be."""
-    one_chip = replace(board, descriptor=None, mesh=(1, 1), fabric="disabled", trace_region_size=0)
-    return replace(one_chip, kind=DeviceKind.SIMULATOR, arch=arch, grid=simulated_grid(arch, board.grid))
+    return simulator_setup(arch, board.grid, board.l1_small_size)
 
 
 def _simulated_chip(compiled_for: str) -> str:

@@ -6,9 +6,8 @@ from concurrent.futures import Future, wait
 
 import numpy as np
 
-from ..device.environment import DeviceKind
 from ..device.simulator import Simulator
-from ..device.target import DEFAULT_L1_SMALL_SIZE, DeviceSetup
+from ..device.target import simulator_setup
 from ..host.exact import Array
 from ..ir.builder import ProgramBuilder
 from ..ir.type_builder import tensor_type
@@ -33,7 +32,7 @@ def prove(simulator: Simulator, listener: Listener) -> None:
     listener.say(f"running {_OP} on each chip; the first time, that compiles their firmware")
     with KernelPool() as pool:
         runs = {
-            arch: pool.submit(job, simulator, [_setup(arch)], timeout=_TIMEOUT_SECONDS, cached=False)
+            arch: pool.submit(job, simulator, [simulator_setup(arch, _GRID)], timeout=_TIMEOUT_SECONDS, cached=False)
             for arch in simulator.libraries
         }
         for done, (arch, run) in enumerate(runs.items()):
@@ -51,19 +50,6 @@ def _addition() -> Job:
     total = builder.op(_OP, builder.argument(tile), builder.argument(tile))
     rows, columns = np.indices(tile.shape, dtype=np.float32)
     return Job(builder.finish(total), (3 * rows + 1, columns + 1))
-
-
-def _setup(arch: str) -> DeviceSetup:
-    return DeviceSetup(
-        kind=DeviceKind.SIMULATOR,
-        descriptor=None,
-        mesh=(1, 1),
-        fabric="disabled",
-        l1_small_size=DEFAULT_L1_SMALL_SIZE,
-        trace_region_size=0,
-        arch=arch,
-        grid=_GRID,
-    )
 
 
 def _fault(run: Future[list[Answer]], expected: Array) -> str | None:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..device.boards import Grid
 from ..device.simulator import Simulator
 from ..device.target import DeviceSetup, simulator_like
 from ..host.dataflow import Dataflow
@@ -104,9 +103,7 @@ class NodeRunner:
     simulator: Simulator
     schedule: Schedule
     board: DeviceSetup
-    """That of the mock."""
-    grid: Grid | None = None
-    """If not the board's."""
+    """The device that the graph is for."""
     timeout: float
     cached: bool = True
 
@@ -118,17 +115,13 @@ class NodeRunner:
     def start(self, graph: Dataflow, node: Node, operands: Mapping[int, Array], chips: Sequence[str]) -> Launch:
         """Tries the simulators of these chips in turn. `operands` are by value. Raises `NoJob`."""
         jobs = [make_job(self.schedule, graph, node, own) for own in _by_chip(graph, operands)]
-        setups = [self.setup_of(arch) for arch in chips]
+        setups = [simulator_like(self.board, arch) for arch in chips]
         futures = [
             self.pool.submit(job, self.simulator, setups, timeout=self.timeout, cached=self.cached) for job in jobs
         ]
         return Launch(
             graph=graph, node=node, own_chip=self.board.arch, timeout=self.timeout, job=jobs[0], futures=tuple(futures)
         )
-
-    def setup_of(self, arch: str) -> DeviceSetup:
-        """One simulated chip that is as like the board's as it can be."""
-        return simulator_like(replace(self.board, grid=self.grid or self.board.grid), arch)
 
 
 def job_count(graph: Dataflow, operands: Mapping[int, Array]) -> int:

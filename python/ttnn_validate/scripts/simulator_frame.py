@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from ..device import simulator
-from ..device.boards import BOARDS, Grid
+from ..device.boards import Grid, usual_grid
 from ..device.environment import MOCK_DESCRIPTOR_VARIABLE, QUIET
 from ..device.target import DeviceSetup
 from ..device.wheel import LINKED_FOLDERS
@@ -186,7 +186,6 @@ def keyword_lines(variables: Mapping[str, str]) -> str:
 
 
 def _chip_row(arch: str, grid: Grid | None) -> str:
-    usual_grid = next(board.grid for board in BOARDS.values() if board.arch == arch)
-    rows, columns = simulator.simulated_grid(arch, grid or usual_grid)
+    rows, columns = simulator.simulated_grid(arch, grid or usual_grid(arch))
     parts = (simulator.LIBRARY_NAMES[arch], simulator.WHEELS_SOC_DESCRIPTORS[arch], f"{columns - 1},{rows - 1}")
     return f"    {CHIP_NAMES[arch].lower()!r}: {parts},"

@@ -72,13 +72,10 @@ class GoldenMismatch(Handler):
             return Diagnosis(_TITLES[blame.cause], _EXPLANATIONS[blame.cause], notes)
         values = "device" if case.accuracy.values == "device" else "emulated"
         where = "on the simulator" if chip else f"in the {values} values"
+        how = f"{where}, {describe_arithmetic(case.op, chip or case.target.arch)}"
         if blame.loss is LossKind.INTEGERS:
-            explanation = f"integers must be exact; {where}, {describe_arithmetic(case.op, chip or case.target.arch)}"
-            return Diagnosis("integers do not survive it", explanation, notes)
-        explanation = (
-            f"the graph is right in exact arithmetic; {where}, {describe_arithmetic(case.op, chip or case.target.arch)}"
-        )
-        return Diagnosis(_TITLES[blame.cause], explanation, notes)
+            return Diagnosis("integers do not survive it", f"integers must be exact; {how}", notes)
+        return Diagnosis(_TITLES[blame.cause], f"the graph is right in exact arithmetic; {how}", notes)
 
     def propose(self, case: Case) -> Iterator[Proposal]:
         if case.failure.severity is Severity.WARNING:
