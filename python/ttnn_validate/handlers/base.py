@@ -40,6 +40,8 @@ class Proposal:
     lowers_precision: bool = False
     subject: Hashable = None
     """What it changes, if that is not the failing op. Of those tried together, one for each subject is made."""
+    rewrite: bool = False
+    """It replaces an op by others that are equal to it in exact arithmetic."""
 
 
 class Handler:

@@ -42,6 +42,8 @@ class Fix:
     lowers_precision: bool = False
     validates: bool = False
     """That run had no error at all."""
+    rewrite: bool = False
+    """It replaces an op by others that are equal to it in exact arithmetic."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +89,7 @@ class Change:
     kind: Kind
     summary: str
     lowers_precision: bool
+    rewrite: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,17 +13,15 @@ from ..ir.printer import print_program
 from ..model.failure import Kind, Severity
 from ..model.location import Place
 from ..model.report import Finding, Report, Verdict
-from ..model.wording import counted, listed
+from ..model.wording import counted
 from ..reports.outputs import Outputs
 from ..validation.options import Options
 from ..validation.validator import Validator
 from .arrays import as_array
-from .losses import weight_losses
+from .losses import loss_notes
 from .lower_graph import Lowered, LoweredNode
 from .options import ModelOptions
 from .origins import op_name
-
-_LAYERS_NAMED = 5
 
 
 def judge(lowered: Lowered, options: ModelOptions, validator: Validator) -> Report:
@@ -118,7 +116,4 @@ def _notes(lowered: Lowered, options: ModelOptions) -> Iterator[str]:
     folded = sum(step.folded for step in lowered.steps)
     if folded:
         yield f"PyTorch computed {counted(folded, 'aten op')} of weights and constants alone, before the graph ran"
-    losses = weight_losses(lowered)[:_LAYERS_NAMED]
-    if losses:
-        named = listed(f'"{name}" ({rel_rms:.2g})' for name, rel_rms in losses)
-        yield f"the layers that lose most to {options.weight_format} weights, by relative RMS: {named}"
+    yield from loss_notes(lowered, options)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from ..dialect.traits import traits_of
 from ..dialect.vocabulary import Family
@@ -13,9 +14,20 @@ from ..host.exact import Array
 from ..host.interpreter import Interpreter, as_held
 from ..host.node import Node
 from ..model.program import Op, Value
+from ..model.wording import listed
 from .arrays import as_array
 from .lower_graph import Lowered, LoweredNode
+from .options import ModelOptions
 from .values import ModelValues
+
+_LAYERS_NAMED = 5
+
+
+def loss_notes(lowered: Lowered, options: ModelOptions) -> Iterator[str]:
+    losses = weight_losses(lowered)[:_LAYERS_NAMED]
+    if losses:
+        named = listed(f'"{name}" ({rel_rms:.2g})' for name, rel_rms in losses)
+        yield f"the layers that lose most to {options.weight_format} weights, by relative RMS: {named}"
 
 
 def weight_losses(lowered: Lowered) -> list[tuple[str, float]]:

@@ -3,24 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from types import MappingProxyType
 
 from ..dialect.vocabulary import FIDELITIES
 from ..model.errors import UsageError
 from ..model.option import NAME, option, switch
-from ..model.types import DType
 from ..validation.options import Options, PathLike
-
-WEIGHT_FORMATS = MappingProxyType({"bf16": DType.BF16, "bfp8": DType.BFP8, "bfp4": DType.BFP4})
+from .weight_formats import weight_format_option
 
 
 @dataclass(frozen=True, kw_only=True)
 class ModelOptions(Options):
     """How to lower and check a PyTorch model. `inputs`, `golden` and `reference` come from it, and cannot be set."""
 
-    weight_format: str = option(
-        "bf16", NAME, "the format of the weights of matrix products and convolutions", choices=tuple(WEIGHT_FORMATS)
-    )
+    weight_format: str = weight_format_option()
     math_fidelity: str = option("hifi4", NAME, "the fidelity of the same ops", choices=FIDELITIES)
     fp32_accumulation: bool = switch("whether they accumulate in float32", default=True)
     mlir: PathLike | None = None

@@ -86,6 +86,8 @@ def _short_name(place: Place) -> str | Line:
 
 def _advice(fix: Fix, fix_switch: str) -> Prose:
     remarks = []
+    if fix.rewrite:
+        remarks.append("a rewrite, equal in exact arithmetic")
     if fix.lowers_precision:
         remarks.append("this lowers precision")
     if fix.verified:

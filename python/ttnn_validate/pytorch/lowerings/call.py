@@ -10,8 +10,9 @@ import torch
 
 from ...dialect import attributes
 from ...model.types import DType
-from ..options import WEIGHT_FORMATS, ModelOptions
+from ..options import ModelOptions
 from ..tensors import FLOAT, Shape, Tensor, device_dtype
+from ..weight_formats import format_of
 
 Lowering = Callable[..., Any]
 """Takes an `AtenCall`, then the op's arguments with their defaults filled in, and gives a `Tensor` for each result.
@@ -50,7 +51,7 @@ class AtenCall:
     def weight_format(self, weight: Tensor) -> DType:
         """The type in which to store this operand. What is computed while the model runs is no weight."""
         source = weight.constant
-        return WEIGHT_FORMATS[self.options.weight_format] if source and source.variable else FLOAT
+        return format_of(self.options.weight_format, source.name) if source and source.variable else FLOAT
 
     @property
     def product_config(self) -> str:

@@ -76,7 +76,7 @@ class Repairer:
         if problem.follows or rank >= _ADVISED_PROBLEMS:
             return []
         untried = islice(self._trials.untried(self._original, problem), _UNTRIED_FIXES)
-        fixes = [Fix(proposal.summary, lowers_precision=proposal.lowers_precision) for proposal in untried]
+        fixes = [Fix(each.summary, lowers_precision=each.lowers_precision, rewrite=each.rewrite) for each in untried]
         # Two strategies may have one summary.
         return list(dict.fromkeys(fixes))
 
@@ -88,6 +88,7 @@ class Repairer:
                 kind=each.kind,
                 summary=each.proposal.summary,
                 lowers_precision=each.proposal.lowers_precision,
+                rewrite=each.proposal.rewrite,
             )
             for each in applied
         ]
@@ -100,6 +101,7 @@ class Repairer:
             joined("; then ", (proposal.summary for proposal in proposals)),
             verified=True,
             lowers_precision=any(proposal.lowers_precision for proposal in proposals),
+            rewrite=any(proposal.rewrite for proposal in proposals),
             validates=alone and verdict_of(solution.state.problems) is Verdict.PASS,
         )
         self._fixes.setdefault(solution.chain[0].op_id, fix)
