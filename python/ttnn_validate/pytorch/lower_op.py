@@ -86,7 +86,14 @@ def lower_op(
     lowered = NotImplemented
     lowering = lowering_of(op)
     if lowering:
-        call = AtenCall(op=op, arguments=examples[0], results=results, options=options)
+        call = AtenCall(
+            op=op,
+            arguments=examples[0],
+            keywords=examples[1],
+            results=results,
+            used_results=used_results(node, len(results), is_part=bool(within)),
+            options=options,
+        )
         lowered = lowering(call, *args, **kwargs)
     if lowered is NotImplemented:
         lowered = _decomposed(op, examples=examples, arguments=(args, kwargs), options=options, within=within)

@@ -18,6 +18,7 @@ class ModelOptions(Options):
     weight_format: str = weight_format_option()
     math_fidelity: str = option("hifi4", NAME, "the fidelity of the same ops", choices=FIDELITIES)
     fp32_accumulation: bool = switch("whether they accumulate in float32", default=True)
+    fused_attention: bool = switch("use TT-NN's fused attention where it applies", default=True)
     mlir: PathLike | None = None
     """Write the TTNN IR here."""
     accuracy_script: PathLike | None = None

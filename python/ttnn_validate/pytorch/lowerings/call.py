@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,8 +28,18 @@ class AtenCall:
     op: Any
     arguments: Sequence[Any]
     """PyTorch's own, for their types and strides. They may hold no elements."""
+    keywords: Mapping[str, Any]
     results: Sequence[Any]
+    used_results: Sequence[int]
+    """The positions of the results that the graph reads."""
     options: ModelOptions
+
+    def argument(self, name: str) -> Any:
+        """PyTorch's own, by its name in the op's schema."""
+        if name in self.keywords:
+            return self.keywords[name]
+        names = [argument.name for argument in self.op._schema.arguments]
+        return self.arguments[names.index(name)]
 
     @property
     def shape(self) -> Shape:

@@ -46,6 +46,16 @@ def joined(parts: Sequence[Tensor], dim: int) -> Tensor:
     return op("concat", *parts, shape=shape, dim=attributes.integer(dim % first.rank))
 
 
+def padded(x: Tensor, sizes: tuple[int, int], value: float = 0.0) -> Tensor:
+    """`x`, with `value` after the ends of its last two dimensions, so that they have these sizes."""
+    shape = (*x.shape[:-2], *sizes)
+    if shape == x.shape:
+        return x
+    widths = [width for old, new in zip(x.shape, shape, strict=True) for width in (0, new - old)]
+    texts: Any = {"padding": attributes.array(widths), "value": attributes.number(value), "use_multicore": "true"}
+    return op("pad", x, shape=shape, **texts)
+
+
 def _end_after(index: int) -> int | None:
     """The end of a slice whose last element is at `index`, which may count from the back."""
     return None if index == -1 else index + 1

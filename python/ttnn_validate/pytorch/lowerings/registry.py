@@ -10,11 +10,12 @@ from typing import Any
 import torch
 from torch._decomp import decomposition_table
 
-from . import convolution, elementwise, indexing, matmul, movement, normalization, reduction, resampling
+from . import attention, convolution, elementwise, indexing, matmul, movement, normalization, reduction, resampling
 from .call import Lowering
-from .decompositions import arithmetic, attention, selection, windows
+from .decompositions import arithmetic, selection, windows
+from .decompositions import attention as plain_attention
 
-_FAMILIES = (convolution, elementwise, indexing, matmul, movement, normalization, reduction, resampling)
+_FAMILIES = (attention, convolution, elementwise, indexing, matmul, movement, normalization, reduction, resampling)
 
 LOWERINGS: Mapping[str, Lowering] = MappingProxyType(
     {name: lowering for family in _FAMILIES for name, lowering in family.LOWERINGS.items()}
@@ -22,7 +23,12 @@ LOWERINGS: Mapping[str, Lowering] = MappingProxyType(
 """By the op's name, with its overload where the overloads differ in meaning."""
 
 DECOMPOSITIONS: Mapping[str, Lowering] = MappingProxyType(
-    {**arithmetic.DECOMPOSITIONS, **attention.DECOMPOSITIONS, **selection.DECOMPOSITIONS, **windows.DECOMPOSITIONS}
+    {
+        **arithmetic.DECOMPOSITIONS,
+        **plain_attention.DECOMPOSITIONS,
+        **selection.DECOMPOSITIONS,
+        **windows.DECOMPOSITIONS,
+    }
 )
 
 _PRIMITIVES = frozenset({"broadcast_in_dim", "convert_element_type", "iota", "rev", "view_of"})

@@ -1,4 +1,4 @@
-"""PyTorch's fused attention ops, as matrix products and a softmax."""
+"""PyTorch's attention ops as matrix products and a softmax, for where TT-NN's fused op does not apply."""
 
 from __future__ import annotations
 
@@ -80,7 +80,9 @@ def flash_attention_backward(
     return of_query, of_key, of_value
 
 
-def _attend(sequences: Any, *, heads: int, projections: Any, mask: Any, mask_type: int | None) -> tuple[Any, Any]:
+def _attend(
+    sequences: Any, *, heads: int, projections: Any, mask: Any, mask_type: int | None, need_weights: bool = False
+) -> tuple[Any, Any]:
     """Multi-head attention's result and weights. `sequences` are the queries, the keys and the values."""
     in_weight, in_bias, out_weight, out_bias = projections
     projected = []
@@ -91,14 +93,26 @@ def _attend(sequences: Any, *, heads: int, projections: Any, mask: Any, mask_typ
         if mask_type == _KEY_PADDING_MASK:
             mask = mask[:, None, None]
         mask = ~mask.bool()
-    weights = _logits(query, key, causal=False, mask=mask, scale=None).softmax(-1)
-    joined_heads = (weights @ value).transpose(1, 2).flatten(2)
+    if need_weights:
+        weights = _logits(query, key, causal=False, mask=mask, scale=None).softmax(-1)
+        attended = weights @ value
+    else:
+        weights = None
+        attended = functional.scaled_dot_product_attention(query, key, value, mask)
+    joined_heads = attended.transpose(1, 2).flatten(2)
     return functional.linear(joined_heads, out_weight, out_bias), weights
 
 
 def multi_head_attention(query: Any, key: Any, value: Any, width: int, heads: int, *rest: Any) -> Any:
     *projections, mask, need_weights, average, mask_type = rest
-    result, weights = _attend((query, key, value), heads=heads, projections=projections, mask=mask, mask_type=mask_type)
+    result, weights = _attend(
+        (query, key, value),
+        heads=heads,
+        projections=projections,
+        mask=mask,
+        mask_type=mask_type,
+        need_weights=need_weights,
+    )
     if not need_weights:
         return result, None
     return result, weights.mean(1) if average else weights
