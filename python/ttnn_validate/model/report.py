@@ -33,6 +33,18 @@ class Verdict(Spelled):
 
 
 @dataclass(frozen=True, slots=True)
+class CompilerOption:
+    """How to ask one compiler for a change, so that it outlasts the next compile."""
+
+    compiler: str
+    """`tt-mlir` or `tt-xla`."""
+    text: str
+    """Ready to paste: options of tt-mlir's pipeline, or a dictionary of tt-xla's compile options."""
+    remarks: tuple[str, ...] = ()
+    """What it needs to take effect, and how it differs from the edit that was tried."""
+
+
+@dataclass(frozen=True, slots=True)
 class Fix:
     """A change that may mend an error."""
 
@@ -44,6 +56,28 @@ class Fix:
     """That run had no error at all."""
     rewrite: bool = False
     """It replaces an op by others that are equal to it in exact arithmetic."""
+    bytes_moved: int | None = None
+    """How many more bytes one run moves between ops with it. Negative for fewer, and None if not counted."""
+    options: tuple[CompilerOption, ...] = ()
+    """One for each compiler that can be asked for it."""
+
+
+@dataclass(frozen=True, slots=True)
+class SizeLimit:
+    """How large an op may be along one dimension, as found by running it alone at other sizes."""
+
+    unit: str
+    """What the dimension counts, such as `rows`."""
+    dimension: str
+    """Where the IR has it, such as `dimension 0 of operand 1`."""
+    size: int
+    """The op's own."""
+    runs: int
+    """The largest size that ran."""
+    fails: int
+    """The smallest size above that at which it lacked room."""
+    tight: bool
+    """No size is left between the two, or no whole number of tiles."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +109,9 @@ class Finding:
     device_op: str | None = None
     callers: tuple[SourceLine, ...] = ()
     """If `source` is in a helper that is called from several places: the calls that led here, innermost first."""
+    recompiles: tuple[Fix, ...] = ()
+    """Changes to the whole graph, which only the compiler makes. A repair applies none of them."""
+    size_limit: SizeLimit | None = None
 
     @property
     def place(self) -> Place:
@@ -90,6 +127,9 @@ class Change:
     summary: str
     lowers_precision: bool
     rewrite: bool = False
+    bytes_moved: int | None = None
+    options: tuple[CompilerOption, ...] = ()
+    """As in a `Fix`, like `bytes_moved`."""
 
 
 @dataclass(frozen=True, slots=True)

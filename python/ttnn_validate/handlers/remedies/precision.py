@@ -166,10 +166,10 @@ def _configure(rewriter: Rewriter, schedule: Schedule, step: Step, compute: Comp
             rewriter.set_attributes(op, {_COMPUTE_CONFIG: config("device_compute_kernel_config")})
         set_fields(rewriter, op, attribute=_COMPUTE_CONFIG, fields=fields)
     if compute.fp32_dest_acc_en:
-        _fit_subblocks_to_fp32(rewriter, step.op)
+        fit_subblocks_to_fp32(rewriter, step.op)
 
 
-def _fit_subblocks_to_fp32(rewriter: Rewriter, op: Op) -> None:
+def fit_subblocks_to_fp32(rewriter: Rewriter, op: Op) -> None:
     config = program_config(op)
     if not config or PROGRAM_CONFIG not in op.attributes:
         return
