@@ -11,6 +11,7 @@ from .types import Buffer, TensorType
 _KIB = 1 << 10
 _MIB = 1 << 20
 _GIB = 1 << 30
+_NAMES_LISTED = 3
 
 
 def size(count: float) -> str:
@@ -40,6 +41,14 @@ def listed(items: Iterable[str]) -> str:
     if len(words) == 1:
         return words[0]
     return f"{', '.join(words[:-1])} and {words[-1]}"
+
+
+def some_of(names: Iterable[str]) -> str:
+    """As in "'a', 'b', 'c' and 7 more"."""
+    quoted = [f"'{name}'" for name in names]
+    if len(quoted) > _NAMES_LISTED + 1:
+        quoted[_NAMES_LISTED:] = [f"{len(quoted) - _NAMES_LISTED:,} more"]
+    return listed(quoted)
 
 
 def dimensions(shape: Iterable[int]) -> str:

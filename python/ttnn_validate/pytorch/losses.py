@@ -13,21 +13,27 @@ from ..host.chip.formats import stored
 from ..host.exact import Array
 from ..host.interpreter import Interpreter, as_held
 from ..host.node import Node
+from ..model.formats import FORMAT_NAMES
 from ..model.program import Op, Value
 from ..model.wording import listed
 from .arrays import as_array
 from .lower_graph import Lowered, LoweredNode
 from .options import ModelOptions
 from .values import ModelValues
+from .weight_formats import override_notes
 
 _LAYERS_NAMED = 5
 
 
 def loss_notes(lowered: Lowered, options: ModelOptions) -> Iterator[str]:
+    """What the formats of the weights did, and what they did not reach."""
+    yield from override_notes(options.weight_format, lowered.graph.ties, _multiplied_weights(lowered))
     losses = weight_losses(lowered)[:_LAYERS_NAMED]
     if losses:
+        used = {weights_dtype(op) for op in lowered.program.ops() if _has_narrow_weights(op)}
+        formats = listed(name for dtype, name in FORMAT_NAMES.items() if dtype in used)
         named = listed(f'"{name}" ({rel_rms:.2g})' for name, rel_rms in losses)
-        yield f"the layers that lose most to {options.weight_format} weights, by relative RMS: {named}"
+        yield f"the layers that lose most to {formats} weights, by relative RMS: {named}"
 
 
 def weight_losses(lowered: Lowered) -> list[tuple[str, float]]:
@@ -84,5 +90,18 @@ class _LayerEmulator:
 
 
 def _has_narrow_weights(op: Op) -> bool:
-    has_weights = traits_of(op.name).family in (Family.MATMUL, Family.CONVOLUTION)
-    return has_weights and weights_dtype(op).is_block_float
+    return _has_weights(op) and weights_dtype(op).is_block_float
+
+
+def _has_weights(op: Op) -> bool:
+    return traits_of(op.name).family in (Family.MATMUL, Family.CONVOLUTION)
+
+
+def _multiplied_weights(lowered: Lowered) -> list[str]:
+    """The names of the model's weights that a matrix product or a convolution takes as such."""
+    (function,) = lowered.program.functions
+    taken = {op.operands[1] for op in function.ops if _has_weights(op)}
+    sources = (
+        source for argument, source in zip(function.arguments, lowered.sources, strict=True) if argument.value in taken
+    )
+    return list(dict.fromkeys(source.name for source in sources if source.constant and source.variable))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
@@ -21,6 +21,7 @@ from .lower_op import lower_op, tensors_in, used_results
 from .options import ModelOptions
 from .origins import Origins
 from .tensors import NoLowering, Tensor, TorchData, from_torch
+from .weight_formats import Ties, formats_by_name
 
 # What a lowering raises when it meets arguments of a form that it does not know.
 _LOWERING_ERRORS = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
@@ -41,6 +42,13 @@ class AtenGraph:
     """The positions of the arguments that are the same in every call."""
     output_names: Sequence[str] = ()
     """What the model calls each of the graph's outputs, or an empty string."""
+
+    @property
+    def ties(self) -> Ties:
+        by_tensor: dict[int, list[str]] = {}
+        for position in sorted(self.weights & self.names.keys()):
+            by_tensor.setdefault(id(self.arguments[position]), []).append(self.names[position])
+        return {name: names for names in by_tensor.values() for name in names}
 
 
 @dataclass(frozen=True)
@@ -84,6 +92,7 @@ class Lowered:
 
 def lower_graph(graph: AtenGraph, options: ModelOptions) -> Lowered:
     """Lowers every op that can be. Raises `InputError` if PyTorch cannot run the graph."""
+    options = replace(options, weight_format=formats_by_name(options.weight_format, graph.ties))
     with torch.no_grad():
         return _Lowerer(graph, options).run()
 
