@@ -13,8 +13,9 @@ from pathlib import Path
 
 from ..model.files import cache_folder
 from ..model.installation import file_stamps
+from .builds import current_build
 from .simulator import COMPILER_IN_SFPI, SFPI_IN_A_ROOT
-from .wheel import LINKED_FOLDERS, link_wheel_into, suits_ttnn, wheel_folder
+from .wheel import LINKED_FOLDERS, link_wheel_into, suits_ttnn
 
 MAX_BYTES = 2 << 30
 _LOCK = "in-use"
@@ -29,7 +30,7 @@ def toolchain_folders(sfpi: Path, scratch: Path) -> tuple[Path, Path]:
     it, both are in `scratch`, and nothing is kept.
     """
     with contextlib.suppress(OSError):
-        identity = file_stamps([wheel_folder() / "__init__.py", sfpi / COMPILER_IN_SFPI])
+        identity = current_build().stamp + file_stamps([sfpi / COMPILER_IN_SFPI])
         folder = _folder() / hashlib.sha256(identity).hexdigest()[:16]
         if suits_ttnn(folder):
             return _made(folder, sfpi)

@@ -1,27 +1,27 @@
-"""The installed ttnn wheel, as far as it can be known without importing it."""
+"""The version and the files of the TT-NN that is in use."""
 
 from __future__ import annotations
 
-import importlib.util
 import os
 import re
 from pathlib import Path
 
 from ..model.errors import DeviceError
+from .builds import current_build
 
 OLDEST_TTNN = (0, 77)
 LINKED_FOLDERS = ("ttnn", "tt_metal", "runtime/hw")
 """The folders of the wheel that a runtime root links to."""
+_NO_VERSION = "unknown"
 
 
 def ttnn_version() -> str:
-    """The installed wheel's version. Raises `DeviceError` if there is none, or it is too old."""
-    import importlib.metadata
-
-    try:
-        version = importlib.metadata.version("ttnn")
-    except importlib.metadata.PackageNotFoundError:
-        raise DeviceError("the ttnn wheel is not installed; it needs Linux and CPython 3.12 or 3.10") from None
+    """Raises `DeviceError` if there is no TT-NN, or it is too old."""
+    build = current_build()
+    version = build.foreign_version if build.is_foreign else _installed_version()
+    # A build from source has no version, or that of some old tag. The worker's first op tests it all the same.
+    if version is None or "dev" in version:
+        return version or _NO_VERSION
     major_and_minor = tuple(int(number) for number in re.findall(r"\d+", version)[:2])
     if major_and_minor < OLDEST_TTNN:
         oldest = ".".join(map(str, OLDEST_TTNN))
@@ -29,13 +29,18 @@ def ttnn_version() -> str:
     return version
 
 
+def _installed_version() -> str | None:
+    import importlib.metadata
+
+    try:
+        return importlib.metadata.version("ttnn")
+    except importlib.metadata.PackageNotFoundError:
+        return None
+
+
 def wheel_folder() -> Path:
-    """The folder of the `ttnn` package, which also holds the kernels' sources. Raises `DeviceError`."""
-    spec = importlib.util.find_spec("ttnn")
-    if not spec or not spec.origin:
-        ttnn_version()
-        raise DeviceError("the ttnn wheel is installed, but cannot be imported")
-    return Path(spec.origin).parent.resolve()
+    """The folder that holds the kernels' sources. Raises `DeviceError`."""
+    return current_build().root
 
 
 def link_wheel_into(runtime_root: Path) -> None:

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from ..binary.writer import write_ttnv
+from ..device.builds import current_build
 from ..device.environment import users_settings
 from ..device.simulator import COMPILER_IN_SFPI, Simulator
 from ..device.target import DeviceSetup
@@ -27,7 +28,7 @@ class AnswerCache:
     def __init__(self, job: Job, simulator: Simulator) -> None:
         self._store = Store("kernel-results", MAX_BYTES, shards=_SHARDS)
         self._simulator = simulator
-        self._digest = hashlib.sha256(installation_digest(_CODE_THAT_RUNS_A_JOB, ("ttnn",)))
+        self._digest = hashlib.sha256(installation_digest(_CODE_THAT_RUNS_A_JOB, ()) + current_build().stamp)
         self._digest.update(write_ttnv(job.program))
         for array in job.arguments:
             self._digest.update(array.dtype.name.encode())

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
+from functools import partial
 from queue import LifoQueue
 from types import TracebackType
 
@@ -38,7 +40,9 @@ class KernelPool:
         self, job: Job, simulator: Simulator, setups: Sequence[DeviceSetup], *, timeout: float, cached: bool
     ) -> Future[list[Answer]]:
         """An answer for each setup in turn, up to the first that has results or finds a fault of the op."""
-        return self._threads.submit(self._run, job, simulator, setups, timeout=timeout, cached=cached)
+        # The thread must use the caller's build of TT-NN.
+        run = partial(self._run, job, simulator, setups, timeout=timeout, cached=cached)
+        return self._threads.submit(copy_context().run, run)
 
     def _run(
         self, job: Job, simulator: Simulator, setups: Sequence[DeviceSetup], *, timeout: float, cached: bool

@@ -203,6 +203,8 @@ class Report:
     """Every step, in order, if an analysis ran or `list_steps` is set. The JSON leaves it out."""
     tables: tuple[StepTable, ...] = ()
     """The results of the analyses that have no field of their own."""
+    ttnn_build: str | None = None
+    """The folder of the `ttnn` package, if it is another Python's."""
 
     @staticmethod
     def invalid(file: str, error: ValidationError) -> Report:

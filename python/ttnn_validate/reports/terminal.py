@@ -86,6 +86,8 @@ def tally(report: Report) -> str:
     """As in "1 error; 10 ops on a mock n150, values not checked"."""
     device = f"a mock {report.board}" if report.device == "mock" else f"the {report.device} device"
     what_ran = f"{counted(report.op_count, 'op')} on {device}"
+    if report.ttnn_build:
+        what_ran += f" with ttnn {report.ttnn_version} from {report.ttnn_build}"
     if not report.accuracy:
         what_ran += ", values not checked"
     counts = _finding_counts(report)

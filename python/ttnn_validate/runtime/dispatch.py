@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from types import TracebackType
 
 from ..binary.reader import read_ttnv
+from ..device.builds import current_build
 from ..device.environment import DeviceKind
 from ..device.target import DeviceOptions, DeviceSetup, Target, choose_target
 from ..model.bugs import InternalError
@@ -140,7 +141,7 @@ class Runtime:
 def _can_serve(worker: Worker, kind: DeviceKind, setup: DeviceSetup | None) -> bool:
     """A worker opens one device in its life."""
     has_opened_another = setup is not None and worker.setup not in (None, setup)
-    return worker.kind is kind and worker.alive and not has_opened_another
+    return worker.kind is kind and worker.build == current_build() and worker.alive and not has_opened_another
 
 
 def _as_failure(death: Death) -> Failure:

@@ -9,12 +9,12 @@ import os
 import select
 import signal
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..device.builds import current_build
 from ..device.environment import DeviceKind, make_scratch, prepare, remove_scratch
 from ..device.kernel_cache import kernels_in_use
 from ..device.messages import simulator_refusal
@@ -22,14 +22,15 @@ from ..device.target import DeviceSetup
 from ..model.debugging import DEBUG_VARIABLE, is_debugging
 from ..model.errors import DeviceError
 from .machine import OWN_SIGNALS, require_sound_machine
-from .protocol import NO_STEP, POSITION, Outcome, Request, receive, send
+from .protocol import NO_STEP, POSITION, Outcome, Request
+from .wire import JSON, MSGPACK, runtime_side
 
 _POLL_SECONDS = 0.1
 _START_SECONDS = 600.0
 _CLOSE_SECONDS = 60.0
 _IDLE_TIME_COUNTS = 0.1
-_PACKAGE_ROOT = str(Path(__file__).parents[2])
-_BOOT = f"import sys; sys.path.append({_PACKAGE_ROOT!r}); from ttnn_validate.runtime.worker.boot import boot; boot()"
+_PACKAGE = Path(__file__).parents[1]
+_BOOT = "import sys; sys.path.append(sys.argv.pop()); from ttnn_validate.runtime.worker.boot import boot; boot()"
 
 
 _log = logging.getLogger(__name__)
@@ -52,7 +53,9 @@ class Worker:
 
     def __init__(self, kind: DeviceKind) -> None:
         self.kind = kind
+        self.build = current_build()
         self.setup: DeviceSetup | None = None
+        self._format = JSON if self.build.is_foreign else MSGPACK
         self._owner = os.getpid()
         try:
             with contextlib.ExitStack() as resources:
@@ -86,7 +89,7 @@ class Worker:
             log = far_ends.enter_context(open(self._log_path, "xb"))
             passed = (lifeline_end, reply_end, shared)
             self._process = subprocess.Popen(
-                [sys.executable, "-c", _BOOT, *map(str, passed)],
+                self._command(passed),
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
@@ -96,6 +99,18 @@ class Worker:
                 # Ctrl-C is for the runtime, which then stops the worker in order.
                 start_new_session=True,
             )
+
+    def _command(self, descriptors: tuple[int, ...]) -> list[str]:
+        python = [self.build.python]
+        imports = _PACKAGE.parent
+        if self.build.is_foreign:
+            # It gets this package alone. What lies beside it was built for our Python, and has our TT-NN.
+            imports = self._scratch / "imports"
+            imports.mkdir()
+            (imports / _PACKAGE.name).symlink_to(_PACKAGE)
+            # It writes no bytecode into that package.
+            python.append("-B")
+        return [*python, "-c", _BOOT, self._format, *map(str, descriptors), str(imports)]
 
     @property
     def alive(self) -> bool:
@@ -112,8 +127,9 @@ class Worker:
         """Sends the request, and watches the worker's position until it answers, dies or hangs."""
         assert self._process.stdin
         self.setup = request.setup
+        wire = runtime_side(self._format)
         with contextlib.suppress(BrokenPipeError):
-            send(self._process.stdin, request)
+            wire.send(self._process.stdin, request)
         last_position = None
         last_moved = 0.0
         while not select.select([self._replies], [], [], _POLL_SECONDS)[0]:
@@ -128,7 +144,7 @@ class Worker:
                     on_step(step)
             elif now - last_moved > limit:
                 return Death(step, hung=True, cause=f"TT-NN did not return within {limit:g} seconds")
-        return receive(self._replies, Outcome) or self._death()
+        return wire.receive(self._replies, Outcome) or self._death()
 
     def _clock(self, pid: int) -> float:
         """Seconds. A simulator is timed by its own work, so that compiling and a busy machine make no op hang."""

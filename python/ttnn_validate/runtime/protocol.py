@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import struct
 from dataclasses import dataclass, field
-from typing import IO, TypeVar
-
-import msgspec
 
 from ..device.boards import Grid
 from ..device.target import DeviceSetup
@@ -17,12 +14,9 @@ from .debug_env import DebugEnv
 from .tensor_io import Elements, TensorIO
 from .worker_options import WorkerOptions
 
-Message = TypeVar("Message")
-
 POSITION = struct.Struct("qqq")
 """In memory that both share, to outlive a crash: the running step, how many have begun, and the process's id."""
 NO_STEP = -1
-_LENGTH = struct.Struct("<Q")
 
 
 @dataclass(frozen=True)
@@ -72,22 +66,3 @@ class Outcome:
     steps_run: int = 0
     """The proof that a run without failures was a run at all."""
     bugs: tuple[Bug, ...] = ()
-
-
-def send(stream: IO[bytes], message: Request | Outcome) -> None:
-    payload = msgspec.msgpack.encode(message)
-    stream.write(_LENGTH.pack(len(payload)))
-    stream.write(payload)
-    stream.flush()
-
-
-def receive(stream: IO[bytes], type: type[Message]) -> Message | None:
-    """None if the other side is gone."""
-    header = stream.read(_LENGTH.size)
-    if len(header) < _LENGTH.size:
-        return None
-    (length,) = _LENGTH.unpack(header)
-    payload = stream.read(length)
-    if not length or len(payload) < length:
-        return None
-    return msgspec.msgpack.decode(payload, type=type)

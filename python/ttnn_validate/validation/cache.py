@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import msgspec
 
+from ..device.builds import current_build
 from ..device.environment import DeviceKind
 from ..model.installation import installation_digest
 from ..model.report import Report
@@ -17,7 +18,7 @@ from .options import Options, named_paths
 
 MAX_BYTES = 256 << 20
 _ALL_OUR_CODE = (".",)
-_LIBRARIES = ("ttnn", "iree.compiler", "numpy")
+_LIBRARIES = ("iree.compiler", "numpy")
 _VARIABLES = ("LD_LIBRARY_PATH", "LD_PRELOAD")
 
 
@@ -55,5 +56,6 @@ def _key(data: bytes, options: Options) -> str:
     variables = [os.environ.get(name) for name in _VARIABLES]
     settings = repr((replace(options, cluster_desc=None), options.device_options(), variables))
     digest = hashlib.sha256(installation_digest(_ALL_OUR_CODE, _LIBRARIES) + hashlib.sha256(data).digest())
+    digest.update(current_build().stamp)
     digest.update(settings.encode(errors="backslashreplace"))
     return digest.hexdigest()

@@ -10,6 +10,7 @@ from functools import partial
 from types import TracebackType
 from typing import TYPE_CHECKING
 
+from ..device.builds import using_ttnn_of
 from ..device.environment import DeviceKind
 from ..model.bugs import Bug, BugLog, InternalError
 from ..model.errors import DeviceError, ValidationError
@@ -57,11 +58,11 @@ class Engine:
             prune_kernels()
 
     def validate_source(self, source: Source, options: Options, progress: Progress | None = None) -> Report:
-        return _guarded(source.name, partial(self._validate_source, source, options, progress))
+        return _guarded(source.name, options, partial(self._validate_source, source, options, progress))
 
     def validate_module(self, name: str, module: Module, options: Options) -> Report:
         """For the pass, which has parsed it already. The report's text keeps its `Prose`."""
-        return _guarded(name, partial(self._validate_module, name, module, options))
+        return _guarded(name, options, partial(self._validate_module, name, module, options))
 
     def _validate_source(self, source: Source, options: Options, progress: Progress | None, bugs: BugLog) -> Report:
         from .cache import ReportCache
@@ -116,12 +117,13 @@ class Engine:
             self._kernel_pool.abort()
 
 
-def _guarded(name: str, validate: Callable[[BugLog], Report]) -> Report:
+def _guarded(name: str, options: Options, validate: Callable[[BugLog], Report]) -> Report:
     """The report, with the bugs that were met on the way. Whatever leaves no verdict gives `invalid`."""
     log = BugLog()
     _log.debug("validating %r", name)
     try:
-        report = validate(log)
+        with using_ttnn_of(options.ttnn_python):
+            report = validate(log)
     except InternalError as error:
         log.add(error.bug)
         report = Report.invalid(name, error)

@@ -40,6 +40,7 @@ PathLike = str | os.PathLike[str]
 
 _LARGEST_REGION = (1 << 32) - 1
 _HANDLER = Form("MODULE:NAME", load_handler)
+_PYTHON = Form("PATH", NAME.read)
 _TOLERANCE = Tolerance()
 
 
@@ -155,6 +156,13 @@ class Options(WorkerOptions):
     )
     cluster_desc: PathLike | None = option(None, FILE, "mock the cluster of this descriptor", group=Group.DEVICE)
     device: str = option("mock", NAME, "what runs the ops", group=Group.DEVICE, choices=tuple(map(str, DeviceKind)))
+    ttnn_python: PathLike | None = option(
+        None,
+        _PYTHON,
+        "run the TT-NN that this Python, or this environment, has",
+        unless_given="the one installed with this tool",
+        group=Group.DEVICE,
+    )
     l1_small_size: int = option(
         DEFAULT_L1_SMALL_SIZE, BYTES, "L1_SMALL per core", group=Group.DEVICE, least=0, most=_LARGEST_REGION
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ..device.builds import current_build
 from ..device.wheel import ttnn_version
 from ..ir.stages import WrongStageError
 from ..model.errors import InputError
@@ -59,6 +60,7 @@ def validate_graph(name: str, graph: Graph, evaluator: Evaluator) -> Report:
     for rank, problem in enumerate(problems):
         findings.append(make_finding(problem, graph.lines, repairer.fixes(problem, rank)))
 
+    build = current_build()
     report = Report(
         file=name,
         verdict=verdict_of(problems),
@@ -67,6 +69,7 @@ def validate_graph(name: str, graph: Graph, evaluator: Evaluator) -> Report:
         board=evaluation.target.board,
         device=str(options.device),
         ttnn_version=ttnn_version(),
+        ttnn_build=str(build.package) if build.is_foreign else None,
         op_count=sum(step.op.name not in (ARGUMENT, RETURN) for step in graph.schedule.steps),
         repair=repair,
         **report_fields(evaluation.sections),

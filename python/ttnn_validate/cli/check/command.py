@@ -8,6 +8,7 @@ import sys
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 
+from ...device.builds import using_ttnn_of
 from ...device.environment import DeviceKind
 from ...device.simulator import find_simulator
 from ...model.errors import InputError, UsageError
@@ -17,6 +18,7 @@ from ...reports.outputs import STANDARD_OUTPUT, Outputs
 from ...reports.terminal import Terminal
 from ...validation.inputs.sources import STANDARD_INPUT, Source, find_sources
 from ...validation.options import Options, input_files
+from ..flags import Parser
 from ..progress import ProgressBar
 from ..status import EXIT_STATUS
 from .flags import check_install_flags, make_options, make_parser
@@ -28,6 +30,12 @@ _DEFAULT_JOBS = 4
 def main(argv: Sequence[str]) -> int:
     parser = make_parser()
     args = parser.parse_intermixed_args(argv)
+    # On a cluster, the path is that of its machines.
+    with using_ttnn_of(None if args.scheduler else args.ttnn_python):
+        return _run(parser, args)
+
+
+def _run(parser: Parser, args: argparse.Namespace) -> int:
     if args.version or args.list_ops:
         from .about import print_ops, print_version
 

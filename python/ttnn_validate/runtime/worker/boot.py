@@ -16,7 +16,8 @@ from typing import NoReturn
 
 
 def boot() -> None:
-    lifeline, replies, position = map(int, sys.argv[1:])
+    format, *descriptors = sys.argv[1:]
+    lifeline, replies, position = map(int, descriptors)
     # Crashes are expected here, and are findings. A core file would be litter.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     heartbeat, held_by_worker = os.pipe()
@@ -32,7 +33,7 @@ def boot() -> None:
     gc.disable()
     from .serve import serve
 
-    serve(replies, position)
+    serve(format, replies, position)
 
 
 def _supervise(worker: int, heartbeat: int, lifeline: int) -> NoReturn:

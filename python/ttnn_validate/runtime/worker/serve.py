@@ -21,8 +21,9 @@ from ...model.failure import Severity
 from ...model.schedule import Schedule
 from ...model.scheduler import make_schedule
 from ...model.types import Buffer, TensorType
-from ..protocol import NO_STEP, POSITION, Outcome, Request, receive, send
+from ..protocol import NO_STEP, POSITION, Outcome, Request
 from ..tensor_io import TensorIO
+from ..wire import worker_side
 from .executor import Executor, Observer
 from .memory.leaks import LeakCheck
 from .readback import Readback
@@ -105,12 +106,13 @@ class Server:
             self._session.close()
 
 
-def serve(replies: int, position: int) -> None:
+def serve(format: str, replies: int, position: int) -> None:
+    wire = worker_side(format)
     start_debug_log_if_asked()
     server = Server(mmap.mmap(position, POSITION.size))
     with open(replies, "wb") as stream:
-        while request := receive(sys.stdin.buffer, Request):
-            send(stream, server.handle(request))
+        while request := wire.receive(sys.stdin.buffer, Request):
+            wire.send(stream, server.handle(request))
             gc.collect()
             gc.freeze()
     server.close()
