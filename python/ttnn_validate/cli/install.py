@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ..installer.install import install
 from ..installer.parts import Wish
+from ..reports.progress import ProgressBar
 from ..reports.terminal import Terminal
-from .progress import ProgressBar
 
 
 def install_simulator(source: str | None, *, reinstall: bool) -> int:

@@ -15,11 +15,11 @@ from ...model.errors import InputError, UsageError
 from ...model.report import Report, Verdict
 from ...reports.memory import print_memory
 from ...reports.outputs import STANDARD_OUTPUT, Outputs
+from ...reports.progress import ProgressBar
 from ...reports.terminal import Terminal
 from ...validation.inputs.sources import STANDARD_INPUT, Source, find_sources
 from ...validation.options import Options, input_files
 from ..flags import Parser
-from ..progress import ProgressBar
 from ..status import EXIT_STATUS
 from .flags import check_install_flags, make_options, make_parser
 from .outputs import Finished, claim_outputs, write_outputs

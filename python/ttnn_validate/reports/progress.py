@@ -13,11 +13,17 @@ _QUIET_SECONDS = 0.7
 class ProgressBar:
     """A bar that appears once the work has taken a while, and leaves nothing on the screen."""
 
-    def __init__(self, label: str) -> None:
+    def __init__(self, label: str, wanted: bool = True) -> None:
         self._label = label
         self._start = time.monotonic()
-        self._wanted = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self._wanted = wanted and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         self._bar: Any = None
+
+    def __enter__(self) -> ProgressBar:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.clear()
 
     def update(self, done: int, total: int) -> None:
         if not self._wanted or time.monotonic() - self._start < _QUIET_SECONDS:
