@@ -82,6 +82,13 @@ class Table:
             return struct.unpack(format, zeros)
         return self._buffer.unpack(format, field)
 
+    def union_struct(self, slot: int, format: str) -> tuple[Any, ...]:
+        """A struct that is the value of a union stands outside its table."""
+        field = self._field(slot)
+        if not field:
+            raise BinaryError("the flatbuffer is corrupt: a union has no value")
+        return self._buffer.unpack(format, self._buffer.follow(field))
+
     def number(self, slot: int, code: str = "I") -> int:
         return int(self.struct(slot, f"<{code}")[0])
 

@@ -21,7 +21,9 @@ import safetensors
 from ..host.exact import Array, Ints
 from ..ir.dense import numpy_dtype
 from ..model.errors import InputError
+from ..model.files import array_files
 from ..model.program import GoldenTensor
+from . import tensorbin
 
 _UNREADABLE = (OSError, EOFError, ValueError, TypeError, zipfile.BadZipFile, zlib.error, safetensors.SafetensorError)
 _NPY_MAGIC = b"\x93NUMPY"
@@ -151,15 +153,32 @@ def _read_embedded(golden: GoldenTensor) -> Array:
 
 
 def _in_folder(folder: Path) -> Iterator[Stored]:
-    files = sorted(folder.glob("*.npy"))
+    files = array_files(folder)
     if not files:
-        raise ValueError("the folder holds no .npy file")
+        raise ValueError("the folder holds no .npy or .tensorbin file")
     for file in files:
-        yield _npy(file.stem, partial(open, file, "rb"), str(file))
+        if file.suffix == tensorbin.SUFFIX:
+            yield _tensorbin(file.stem, file)
+        else:
+            yield _npy(file.stem, partial(open, file, "rb"), str(file))
+
+
+def _tensorbin(key: str, path: Path) -> Stored:
+    with _reading(str(path)):
+        file = tensorbin.open_tensor_file(path)
+    return Stored(key, file.shape, partial(_read_tensorbin, file))
+
+
+def _read_tensorbin(file: tensorbin.TensorFile) -> Array:
+    with _reading(str(file.path)):
+        return _numbers(file.elements(), str(file.path))
 
 
 def _in_file(path: Path) -> Iterator[Stored]:
-    """The format is told from the first bytes, whatever the file is called."""
+    """The format is told from the first bytes, whatever the file is called. Only a .tensorbin has no mark there."""
+    if path.suffix == tensorbin.SUFFIX:
+        yield _tensorbin("0", path)
+        return
     with open(path, "rb") as stream:
         start = stream.read(_SAFETENSORS_LENGTH_BYTES + 1)
     if start.startswith(_NPY_MAGIC):
@@ -169,7 +188,7 @@ def _in_file(path: Path) -> Iterator[Stored]:
     elif start[_SAFETENSORS_LENGTH_BYTES:] == b"{":
         yield from _in_safetensors(path)
     else:
-        raise ValueError("it is not a .npz, .npy or .safetensors file")
+        raise ValueError("it is not a .npz, .npy, .safetensors or .tensorbin file")
 
 
 def _in_npz(path: Path) -> Iterator[Stored]:

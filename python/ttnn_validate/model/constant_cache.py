@@ -29,13 +29,13 @@ class ConstantCache:
 
     def add_argument(self, slot: int, position: int, argument: Argument) -> None:
         """The caller keeps a model's weights, and hands the same ones to each of its programs."""
-        if argument.attributes.get("ttcore.argument_type") in _WEIGHT_KINDS:
+        if is_weight(argument):
             self._lasting_identities[slot] = (argument.name or position, argument.value.type)
 
     def key(self, function: Function, operands: Iterable[int]) -> Hashable:
         """What the runtime would know this call by."""
         if function.name not in self._body_number_of:
-            number = self._body_numbers.setdefault(_body(function), len(self._body_numbers))
+            number = self._body_numbers.setdefault(function_body(function), len(self._body_numbers))
             self._body_number_of[function.name] = number
         identities = tuple(self._lasting_identities.get(slot, slot) for slot in operands)
         return self._body_number_of[function.name], identities
@@ -57,7 +57,11 @@ class ConstantCache:
         return {slot for slots in self._lasting_results.values() for slot in slots}
 
 
-def _body(function: Function) -> Hashable:
+def is_weight(argument: Argument) -> bool:
+    return argument.attributes.get("ttcore.argument_type") in _WEIGHT_KINDS
+
+
+def function_body(function: Function) -> Hashable:
     """All of a function but its name and its locations."""
     numbers = {argument.value.id: number for number, argument in enumerate(function.arguments)}
     parts: list[Hashable] = [function.public, function.attributes]
@@ -65,7 +69,7 @@ def _body(function: Function) -> Hashable:
     for op in function.ops:
         if any(isinstance(value, Dense) and value.literal is None for value in op.attributes.values()):
             # Constants whose elements were left out of the text may well differ.
-            return function.name
+            return object()
         operands = tuple(numbers[value.id] for value in op.operands)
         result_types = tuple(value.type for value in op.results)
         parts.append((op.name, op.attributes, operands, result_types))

@@ -44,3 +44,8 @@ def _own_folder(variable: str, default: str) -> Path:
     if not os.path.isabs(root):
         raise FileNotFoundError(f"neither {variable} nor HOME is set")
     return Path(root, "ttnn-validate")
+
+
+def array_files(folder: Path) -> list[Path]:
+    """The files that are read when a folder is given for inputs or goldens."""
+    return sorted([*folder.glob("*.npy"), *folder.glob("*.tensorbin")])

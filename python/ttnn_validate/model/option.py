@@ -39,7 +39,7 @@ class Group(Enum):
     GENERAL = "general"
     REPAIR = "repair"
     MEMORY = "memory"
-    ACCURACY = "accuracy (values are in .npz, .safetensors, .npy or a folder of .npy)"
+    ACCURACY = "accuracy (values are in .npz, .safetensors, .npy, .tensorbin, or a folder of the last two)"
     DEVICE = "device"
 
 

@@ -15,6 +15,11 @@ from .memory import MemoryProfile
 from .steps import StepRow, StepTable
 from .types import Spelled
 
+WHOLE_MODULE = "builtin.module"
+"""The `op` of a finding that is about no single op."""
+INTERRUPTED = "the run was stopped before it had finished this graph"
+"""The `message` of that finding."""
+
 
 class Verdict(Spelled):
     """The answer for a whole graph."""

@@ -90,6 +90,10 @@ class Schedule:
     def producer(self, slot: int) -> Step:
         return self.steps[self.producers[slot]]
 
+    def entry_of(self, step: int) -> Entry:
+        """The run that a step is part of. A resident's step comes before them all, and goes with the first."""
+        return next(entry for entry in self.entries if step < entry.steps.stop)
+
     def value(self, slot: int) -> Value:
         """What the program calls it where it is made."""
         producer = self.producer(slot)

@@ -10,11 +10,12 @@ from .call_graph import CALLEE_ATTRIBUTES, CallGraph, check_nesting, entry_funct
 from .constant_cache import ConstantCache
 from .errors import TranslationError
 from .limits import MAX_OPS
+from .location import Location
 from .program import Function, Op, Program, Value
 from .schedule import ARGUMENT, DEALLOCATE, Entry, Schedule, Tracing
 from .schedule_draft import Bound, Freed, ScheduleDraft, first_stale, slots_of
 from .traces import TRACE_COMMANDS, CaptureCalls, TraceScheduler
-from .types import TupleType, Type
+from .types import Resident, TupleType, Type
 from .whole_tensors import mark_whole_tensors
 
 STRUCTURAL_OPS = frozenset(
@@ -23,14 +24,19 @@ STRUCTURAL_OPS = frozenset(
 """Ops that are resolved here and need no binding."""
 
 
-def make_schedule(program: Program, functions: Sequence[Function] | None = None) -> Schedule:
-    """Schedules `functions`, by default the program's entry functions. Raises `TranslationError`."""
+def make_schedule(
+    program: Program, functions: Sequence[Function] | None = None, residents: Sequence[Resident] = ()
+) -> Schedule:
+    """Schedules `functions`, by default the program's entry functions. Raises `TranslationError`.
+
+    Each of `residents` gets a step before the first entry, and stays to the end.
+    """
     call_graph = CallGraph(program)
     if functions is None:
         functions = entry_functions(program)
     if sum(call_graph.inlined_size(function) for function in functions) > MAX_OPS:
         raise TranslationError(f"with its calls inlined, the module has more than {MAX_OPS:,} ops")
-    return mark_whole_tensors(_Scheduler(call_graph).schedule(functions))
+    return mark_whole_tensors(_Scheduler(call_graph).schedule(functions, residents))
 
 
 class _Scheduler:
@@ -45,10 +51,18 @@ class _Scheduler:
         self._loaded_constants: dict[Hashable, tuple[Bound, ...]] = {}
         self._globals: dict[str, Bound] = {}
 
-    def schedule(self, functions: Sequence[Function]) -> Schedule:
+    def schedule(self, functions: Sequence[Function], residents: Sequence[Resident]) -> Schedule:
+        held = [self._add_resident(resident, functions[0]) for resident in residents if functions]
         entries = [self._add_entry(function) for function in functions]
-        self._draft.release(sorted(self._constants.lasting_slots()))
+        self._draft.release([*held, *sorted(self._constants.lasting_slots())])
         return self._draft.finish(entries)
+
+    def _add_resident(self, resident: Resident, function: Function) -> int:
+        location = Location(name=resident.name)
+        op = Op(-1, ARGUMENT, operands=(), results=(Value(-1, resident.type),), location=location, line=function.line)
+        (slot,) = self._draft.add_step(op, function, ())
+        self._draft.retain([slot])
+        return slot
 
     def _add_entry(self, function: Function) -> Entry:
         draft = self._draft

@@ -197,6 +197,14 @@ class OpaqueType:
 Type = TensorType | TupleType | OpaqueType
 
 
+@dataclass(frozen=True, slots=True)
+class Resident:
+    """A tensor that another graph of the same model keeps on the device."""
+
+    name: str
+    type: TensorType
+
+
 def _padded_to_tiles(size: int) -> int:
     return (size + TILE - 1) // TILE * TILE
 

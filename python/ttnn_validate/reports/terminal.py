@@ -84,6 +84,8 @@ class Terminal(Writer):
 
 def tally(report: Report) -> str:
     """As in "1 error; 10 ops on a mock n150, values not checked"."""
+    if report.device is None:
+        return "nothing was run"
     device = f"a mock {report.board}" if report.device == "mock" else f"the {report.device} device"
     what_ran = f"{counted(report.op_count, 'op')} on {device}"
     if report.ttnn_build:

@@ -74,7 +74,9 @@ class Runtime:
         """
         if step_count is None:
             program = read_ttnv(binary)
-            step_count = len(make_schedule(program, named_functions(program, options.functions)).steps)
+            step_count = len(
+                make_schedule(program, named_functions(program, options.functions), options.residents).steps
+            )
         request = Request(binary=binary, env=DebugEnv.get(), setup=target.setup, options=options)
         while len(request.fatal) < MAX_DEATHS:
             result = self.run_once(request, step_count, on_step)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..model.option import COUNT, NAME, SECONDS, Group, Offered, option, switch
+from ..model.types import Resident
 
 _MOST_LOOPS = (1 << 32) - 1
 
@@ -24,4 +25,7 @@ class WorkerOptions:
         repeats=True,
         # ttrt chooses by --program-index.
         offered=Offered.CHECK | Offered.PASS,
+    )
+    residents: tuple[Resident, ...] = option(
+        (), NAME, "internal: what the model's other graphs keep on the device", offered=Offered.NOWHERE
     )

@@ -15,12 +15,10 @@ from .file_names import file_stem
 from .graph_script import graph_script
 
 
-def reproducer_files(
-    folder: str, reports: Sequence[Report], options: Options
-) -> Iterator[tuple[Path, str | bytes, str]]:
+def reproducer_files(folder: str, checked: Sequence[tuple[Report, Options]]) -> Iterator[tuple[Path, str | bytes, str]]:
     """Each file's path and content, and what to tell the user of it."""
     taken: set[str] = set()
-    for report in reports:
+    for report, options in checked:
         for reproducer in report.reproducers:
             finding = report.findings[reproducer.finding]
             stem = _unused(f"{file_stem(report.file)}_line{finding.line}_{finding.kind}", taken)

@@ -5,53 +5,58 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
 from ..model.report import Report
 from .engine import Engine
-from .inputs.sources import Source
-from .options import Options
+from .tasks import Task
 
 if TYPE_CHECKING:
     from .evaluation import Progress
 
+Reports = Generator[tuple[int, Report], None, None]
+"""Each task's position and its report, as soon as that is ready. Close it to stop at once."""
 
-def validate_all(
-    sources: Sequence[Source], options: Options, *, jobs: int, progress: Progress | None = None
-) -> Generator[Report, None, None]:
-    """A report for each source, in their order. Close the iterator to stop at once.
 
-    `progress` is for a single job only.
-    """
-    engine_count = min(jobs, len(sources))
+def validate_all(tasks: Sequence[Task], *, jobs: int, progress: Progress | None = None) -> Reports:
+    """`progress` is for a single job only."""
+    engine_count = min(jobs, sum(task.report is None for task in tasks))
     if engine_count > 1:
-        yield from _validate_in_parallel(sources, options, engine_count)
+        yield from _validate_in_parallel(tasks, engine_count)
         return
     with Engine() as engine:
-        for source in sources:
-            yield engine.validate_source(source, options, progress)
+        for position, task in enumerate(tasks):
+            yield position, _validate(engine, task, progress)
 
 
-def _validate_in_parallel(sources: Sequence[Source], options: Options, engine_count: int) -> Iterator[Report]:
+def _validate(engine: Engine, task: Task, progress: Progress | None = None) -> Report:
+    if task.report is not None:
+        return task.report
+    return task.with_notes(engine.validate_source(task.source, task.options, progress))
+
+
+def _validate_in_parallel(tasks: Sequence[Task], engine_count: int) -> Iterator[tuple[int, Report]]:
     cores_for_each = math.ceil(len(os.sched_getaffinity(0)) / engine_count)
     engines = [Engine(cores_for_each) for _ in range(engine_count)]
     idle: SimpleQueue[Engine] = SimpleQueue()
     for engine in engines:
         idle.put(engine)
 
-    def validate(source: Source) -> Report:
+    def validate(task: Task) -> Report:
         engine = idle.get()
         try:
-            return engine.validate_source(source, options)
+            return _validate(engine, task)
         finally:
             idle.put(engine)
 
     # Threads are enough: each waits for a process of its own.
     pool = ThreadPoolExecutor(len(engines))
     try:
-        yield from pool.map(validate, sources)
+        positions = {pool.submit(validate, task): position for position, task in enumerate(tasks)}
+        for future in as_completed(positions):
+            yield positions[future], future.result()
     except BaseException:
         pool.shutdown(wait=False, cancel_futures=True)
         for engine in engines:

@@ -7,10 +7,10 @@ import logging
 import os
 import tempfile
 import threading
-from collections import deque
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +18,11 @@ import msgspec
 
 from ..model.errors import DeviceError, InputError, UsageError
 from ..model.report import Report
+from .batch import Reports
 from .engine import Engine
 from .inputs.sources import Source, read_bytes
 from .options import Options, named_paths
+from .tasks import Task
 
 Attachments = Mapping[str, Mapping[str, bytes]]
 """For each option that names a file or a folder, the contents, by a path that starts with that file or folder."""
@@ -28,24 +30,31 @@ Attachments = Mapping[str, Mapping[str, bytes]]
 _CONNECT_SECONDS = 10
 _WAIT_SECONDS = 120
 _IN_FLIGHT_PER_THREAD = 4
+_FILES_KEPT = 4
 
 
-def validate_on_cluster(address: str, sources: Sequence[Source], options: Options) -> Generator[Report, None, None]:
-    """A report for each source, in their order. When a worker dies, Dask gives its graphs to another."""
-    attachments = {name: _contents(path) for name, path in named_paths(options).items()}
+def validate_on_cluster(address: str, tasks: Sequence[Task]) -> Reports:
+    """When a worker dies, Dask gives its graphs to another."""
+    # Graphs that name the same files come one after another.
+    contents = lru_cache(maxsize=_FILES_KEPT)(_contents)
     with _connect(address) as client:
-        threads = sum(client.nthreads().values())
-        pending: deque[tuple[Source, Any]] = deque()
-        for source in sources:
+        most_in_flight = _IN_FLIGHT_PER_THREAD * sum(client.nthreads().values())
+        pending: dict[int, Any] = {}
+        for position, task in enumerate(tasks):
+            if task.report is not None:
+                yield position, task.report
+                continue
             try:
-                future = client.submit(_validate, source.read(), options=options, attachments=attachments, pure=False)
-                pending.append((source, future))
+                attachments = {name: contents(os.fspath(path)) for name, path in named_paths(task.options).items()}
+                pending[position] = client.submit(
+                    _validate, task.source.read(), options=task.options, attachments=attachments, pure=False
+                )
             except InputError as error:
-                pending.append((source, error))
-            if len(pending) > _IN_FLIGHT_PER_THREAD * threads:
-                yield _result(client, *pending.popleft())
+                yield position, Report.invalid(task.source.name, error)
+            if len(pending) > most_in_flight:
+                yield from _take_finished(client, pending, tasks)
         while pending:
-            yield _result(client, *pending.popleft())
+            yield from _take_finished(client, pending, tasks)
 
 
 def _connect(address: str) -> Any:
@@ -73,19 +82,25 @@ def _require_workers(client: Any) -> None:
         raise DeviceError(f"the Dask cluster has had no worker for {_WAIT_SECONDS} seconds") from None
 
 
-def _result(client: Any, source: Source, future: Any) -> Report:
-    if isinstance(future, InputError):
-        return Report.invalid(source.name, future)
-    while not future.done():
+def _take_finished(client: Any, pending: dict[int, Any], tasks: Sequence[Task]) -> Iterator[tuple[int, Report]]:
+    """Waits until at least one is done, and takes those that are out of `pending`."""
+    oldest = next(iter(pending.values()))
+    while not any(future.done() for future in pending.values()):
         try:
-            future.exception(timeout=1)
+            oldest.exception(timeout=1)
         except Exception:
-            if not future.done():
+            if not oldest.done():
                 _require_workers(client)
+    for position in [position for position, future in pending.items() if future.done()]:
+        yield position, _report(tasks[position], pending.pop(position))
+
+
+def _report(task: Task, future: Any) -> Report:
     try:
-        return replace(msgspec.msgpack.decode(future.result(), type=Report), file=source.name)
+        report = msgspec.msgpack.decode(future.result(), type=Report)
     except Exception as error:
-        return Report.invalid(source.name, DeviceError(f"the cluster could not check it: {error!r}"))
+        return Report.invalid(task.source.name, DeviceError(f"the cluster could not check it: {error!r}"))
+    return task.with_notes(replace(report, file=task.source.name))
 
 
 def _contents(path: str | os.PathLike[str]) -> dict[str, bytes]:

@@ -81,7 +81,7 @@ class Evaluator:
 
     def evaluate(self, graph: Graph, trial: bool = False) -> Evaluation:
         """A `trial` is run for its failures alone."""
-        graph = graph.only(self.options.functions)
+        graph = graph.only(self.options.functions, self.options.residents)
         target = target_for(graph.program, self.options)
         submit = partial(self._submit, graph, target)
         subject = Subject(

@@ -5,15 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..model.failure import Kind, Severity
-from ..model.location import UNKNOWN_LOCATION, Place
 from ..model.report import Finding, Repair, Report, Reproducer, Verdict
 from ..model.text import quoted_line
 from .inputs.document import Document
 from .inputs.forms.parts import Gap
 from .options import Options
-
-_NO_STEP = -1
+from .unchecked import unchecked_module
 
 
 def file_report(document: Document, reports: Sequence[Report], options: Options) -> Report:
@@ -77,26 +74,18 @@ def _with_gaps(report: Report, gaps: Sequence[Gap], strict: bool) -> Report:
     """A part of the file that could not be checked keeps the file from passing."""
     if not gaps:
         return report
-    severity = Severity.ERROR if strict else Severity.WARNING
     verdict = Verdict.FAIL if strict else Verdict.INCOMPLETE
-    findings = report.findings + tuple(_gap_finding(gap, severity) for gap in gaps)
+    findings = report.findings + tuple(_gap_finding(gap, strict) for gap in gaps)
     return replace(report, verdict=Verdict.worst([report.verdict, verdict]), findings=findings)
 
 
-def _gap_finding(gap: Gap, severity: Severity) -> Finding:
-    place = Place(op="builtin.module", loc=UNKNOWN_LOCATION.name, location=UNKNOWN_LOCATION.text, line=gap.line)
-    return Finding(
-        severity=severity,
-        kind=Kind.UNCHECKED,
-        op=place.op,
-        loc=place.loc,
-        location=place.location,
+def _gap_finding(gap: Gap, strict: bool) -> Finding:
+    return unchecked_module(
         line=gap.line,
         message=gap.cause,
         title="part of the file was not checked",
         explanation="the rest was checked; for a verdict on the rest alone, take this part out of the file",
-        places=(place,),
-        steps=(_NO_STEP,),
+        strict=strict,
     )
 
 

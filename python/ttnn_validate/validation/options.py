@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ from ..device.environment import DeviceKind
 from ..device.target import DEFAULT_L1_SMALL_SIZE, FABRIC_CONFIGS, DeviceOptions, Target, choose_target
 from ..model.accuracy import Tolerance
 from ..model.errors import UsageError
+from ..model.files import array_files
 from ..model.kernels import DEFAULT_KERNEL_BUDGET
 from ..model.option import (
     BYTES,
@@ -95,6 +96,9 @@ class Options(WorkerOptions):
         offered=Offered.EVERYWHERE,
     )
     """In Python, also arrays: a sequence by position, or a mapping by name. So is `golden`."""
+    exported_inputs: PathLike | None = option(
+        None, FILE, "a folder of tt-xla's `argN.tensorbin`, for use if they fit every argument", offered=Offered.NOWHERE
+    )
     golden: Any = option(
         None,
         FILE,
@@ -197,6 +201,11 @@ class Options(WorkerOptions):
     def needs_simulator(self) -> bool:
         return self.kernels or self.device == DeviceKind.SIMULATOR
 
+    def without_goldens(self) -> Options:
+        return replace(
+            self, enable_golden=False, kernels=False, inputs=None, exported_inputs=None, golden=None, reference=None
+        )
+
     def device_options(self) -> DeviceOptions:
         descriptor = None
         if self.cluster_desc is not None:
@@ -237,5 +246,5 @@ def input_files(options: Options) -> list[PathLike]:
     for path in named_paths(options).values():
         files.append(path)
         if os.path.isdir(path):
-            files.extend(Path(path).glob("*.npy"))
+            files.extend(array_files(Path(path)))
     return files

@@ -13,6 +13,7 @@ from ..model.schedule import ARGUMENT, RETURN
 from .analyses.base import report_fields
 from .evaluation import Evaluator
 from .file_report import file_report
+from .freed_inputs import freed_input_notes
 from .inputs.document import read_document
 from .inputs.graph import Graph, is_binary
 from .inputs.sources import enough_memory
@@ -60,12 +61,17 @@ def validate_graph(name: str, graph: Graph, evaluator: Evaluator) -> Report:
     for rank, problem in enumerate(problems):
         findings.append(make_finding(problem, graph.lines, repairer.fixes(problem, rank)))
 
+    verdict = verdict_of(problems)
+    notes = (*notes_on_reading, *evaluation.notes)
+    if verdict is not Verdict.FAIL:
+        notes += tuple(freed_input_notes(evaluator, evaluation))
+
     build = current_build()
     report = Report(
         file=name,
-        verdict=verdict_of(problems),
+        verdict=verdict,
         findings=tuple(findings),
-        notes=(*notes_on_reading, *evaluation.notes),
+        notes=notes,
         board=evaluation.target.board,
         device=str(options.device),
         ttnn_version=ttnn_version(),

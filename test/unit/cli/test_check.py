@@ -119,7 +119,7 @@ def test_fix_writes_the_module_and_lists_what_lowers_precision(tmp_path):
         (("fail.mlir", "--json", "a", "--fix", "a"), "two outputs"),
         (("fail.mlir", "--json", "."), "it is a folder"),
         (("fail.mlir", "--repro", "pass.mlir"), "not a folder"),
-        (("fail.mlir", "pass.mlir", "--fix", "a"), "takes one graph"),
+        (("fail.mlir", "pass.mlir", "--fix", "a.mlir"), "takes one graph"),
         (("fail.mlir", "--board", "n1"), "choose from n150"),
         (("fail.mlir", "--cluster-desc", "none.yaml"), "none.yaml: cannot read it"),
         (("fail.mlir", "--handler", "nowhere:X"), "cannot load the handler"),

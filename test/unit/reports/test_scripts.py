@@ -36,7 +36,7 @@ def run_script(source, folder):
 )
 def test_a_reproducer_and_its_script_fail_as_the_graph_does(check, tmp_path, name, ops, symptom):
     report = check(fault(name), repro=True, fix_budget=0)
-    (_, module, _), (_, script, _) = reproducer_files("out", [report], Options())
+    (_, module, _), (_, script, _) = reproducer_files("out", [(report, Options())])
     assert report.reproducers[0].op_count <= ops
     assert check(module, fix_budget=0).findings[0].kind == report.findings[0].kind
     done = run_script(script, tmp_path)

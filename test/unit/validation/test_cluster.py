@@ -13,6 +13,7 @@ from ttnn_validate import Options
 from ttnn_validate.device.boards import BOARDS, cluster_descriptor
 from ttnn_validate.validation.cluster import validate_on_cluster
 from ttnn_validate.validation.inputs.sources import Source
+from ttnn_validate.validation.tasks import Task
 
 
 @pytest.fixture(scope="module")
@@ -26,10 +27,11 @@ def cluster(tmp_path_factory):
 def test_a_batch_survives_a_worker_that_is_killed_midway(cluster, check):
     texts = [fault("clash"), passing(), "module {", fault("blocks")] * 4
     sources = [Source(f"nowhere/{number}.mlir", text.encode()) for number, text in enumerate(texts)]
-    reports = validate_on_cluster(cluster.scheduler_address, sources, Options(cache=False))
+    reports = validate_on_cluster(cluster.scheduler_address, [Task(source, Options(cache=False)) for source in sources])
     first = next(reports)
     os.kill(next(iter(cluster.workers.values())).pid, signal.SIGKILL)
-    assert [first, *reports] == [replace(check(source.data), file=source.name) for source in sources]
+    expected = [replace(check(source.data), file=source.name) for source in sources]
+    assert dict([first, *reports]) == dict(enumerate(expected))
 
 
 def test_the_command_sends_contents_and_not_paths(cluster, tmp_path):

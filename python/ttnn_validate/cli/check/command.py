@@ -5,26 +5,24 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Sequence
+from functools import partial
 
 from ...device.builds import using_ttnn_of
-from ...device.environment import DeviceKind
 from ...device.simulator import find_simulator
-from ...model.errors import InputError, UsageError
+from ...model.errors import UsageError
 from ...model.report import Report, Verdict
 from ...reports.memory import print_memory
 from ...reports.outputs import STANDARD_OUTPUT, Outputs
-from ...reports.progress import ProgressBar
 from ...reports.terminal import Terminal
-from ...validation.inputs.sources import STANDARD_INPUT, Source, find_sources
-from ...validation.options import Options, input_files
+from ...validation.options import Options
+from ...validation.tasks import Task
 from ..flags import Parser
 from ..status import EXIT_STATUS
 from .flags import check_install_flags, make_options, make_parser
 from .outputs import Finished, claim_outputs, write_outputs
-
-_DEFAULT_JOBS = 4
+from .planning import files_read, plan_for
+from .running import is_earlier_stage, run_tasks
 
 
 def main(argv: Sequence[str]) -> int:
@@ -55,96 +53,30 @@ def _run(parser: Parser, args: argparse.Namespace) -> int:
     if not options.compares_goldens:
         # Importing NumPy would start threads that spin, while the worker needs the cores.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    return _check(args, options)
 
-    sources = [_readable_again(source) for source in find_sources(args.files)]
-    outputs = Outputs([*(source.name for source in sources), *input_files(options)])
-    claimed = claim_outputs(args, outputs, sources)
+
+def _check(args: argparse.Namespace, options: Options) -> int:
+    plan = plan_for(args.files, options, one_device=args.one_device)
+    outputs = Outputs(files_read(plan))
+    claimed = claim_outputs(args, outputs, plan)
     terminal = Terminal(sys.stderr if STANDARD_OUTPUT in claimed else sys.stdout)
 
-    checked, skipped = _check_all(args, sources=sources, options=options, terminal=terminal)
-    finished = Finished(checked=checked, skipped=skipped, options=options, outputs=outputs, terminal=terminal)
-    write_outputs(args, finished)
-    if len(checked) > 1:
-        terminal.batch(finished.reports)
-    return EXIT_STATUS[Verdict.worst(report.verdict for report in finished.reports)]
+    results = run_tasks(args, args.files, plan.tasks, partial(_show, args, terminal))
+    write_outputs(args, Finished(plan=plan, results=results, outputs=outputs, terminal=terminal))
+    if len(results.checked) > 1:
+        terminal.batch(results.reports)
+    if results.stopped_by:
+        raise results.stopped_by
+    return EXIT_STATUS[Verdict.worst(report.verdict for report in results.reports)]
 
 
-def _readable_again(source: Source) -> Source:
-    """A pipe can be read only once, and some outputs read the graph again."""
-    if source.in_folder:
-        return source
-    if source.name != STANDARD_INPUT and (os.path.isfile(source.name) or not os.path.exists(source.name)):
-        return source
-    try:
-        return Source(source.name, source.read())
-    except InputError as error:
-        if os.path.isdir(source.name):
-            return source
-        raise InputError(f"{source.name}: {error}") from None
-
-
-def _check_all(
-    args: argparse.Namespace, *, sources: Sequence[Source], options: Options, terminal: Terminal
-) -> tuple[list[tuple[Source, Report]], list[Report]]:
-    """Shows each report as it comes. Returns the graphs that were checked, and the files that were skipped."""
-    checked = []
-    skipped = []
-    bar = ProgressBar("graphs" if len(sources) > 1 else "steps")
-    try:
-        with closing(_reports(args, sources=sources, options=options, bar=bar)) as reports:
-            for done, (report, source) in enumerate(zip(reports, sources, strict=True), 1):
-                bar.clear()
-                if source.in_folder and report.error and report.error.dialect:
-                    terminal.message(report.file, "note", f"skipped: this is {report.error.dialect}, not yet TTNN")
-                    skipped.append(report)
-                else:
-                    _show(report, terminal, with_memory=bool(args.memory))
-                    checked.append((source, report))
-                if done < len(sources):
-                    bar.update(done, len(sources))
-    finally:
-        bar.clear()
-    for folder in _folders_without_graphs(args.files, checked):
-        cause = next((report.error.message for report in skipped if report.error), "")
-        report = Report.invalid(folder, InputError(f"it holds no TTNN graph; {cause}"))
-        _show(report, terminal, with_memory=False)
-        checked.append((Source(folder), report))
-    return checked, skipped
-
-
-def _show(report: Report, terminal: Terminal, with_memory: bool) -> None:
-    if report.error:
-        Terminal(sys.stderr).report(report)
-    else:
+def _show(args: argparse.Namespace, terminal: Terminal, task: Task, report: Report) -> None:
+    if not report.error:
         terminal.report(report)
-    if with_memory:
+    elif is_earlier_stage(task, report):
+        terminal.message(report.file, "note", f"skipped: this is {report.error.dialect}, not yet TTNN")
+    else:
+        Terminal(sys.stderr).report(report)
+    if args.memory:
         print_memory(terminal, report)
-
-
-def _folders_without_graphs(paths: Sequence[str], checked: Sequence[tuple[Source, Report]]) -> Iterator[str]:
-    for folder in filter(os.path.isdir, dict.fromkeys(paths)):
-        prefix = os.path.join(folder, "")
-        if not any(os.path.join(source.name, "").startswith(prefix) for source, _ in checked):
-            yield folder
-
-
-def _reports(
-    args: argparse.Namespace, *, sources: Sequence[Source], options: Options, bar: ProgressBar
-) -> Generator[Report, None, None]:
-    if args.scheduler:
-        from ...validation.cluster import validate_on_cluster
-
-        return validate_on_cluster(args.scheduler, sources, options)
-    from ...validation.batch import validate_all
-
-    progress = bar.update if len(sources) == 1 else None
-    return validate_all(sources, options, jobs=_job_count(args.jobs, options), progress=progress)
-
-
-def _job_count(given: int | None, options: Options) -> int:
-    if given is not None and given < 1:
-        raise UsageError(f"jobs must be at least 1, not {given}")
-    if options.device == DeviceKind.SILICON:
-        # A card is opened by one process at a time.
-        return 1
-    return given or min(_DEFAULT_JOBS, len(os.sched_getaffinity(0)))

@@ -39,6 +39,11 @@ def make_parser() -> Parser:
     add("--no-memory", action="store_true", help="with --html, list the ops without measuring them, which is quicker")
 
     add = parser.add_argument_group("many graphs").add_argument
+    add(
+        "--one-device",
+        action="store_true",
+        help="run each graph beside what the model's other graphs keep on the device",
+    )
     add("--jobs", "-j", type=int, metavar="N", help="workers (default: one for each core, up to 4)")
     add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,26 +11,31 @@ from ...model.errors import UsageError
 from ...model.report import Report
 from ...reports.outputs import Outputs
 from ...reports.terminal import Terminal
-from ...validation.inputs.sources import Source
-from ...validation.options import Options
+from ...validation.tasks import Plan, Task
+from .repaired_files import is_folder_for, mirrored_paths
+from .running import Results
 
 _FOLDER = "DIR"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Finished:
-    """A command whose graphs have all been checked."""
+    """A command that has checked its graphs, or has been stopped."""
 
-    checked: Sequence[tuple[Source, Report]]
-    skipped: Sequence[Report]
-    """The files of a folder that hold an earlier stage of the compiler."""
-    options: Options
+    plan: Plan
+    results: Results
     outputs: Outputs
     terminal: Terminal
 
     @property
     def reports(self) -> list[Report]:
-        return [report for _, report in self.checked]
+        return self.results.reports
+
+    @property
+    def only_graph(self) -> tuple[Task, Report] | None:
+        """For an output that takes one graph. None if that could not be run."""
+        task, report = self.results.checked[0]
+        return None if report.error or task.report is not None else (task, report)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,16 +47,21 @@ class Output:
     meaning: str
     write: Callable[[str, Finished], None]
     takes_one_graph: bool = False
+    takes_long: bool = False
+    """It is left out if the command has been told to stop."""
 
 
-def claim_outputs(args: argparse.Namespace, outputs: Outputs, sources: Sequence[Source]) -> list[str]:
+def claim_outputs(args: argparse.Namespace, outputs: Outputs, plan: Plan) -> list[str]:
     """Refuses now what could not be written later. Returns the files that will be written."""
-    files = []
+    files: list[str] = []
     folders = []
     for output, path in _asked_for(args):
-        if output.takes_one_graph and len(sources) > 1:
-            raise UsageError(f"{output.flag} takes one graph, and {len(sources)} are given")
-        if output.placeholder == _FOLDER:
+        if output.takes_one_graph and len(plan.tasks) > 1:
+            raise UsageError(f"{output.flag} takes one graph, and {len(plan.tasks)} are given")
+        if output.write is _write_repairs and is_folder_for(path, plan):
+            folders.append(path)
+            files += map(str, mirrored_paths(path, plan).values())
+        elif output.placeholder == _FOLDER:
             folders.append(path)
         else:
             files.append(path)
@@ -63,7 +73,7 @@ def claim_outputs(args: argparse.Namespace, outputs: Outputs, sources: Sequence[
 def write_outputs(args: argparse.Namespace, finished: Finished) -> None:
     # The visualizer's runs can fail, and no other output should be lost with them.
     for output, path in sorted(_asked_for(args), key=lambda asked: asked[0].write is _write_visualizer):
-        if path:
+        if path and not (output.takes_long and finished.results.stopped_by):
             output.write(path, finished)
 
 
@@ -77,7 +87,9 @@ def _asked_for(args: argparse.Namespace) -> Iterator[tuple[Output, str]]:
 def _write_json(path: str, finished: Finished) -> None:
     from ...reports.json_report import json_report
 
-    finished.outputs.write(path, json_report(finished.reports, finished.skipped))
+    finished.outputs.write(
+        path, json_report(finished.reports, [*finished.results.skipped, *finished.plan.other_stages])
+    )
 
 
 def _write_html(path: str, finished: Finished) -> None:
@@ -89,7 +101,7 @@ def _write_html(path: str, finished: Finished) -> None:
 def _write_junit(path: str, finished: Finished) -> None:
     from ...reports.junit import junit_report
 
-    finished.outputs.write(path, junit_report(finished.reports, finished.skipped))
+    finished.outputs.write(path, junit_report(finished.reports, finished.results.skipped))
 
 
 def _write_sarif(path: str, finished: Finished) -> None:
@@ -102,42 +114,48 @@ def _write_visualizer(folder: str, finished: Finished) -> None:
     from ...validation.analyses.visualizer import visualizer_files
     from ...validation.inputs.graph import load_graph
 
-    source, report = finished.checked[0]
-    if not report.error:
-        for name, content in visualizer_files(report, load_graph(source.read()), finished.options):
+    if finished.only_graph:
+        task, report = finished.only_graph
+        for name, content in visualizer_files(report, load_graph(task.source.read()), task.options):
             finished.outputs.write(Path(folder, name), content)
 
 
-def _write_repair(path: str, finished: Finished) -> None:
-    report = finished.reports[0]
-    if report.repair:
-        finished.outputs.write(path, report.repair.text)
-        finished.terminal.repair(report.file, path, report.repair)
+def _write_repairs(path: str, finished: Finished) -> None:
+    mirrored = mirrored_paths(path, finished.plan) if is_folder_for(path, finished.plan) else {}
+    for report in finished.reports:
+        # A folder gets only the graphs that have changed.
+        if report.repair and (report.repair.changes or not mirrored):
+            output = str(mirrored.get(report.file, path))
+            finished.outputs.write(output, report.repair.text)
+            finished.terminal.repair(report.file, output, report.repair)
+        elif report.repair and report.repair.remaining:
+            finished.terminal.message(report.file, "note", "no fix was found, so nothing was written for it")
 
 
 def _write_script(path: str, finished: Finished) -> None:
     from ...scripts.graph_script import graph_script
     from ...validation.inputs.graph import load_graph
 
-    source, report = finished.checked[0]
-    if not report.error:
-        finished.outputs.write(path, graph_script(report.file, load_graph(source.read()), finished.options))
+    if finished.only_graph:
+        task, report = finished.only_graph
+        finished.outputs.write(path, graph_script(report.file, load_graph(task.source.read()), task.options))
 
 
 def _write_reproducers(folder: str, finished: Finished) -> None:
     from ...scripts.reproducers import reproducer_files
 
-    for path, content, remark in reproducer_files(folder, finished.reports, finished.options):
+    checked = [(report, task.options) for task, report in finished.results.checked]
+    for path, content, remark in reproducer_files(folder, checked):
         finished.outputs.write(path, content)
         finished.terminal.message(str(path), "note", remark)
-    if finished.options.compares_goldens:
+    if any(report.accuracy for report in finished.reports):
         _write_accuracy_scripts(folder, finished)
 
 
 def _write_accuracy_scripts(folder: str, finished: Finished) -> None:
     from ...scripts.accuracy.script import accuracy_files
 
-    for path, content, remark in accuracy_files(folder, finished.checked, finished.options):
+    for path, content, remark in accuracy_files(folder, finished.results.checked):
         if content is not None:
             finished.outputs.write(path, content)
         finished.terminal.message(str(path), "note", remark)
@@ -154,15 +172,15 @@ REPORT_OUTPUTS = (
         meaning="write the folder that ttnn-visualizer --profiler-path opens",
         write=_write_visualizer,
         takes_one_graph=True,
+        takes_long=True,
     ),
 )
 REPAIR_OUTPUTS = (
     Output(
         flag="--fix",
-        placeholder="OUT.mlir",
-        meaning="write the module with every verified fix applied",
-        write=_write_repair,
-        takes_one_graph=True,
+        placeholder="OUT.mlir|DIR",
+        meaning="write the module with every verified fix applied; for many graphs, name a folder",
+        write=_write_repairs,
     ),
     Output(
         flag="--emit-script",
@@ -175,5 +193,6 @@ REPAIR_OUTPUTS = (
         placeholder=_FOLDER,
         meaning="write a minimal module and a standalone script for each root cause",
         write=_write_reproducers,
+        takes_long=True,
     ),
 )

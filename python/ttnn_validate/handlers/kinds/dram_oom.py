@@ -91,7 +91,7 @@ def _notes(case: Case, shortage: Shortage, holders: list[str]) -> tuple[str, ...
 def _argument_sizes(case: Case) -> list[int]:
     """The bytes of each argument that the running entry function has in DRAM."""
     schedule = case.schedule
-    entry = next(entry for entry in schedule.entries if case.step.index in entry.steps)
+    entry = schedule.entry_of(case.step.index)
     arguments = tuple(schedule.producer(slot).op.results[0] for slot in entry.inputs)
     return [type.size_in_bytes for type in tensors_among(arguments).values() if type.buffer is Buffer.DRAM]
 

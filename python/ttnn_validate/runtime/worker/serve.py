@@ -52,7 +52,9 @@ class Server:
     def _handle(self, request: Request) -> Outcome:
         self._session = self._session or Session(request.setup)
         program = read_ttnv(request.binary)
-        schedule = make_schedule(program, named_functions(program, request.options.functions))
+        schedule = make_schedule(
+            program, named_functions(program, request.options.functions), request.options.residents
+        )
         # Some ops size their buffers by the L1 that is free when their program is first built.
         uses_l1 = any(isinstance(type, TensorType) and type.buffer is Buffer.L1 for type in schedule.types)
         warm = request.options.keep_programs and not uses_l1 and not self._programs_saw_l1

@@ -14,8 +14,8 @@ from ...model.errors import UsageError
 from ...model.report import Report
 from ...validation.analyses.accuracy.analysis import prepare_goldens
 from ...validation.inputs.graph import Graph, load_graph
-from ...validation.inputs.sources import Source
 from ...validation.options import Options, target_for
+from ...validation.tasks import Task
 from ..file_names import file_stem
 from ..frame import opening_lines
 from ..python_source import comment, indented
@@ -26,11 +26,11 @@ from .library import Library
 
 
 def accuracy_files(
-    folder: str, checked: Sequence[tuple[Source, Report]], options: Options
+    folder: str, checked: Sequence[tuple[Task, Report]]
 ) -> Iterator[tuple[Path, str | bytes | None, str]]:
     """Each file's path and content, and what to tell the user of it. There is no content if it cannot be written."""
     stems = [file_stem(report.file) for _, report in checked]
-    for position, (source, report) in enumerate(checked):
+    for position, (task, report) in enumerate(checked):
         if report.accuracy is None:
             continue
         stem = stems[position]
@@ -38,9 +38,9 @@ def accuracy_files(
             stem += f"_{position + 1}"
         stem += "_accuracy"
         try:
-            graph = load_graph(source.read()).only(options.functions)
+            graph = load_graph(task.source.read()).only(task.options.functions, task.options.residents)
             script, data = accuracy_script(
-                report.file, graph, options, accuracy=report.accuracy, data_file=f"{stem}.safetensors"
+                report.file, graph, task.options, accuracy=report.accuracy, data_file=f"{stem}.safetensors"
             )
         except (NotComputable, UsageError) as reason:
             yield Path(folder, f"{stem}.py"), None, f"not written: {reason}"

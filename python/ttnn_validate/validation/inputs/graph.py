@@ -20,6 +20,7 @@ from ...model.errors import BinaryError, InputError, UsageError
 from ...model.program import GoldenTensor, Program
 from ...model.schedule import Schedule
 from ...model.scheduler import make_schedule
+from ...model.types import Resident
 from .document import read_document
 from .sources import enough_memory
 
@@ -65,15 +66,15 @@ class Graph:
             where = f", at line {error.line}" if error.line else ""
             raise BinaryError(f"in the MLIR that it embeds{where}: {error}") from None
 
-    def only(self, functions: Sequence[str]) -> Graph:
-        """The graph with only these functions scheduled. With no names, the graph as it is."""
+    def only(self, functions: Sequence[str], residents: Sequence[Resident] = ()) -> Graph:
+        """The graph with only these functions scheduled, or with no names all of them, after the residents."""
         chosen = named_functions(self.program, functions)
-        if chosen is None:
+        if chosen is None and not residents:
             return self
-        missing = set(functions) - {function.name for function in chosen}
+        missing = set(functions) - {function.name for function in chosen or ()}
         if missing:
             raise UsageError(f"the module defines no function @{min(missing)}")
-        return replace(self, schedule=make_schedule(self.program, chosen))
+        return replace(self, schedule=make_schedule(self.program, chosen, residents))
 
     @cached_property
     def editor(self) -> Editor:

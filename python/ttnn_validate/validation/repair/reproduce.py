@@ -26,9 +26,7 @@ _GENERATIONS_KEPT = 8
 
 def find_reproducers(evaluator: Evaluator, evaluation: Evaluation, problems: Sequence[Problem]) -> Iterator[Reproducer]:
     """A reproducer for each root cause that an excerpt of the graph can show."""
-    plain = replace(
-        evaluator.options, functions=(), enable_golden=False, kernels=False, inputs=None, golden=None, reference=None
-    )
+    plain = replace(evaluator.options.without_goldens(), functions=(), residents=())
     runner = Evaluator(evaluator.runtime, plain, evaluator.bugs)
     for index, problem in enumerate(problems):
         case = evaluation.kernel_faults.get(problem.case.step.index)
@@ -81,7 +79,7 @@ class _Search:
         earlier = [index for index in range(case.step.index) if index not in failed]
         # Convolutions and pools leave tables in the program cache, which outlives a function.
         yield [index for index in earlier if "kernel_size" in case.schedule.steps[index].op.attributes]
-        entry = next(entry for entry in case.schedule.entries if case.step.index in entry.steps)
+        entry = case.schedule.entry_of(case.step.index)
         yield [index for index in earlier if index in entry.steps]
 
     def _with_ancestors(self, indexes: set[int]) -> set[int]:

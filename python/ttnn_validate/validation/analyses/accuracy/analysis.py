@@ -24,6 +24,7 @@ from ...inputs.sources import as_source
 from ...options import Options
 from ..base import Analysis, AnalysisResult, Subject
 from .device import DeviceReadings, make_tensor_io
+from .exported_inputs import exported_arguments
 from .kernels import kernel_faults, kernel_source
 from .labels import result_labels
 from .real_types import with_real_types
@@ -37,15 +38,24 @@ def prepare_goldens(graph: Graph, options: Options, arch: str = WORMHOLE, *, for
     if options.init not in INITS:
         raise UsageError(f"there is no init '{options.init}'; choose from {', '.join(INITS)}")
     reference = None if options.reference is None else _read_reference(options.reference)
+    inputs = options.inputs
+    notes = []
+    if inputs is None and options.exported_inputs is not None:
+        try:
+            inputs = exported_arguments(options.exported_inputs, graph.schedule)
+        except InputError as reason:
+            notes.append(f"the tensors in {os.fspath(options.exported_inputs)} were not used: {reason}")
     request = GoldenRequest(
-        inputs=options.inputs,
+        inputs=inputs,
         golden=options.golden,
         reference=reference,
         seed=options.seed,
         init=options.init,
         for_device=for_device,
     )
-    return prepare(graph.program, graph.schedule, request, arch)
+    setup = prepare(graph.program, graph.schedule, request, arch)
+    setup.notes += notes
+    return setup
 
 
 def tolerance_of(options: Options) -> Tolerance:

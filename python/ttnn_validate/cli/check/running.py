@@ -1,0 +1,119 @@
+"""Runs the graphs of one command, here or on a cluster, and keeps what is finished if it is stopped."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+from ...device.environment import DeviceKind
+from ...model.errors import DeviceError, InputError, UsageError
+from ...model.report import Report
+from ...reports.progress import ProgressBar
+from ...validation.batch import Reports, validate_all
+from ...validation.inputs.sources import Source
+from ...validation.options import Options
+from ...validation.tasks import Task
+from ...validation.unchecked import interrupted
+
+_DEFAULT_JOBS = 4
+
+Show = Callable[[Task, Report], None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Results:
+    """A report for every task, also for those that never ran."""
+
+    checked: Sequence[tuple[Task, Report]]
+    skipped: Sequence[Report]
+    """The files of a folder that hold an earlier stage of the compiler."""
+    stopped_by: BaseException | None
+    """To be raised again once the reports are written."""
+
+    @property
+    def reports(self) -> list[Report]:
+        return [report for _, report in self.checked]
+
+
+def run_tasks(args: argparse.Namespace, paths: Sequence[str], tasks: Sequence[Task], show: Show) -> Results:
+    """Shows the reports in the order of the tasks, each as soon as it can."""
+    finished: dict[int, Report] = {}
+    stopped_by = None
+    try:
+        _run(args, tasks, finished=finished, show=show)
+    except (KeyboardInterrupt, SystemExit, DeviceError) as stop:
+        is_batch = len(tasks) > 1 or any(task.source.in_folder for task in tasks)
+        if not is_batch:
+            raise
+        stopped_by = stop
+
+    checked = []
+    skipped = []
+    for position, task in enumerate(tasks):
+        report = finished.get(position, task.report)
+        if report is None:
+            report = interrupted(task.source.name)
+        if is_earlier_stage(task, report):
+            skipped.append(report)
+        else:
+            checked.append((task, report))
+    for task, report in list(_folders_without_graphs(paths, checked, skipped)):
+        show(task, report)
+        checked.append((task, report))
+    return Results(checked=checked, skipped=skipped, stopped_by=stopped_by)
+
+
+def is_earlier_stage(task: Task, report: Report) -> bool:
+    """Whether a file of a folder is no TTNN yet. The graph of an export has to be."""
+    return task.source.in_folder and task.export is None and bool(report.error and report.error.dialect)
+
+
+def _run(args: argparse.Namespace, tasks: Sequence[Task], *, finished: dict[int, Report], show: Show) -> None:
+    shown = 0
+    bar = ProgressBar("graphs" if len(tasks) > 1 else "steps")
+    try:
+        with closing(_reports(args, tasks, bar)) as reports:
+            for position, report in reports:
+                finished[position] = report
+                bar.clear()
+                while shown in finished:
+                    shown += 1
+                    show(tasks[shown - 1], finished[shown - 1])
+                if len(finished) < len(tasks):
+                    bar.update(len(finished), len(tasks))
+    finally:
+        bar.clear()
+        for position in sorted(finished)[shown:]:
+            show(tasks[position], finished[position])
+
+
+def _folders_without_graphs(
+    paths: Sequence[str], checked: Sequence[tuple[Task, Report]], skipped: Sequence[Report]
+) -> Iterator[tuple[Task, Report]]:
+    for folder in filter(os.path.isdir, dict.fromkeys(paths)):
+        prefix = os.path.join(folder, "")
+        if not any(os.path.join(task.source.name, "").startswith(prefix) for task, _ in checked):
+            cause = next((f"; {report.error.message}" for report in skipped if report.error), "")
+            report = Report.invalid(folder, InputError(f"it holds no TTNN graph{cause}"))
+            yield Task(Source(folder), Options()), report
+
+
+def _reports(args: argparse.Namespace, tasks: Sequence[Task], bar: ProgressBar) -> Reports:
+    if args.scheduler:
+        from ...validation.cluster import validate_on_cluster
+
+        return validate_on_cluster(args.scheduler, tasks)
+    progress = bar.update if len(tasks) == 1 else None
+    return validate_all(tasks, jobs=_job_count(args.jobs, tasks), progress=progress)
+
+
+def _job_count(given: int | None, tasks: Sequence[Task]) -> int:
+    if given is not None and given < 1:
+        raise UsageError(f"jobs must be at least 1, not {given}")
+    if any(task.options.device == DeviceKind.SILICON for task in tasks):
+        # A card is opened by one process at a time.
+        return 1
+    return given or min(_DEFAULT_JOBS, len(os.sched_getaffinity(0)))
