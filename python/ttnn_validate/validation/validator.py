@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -33,13 +33,20 @@ class Validator:
         with self._engine() as engine:
             engine.close()
 
-    def validate(self, graph: Any, options: Options | None = None, **changes: Any) -> Report:
-        """As the function `validate`."""
+    def validate(
+        self,
+        graph: Any,
+        options: Options | None = None,
+        *,
+        progress: Callable[[int, int], None] | None = None,
+        **changes: Any,
+    ) -> Report:
+        """As the function `validate`. `progress` is told now and then how many steps of how many are done."""
         source = as_source(graph)
         options = replace(options or Options(), **changes)
         start_debug_log_if_asked()
         with self._engine() as engine:
-            return engine.validate_source(source, options)
+            return engine.validate_source(source, options, progress)
 
     @contextmanager
     def _engine(self) -> Iterator[Engine]:
