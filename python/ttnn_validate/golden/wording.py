@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..model.accuracy import Score, output_name
+from ..model.accuracy import NO_OUTPUT, OUTPUT_NUMBERS, Score, output_name
 from ..model.prose import Prose
 from .measurement import Measurement
 from .metrics import describe
@@ -35,7 +35,11 @@ class Words:
         return name if name and isinstance(name, str) else None
 
     def output(self, index: int) -> str:
-        return output_name(index, self._graph.output_argument(index), self.label(index))
+        numbers = self._graph.entry.function.attributes.get(OUTPUT_NUMBERS)
+        number = numbers[index] if isinstance(numbers, tuple) and index < len(numbers) else index
+        if number == NO_OUTPUT:
+            return f"the {self.label(index)}"
+        return output_name(number, self._graph.output_argument(index), self.label(index))
 
     def value(self, value: int) -> str:
         if value in self._graph.outputs:

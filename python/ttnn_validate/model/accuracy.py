@@ -11,6 +11,9 @@ from .types import Spelled
 
 OUTPUT_NAMES = "ttnn_validate.output_names"
 """The attribute in which a function that is built in code names its results."""
+OUTPUT_NUMBERS = "ttnn_validate.output_numbers"
+"""The attribute in which it says which of a model's outputs each result is, or `NO_OUTPUT`."""
+NO_OUTPUT = -1
 VALUES_IN_WORDS = MappingProxyType(
     {"emulated": "emulated values", "device": "the device's values", "kernels": "simulated and emulated values"}
 )
