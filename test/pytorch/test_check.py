@@ -64,7 +64,10 @@ def test_a_wrong_lowering_is_blamed_on_its_aten_op(check, monkeypatch):
 def test_a_wrong_lowering_inside_a_decomposition_is_blamed_on_the_op_that_the_model_calls(check, monkeypatch):
     plant(monkeypatch, _softmax=lambda call, x, *_: op("exp", x))
 
-    report = check(lambda q: nn.functional.scaled_dot_product_attention(q, q, q).relu(), torch.randn(1, 2, 8, 32))
+    def attend(q):
+        return nn.functional.scaled_dot_product_attention(q, q, q).relu()
+
+    report = check(attend, torch.randn(1, 2, 8, 32), fused_attention=False)
 
     assert [finding.loc for finding in report.findings] == ["aten.scaled_dot_product_attention"]
 
@@ -207,7 +210,6 @@ def test_goldens_of_a_bfloat16_model_are_float32(check):
         (lambda x: x if x.sum() > 0 else -x, torch.ones(3), "try the torch.compile backend"),
         (nn.Linear(4, 4), torch.ones(3), "cannot export"),
         (nn.Embedding(4, 32), torch.tensor([7]), "aten.embedding"),
-        (nn.Linear(4, 4, device="meta"), torch.ones(4), "meta device"),
         (lambda x: None, torch.ones(3), "returns no tensor"),
     ],
 )
@@ -238,16 +240,6 @@ def test_the_example_says_what_bfp4_weights_cost(tmp_path):
 
     assert done.returncode == 0 and "lose most to bfp4" in done.stdout, done.stdout + done.stderr
     assert sorted(path.name for path in (tmp_path / "scripts").iterdir()) == ["classifier.py", "classifier.safetensors"]
-
-
-def test_outputs_go_by_the_models_names(check):
-    def model(x):
-        return {"logits": x.exp().lgamma() + 1, "states": [x.relu(), x.neg()]}
-
-    report = check(model, torch.rand(4, 32) + 2)
-
-    labels = {output.label for output in report.accuracy.outputs}
-    assert labels == {"operand of aten.lgamma", "logits", "states[0]", "states[1]"}
 
 
 def test_an_inner_value_that_drifts_does_not_fail_outputs_that_pass(check):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import warnings
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -14,38 +14,47 @@ from torch._dynamo.backends.common import aot_autograd
 
 from ..device.environment import DeviceKind
 from ..model.report import Report, Verdict
-from ..validation.options import PathLike
+from ..model.wording import counted, dimensions, listed
 from ..validation.validator import Validator
+from .blanks import real_tensors
+from .files import ModelFiles, for_graph
 from .judge import judge
 from .lower_graph import AtenGraph, Lowered, lower_graph
 from .lower_op import tensors_in
-from .options import ModelOptions
+from .options import ModelOptions, changed
 from .origins import plain_path
 from .summary import CheckError, describe
 from .values import ModelValues
 
 _NO_STORAGE = 0
+_SHAPES_LISTED = 4
 
 
 class Backend:
     """Checks each graph that `torch.compile` makes, forward or backward, when it first runs with some shapes.
 
-    The compiled model gives emulated values, or a real device's. With `raises`, a graph that fails raises
-    `CheckError`, and one that is incomplete warns. Other keywords set fields of `ModelOptions`.
+    The compiled model gives emulated values, or a real device's; or PyTorch's, if values are not checked. With
+    `raises`, a graph that fails raises `CheckError`, and one that is incomplete warns. Other keywords set fields of
+    `ModelOptions`.
     """
 
     def __init__(self, options: ModelOptions | None = None, *, raises: bool = True, **changes: Any) -> None:
         self.reports: list[Report] = []
         """One for each graph that has run."""
-        self._options = replace(options or ModelOptions(), **changes)
+        self._options = changed(options, changes)
         self._raises = raises
+        self._graphs_by_name: Counter[str] = Counter()
 
     def __call__(self, module: Any, example_inputs: Sequence[Any], options: Mapping[str, Any] | None = None) -> Any:
-        settings = replace(self._options, **(options or {}))
+        return self._compile(module, example_inputs, changed(self._options, options or {}))
+
+    def _compile(self, module: Any, example_inputs: Sequence[Any], options: ModelOptions, suffix: str = "") -> Any:
         weights = _weights(module, example_inputs)
 
         def compiler(name: str) -> Callable[[Any, Any], Any]:
-            return lambda graph, _: make_boxed_func(self._runner(name, graph, weights=weights, options=settings))
+            return lambda graph, _: make_boxed_func(
+                self._runner(name + suffix, graph, weights=weights, options=options)
+            )
 
         return aot_autograd(fw_compiler=compiler("forward"), bw_compiler=compiler("backward"))(module, example_inputs)
 
@@ -60,13 +69,17 @@ class Backend:
         def run(*arguments: Any) -> list[Any]:
             storages = enumerate(map(_storage, arguments))
             names = {position: weights[storage] for position, storage in storages if storage in weights}
-            lowered = lower_graph(AtenGraph(name, module, arguments, names=names, weights=frozenset(names)), options)
+            graph = AtenGraph(name, module, arguments, names=names, weights=frozenset(names))
             shapes = tuple(x.shape if isinstance(x, torch.Tensor) else x for x in arguments)
-            if shapes not in reports_by_shapes:
-                reports_by_shapes[shapes] = self._judge(lowered, options)
+            with real_tensors():
+                lowered = lower_graph(graph, options)
+                if shapes not in reports_by_shapes:
+                    reports_by_shapes[shapes] = self._judge(lowered, options)
             report = reports_by_shapes[shapes]
             if report.error or (self._raises and report.verdict is Verdict.FAIL):
                 raise CheckError(report)
+            if not lowered.has_values:
+                return list(module(*arguments))
             model = ModelValues(lowered)
             values = model.emulated() if options.device == DeviceKind.MOCK else model.on_device(options)
             return [_as_declared(value, like) for value, like in zip(values, declared, strict=True)]
@@ -74,21 +87,44 @@ class Backend:
         return run
 
     def _judge(self, lowered: Lowered, options: ModelOptions) -> Report:
-        number = len(self.reports) + 1
-        numbered = replace(
-            options, mlir=_numbered(options.mlir, number), accuracy_script=_numbered(options.accuracy_script, number)
-        )
+        files = ModelFiles(for_graph(options, len(self.reports) + 1))
+        lowered = replace(lowered, graph=replace(lowered.graph, name=self._unique(lowered.graph.name)))
         with Validator() as validator:
-            report = judge(lowered, numbered, validator)
+            report = judge(lowered, options, validator)
+        report = replace(report, notes=(*report.notes, _whereabouts(lowered)))
+        files.write_program(lowered)
+        files.write_report(report)
         self.reports.append(report)
         if self._raises and report.verdict is Verdict.INCOMPLETE:
             warnings.warn(describe(report), stacklevel=1)
         return report
 
+    def _unique(self, name: str) -> str:
+        self._graphs_by_name[name] += 1
+        count = self._graphs_by_name[name]
+        return name if count == 1 else f"{name}_{count}"
+
 
 def backend(module: Any, example_inputs: Sequence[Any], options: Mapping[str, Any] | None = None) -> Any:
-    """What `torch.compile(model, backend="ttnn_validate")` calls."""
-    return Backend()(module, example_inputs, options)
+    """What `torch.compile(model, backend="ttnn_validate")` calls.
+
+    It keeps nothing from one graph to the next, so graphs after the first go by the ids in PyTorch's own logs.
+    """
+    compile_id = str(torch._guards.CompileContext.current_compile_id())
+    suffix = "" if compile_id in ("0/0", "None") else f" [{compile_id}]"
+    return Backend()._compile(module, example_inputs, changed(None, options or {}), suffix)
+
+
+def _whereabouts(lowered: Lowered) -> str:
+    """Which part of the model a graph is, and for which call."""
+    graph = lowered.graph
+    inputs = tensors_in([value for position, value in enumerate(graph.arguments) if position not in graph.weights])
+    shapes = [dimensions(tensor.shape) or "a scalar" for tensor in inputs]
+    if len(shapes) > _SHAPES_LISTED:
+        shapes[_SHAPES_LISTED:] = [counted(len(shapes) - _SHAPES_LISTED, "other")]
+    lines = [step.location.source for step in lowered.steps if step.location.source]
+    extent = f", and goes from {lines[0]} to {lines[-1]}" if lines else ""
+    return f"this graph has inputs of {listed(shapes)}{extent}"
 
 
 def _as_declared(value: Any, like: Any) -> Any:
@@ -114,11 +150,5 @@ def _dynamo_path(node: Any) -> str:
 
 
 def _storage(value: Any) -> int:
-    return int(value.untyped_storage().data_ptr()) if isinstance(value, torch.Tensor) else _NO_STORAGE
-
-
-def _numbered(path: PathLike | None, number: int) -> PathLike | None:
-    """A file of its own for each graph after the first."""
-    if path is None or number == 1:
-        return path
-    return Path(path).with_stem(f"{Path(path).stem}_{number}")
+    """It tells storages apart even on the meta device, where they have no address."""
+    return int(value.untyped_storage()._cdata) if isinstance(value, torch.Tensor) else _NO_STORAGE

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
 from torch.export.graph_signature import InputKind, OutputKind
-from torch.utils._pytree import GetAttrKey, MappingKey, keystr, tree_flatten, tree_flatten_with_path, tree_unflatten
 
 from ..model.errors import InputError
-from .aten import with_tensors
+from .blanks import Blanks, is_blank
+from .containers import contents_of, copied, replace_tensors, restored
 from .lower_graph import AtenGraph
-from .lower_op import tensors_in
 from .origins import WRAPPED, plain_path
 
 
@@ -30,59 +29,95 @@ def name_of(model: Any) -> str:
     return str(getattr(model, "__name__", type(model).__name__))
 
 
-class _Flat(torch.nn.Module):  # type: ignore[misc]
-    """A model that takes and gives only tensors. `torch.export` refuses other results, such as a cache object."""
+class _Call:
+    """One call of a model, as a function from tensors to tensors. `torch.export` takes few other containers."""
 
-    def __init__(self, model: Callable[..., Any], inputs: Any, on_result: Callable[[Any], None]) -> None:
+    def __init__(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
+        self._arguments = args, kwargs
+        self.inputs: dict[int, tuple[str, Any]] = {}
+        """Each tensor among the arguments with its first name, by its id."""
+        for name, tensor in _named_tensors(*self._arguments):
+            self.inputs.setdefault(id(tensor), (name, tensor))
+        self.result_names: list[str] = []
+        self.closed_results: list[str] = []
+
+    def run(self, model: Callable[..., Any], tensors: Sequence[Any]) -> list[Any]:
+        """The tensors that the model returns, then those that it leaves in its arguments, as in a cache."""
+        args, kwargs = copied(self._arguments, dict(zip(self.inputs, tensors, strict=True)))
+        returned = contents_of(model(*args, **kwargs))
+        results = [(_result_name(path), tensor) for path, tensor in returned.tensors]
+        known = {id(tensor) for tensor in tensors} | {id(tensor) for _, tensor in results}
+        results += [(name, tensor) for name, tensor in _named_tensors(args, kwargs) if id(tensor) not in known]
+        self.result_names = [name for name, _ in results]
+        self.closed_results = [f"result{path} ({type(value).__name__})" for path, value in returned.closed]
+        return [tensor for _, tensor in results]
+
+
+class _Flat(torch.nn.Module):  # type: ignore[misc]
+    """A model that takes and gives only tensors."""
+
+    def __init__(self, model: Callable[..., Any], call: _Call) -> None:
         super().__init__()
-        self._on_result = on_result
-        setattr(self, WRAPPED, model)
-        self._leaves, self._structure = tree_flatten(inputs)
+        owner = getattr(model, "__self__", model)
+        if isinstance(owner, torch.nn.Module):
+            # The weights of a submodule have names, and its buffers may change.
+            setattr(self, WRAPPED, owner)
+        self._run: Callable[[Sequence[Any]], list[Any]] = lambda tensors: call.run(model, tensors)
 
     def forward(self, *tensors: Any) -> list[Any]:
-        args, kwargs = tree_unflatten(with_tensors(self._leaves, tensors), self._structure)
-        result = getattr(self, WRAPPED)(*args, **kwargs)
-        self._on_result(result)
-        return tensors_in(result)
+        return self._run(tensors)
 
 
 def export_graph(model: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> AtenGraph:
-    """The model's aten graph for these arguments. Raises `InputError`."""
-    inputs = tuple(args), dict(kwargs)
-    parameters = model.parameters() if hasattr(model, "parameters") else ()
-    if any(tensor.is_meta for tensor in [*tensors_in(inputs), *parameters]):
-        raise InputError("its weights or inputs are on the meta device, where they have no values")
-    # One tensor that is given twice is two inputs.
-    tensors = [tensor.detach().clone() for tensor in tensors_in(inputs)]
-    result_names: list[str] = []
-    flat = _Flat(model, inputs, on_result=lambda result: result_names.extend(_result_names(result)))
-    exported = _export(flat, tensors)
-    if not exported.graph_signature.user_outputs:
-        raise InputError("it returns no tensor, so there is nothing to check")
+    """The model's aten graph for these arguments, which are left as they were, like the model. Raises `InputError`."""
+    args, kwargs = list(args), dict(kwargs)
+    reachable = contents_of([model, args, kwargs])
+    with restored(reachable):
+        blanks = Blanks()
+        replace_tensors(reachable, lambda tensor: _stand_in(tensor, blanks))
+        call = _Call(args, kwargs)
+        given = list(call.inputs.values())
+        # A tensor in a tuple is still as it was given.
+        tensors = [_stand_in(tensor, blanks).detach().clone() for _, tensor in given]
+        exported = _export(_Flat(model, call), tensors)
+    signature = exported.graph_signature
+    if not signature.user_outputs:
+        hidden = "".join(f"; {closed} cannot be opened" for closed in call.closed_results)
+        raise InputError(f"it returns no tensor, so there is nothing to check{hidden}")
 
     state = {**exported.state_dict, **exported.constants}
-    given = iter(tensors)
-    given_names = iter(_input_names(args, kwargs))
+    inputs = zip((name for name, _ in given), tensors, strict=True)
     arguments = []
     names = {}
     weights = set()
-    for position, spec in enumerate(exported.graph_signature.input_specs):
+    for position, spec in enumerate(signature.input_specs):
         if spec.kind is InputKind.USER_INPUT:
-            arguments.append(next(given))
-            names[position] = next(given_names)
+            names[position], tensor = next(inputs)
+            arguments.append(tensor)
         else:
             arguments.append(state.get(spec.target))
             names[position] = plain_path(spec.target or spec.arg.name)
             weights.add(position)
-    output_names = _output_names(exported.graph_signature.output_specs, result_names)
+    changed_names = _changed_names(signature, names)
     return AtenGraph(
         name_of(model),
         exported.graph_module,
         arguments,
         names=names,
         weights=frozenset(weights),
-        output_names=output_names,
+        output_names=[*changed_names, *call.result_names],
+        first_result=len(changed_names),
+        closed_results=call.closed_results,
     )
+
+
+def _stand_in(tensor: Any, blanks: Blanks) -> Any:
+    """What the model gets for one of the caller's tensors while it is traced."""
+    if is_blank(tensor):
+        return blanks.like(tensor)
+    # PyTorch really computes with single numbers as it traces, so it would count up the caller's counter.
+    is_one_number = tensor.numel() == 1 and not tensor.requires_grad
+    return tensor.clone() if is_one_number and not isinstance(tensor, torch.nn.Parameter) else tensor
 
 
 def _export(flat: _Flat, tensors: Sequence[Any]) -> Any:
@@ -97,39 +132,22 @@ def _export(flat: _Flat, tensors: Sequence[Any]) -> Any:
         raise InputError(f"torch.export cannot export it ({type(error).__name__}: {cause}); {advice}") from error
 
 
-def _input_names(args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[str]:
-    """One for each tensor among the arguments."""
-    names = [f"input_{position}" for position in range(len(tensors_in(args)))]
-    for keyword, value in kwargs.items():
-        names += [keyword] * len(tensors_in(value))
-    return names
+def _named_tensors(args: Sequence[Any], kwargs: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """The tensors among the arguments. Those of a module or a function are weights, and are left out."""
+    positional = {f"input_{position}": value for position, value in enumerate(args)}
+    for name, value in (*positional.items(), *kwargs.items()):
+        for path, tensor in contents_of(value, enters_code=False).tensors:
+            yield name + path, tensor
 
 
-def _result_names(result: Any) -> list[str]:
-    """For each tensor in what a model returns, a path such as `hidden_states[2]`. Empty if that names nothing."""
-    try:
-        leaves, _structure = tree_flatten_with_path(result)
-    except ValueError:
-        # A container was registered without keys.
-        return []
-    names = []
-    for path, leaf in leaves:
-        if isinstance(leaf, torch.Tensor):
-            has_a_name = any(isinstance(key, GetAttrKey | MappingKey) for key in path)
-            parts = [f".{key.key}" if isinstance(key, MappingKey) else keystr((key,)) for key in path]
-            names.append("".join(parts).removeprefix(".") if has_a_name else "")
-    return names
+def _result_name(path: str) -> str:
+    """A path such as `hidden_states[2]`. One of positions alone names nothing."""
+    return path.removeprefix(".") if "." in path else ""
 
 
-def _output_names(specs: Sequence[Any], result_names: Sequence[str]) -> list[str]:
-    """An exported graph also returns the new value of each buffer or input that the model changes."""
-    remaining = iter(result_names)
-    names = []
-    for spec in specs:
-        if spec.kind is OutputKind.USER_OUTPUT:
-            names.append(next(remaining, ""))
-        elif spec.kind is OutputKind.BUFFER_MUTATION:
-            names.append(plain_path(spec.target))
-        else:
-            names.append("")
-    return names
+def _changed_names(signature: Any, names: Mapping[int, str]) -> list[str]:
+    """Before the model's results, an exported graph returns the new value of each buffer or input that it changes."""
+    known = {}
+    for position, spec in enumerate(signature.input_specs):
+        known[spec.target or spec.arg.name] = names[position]
+    return [known.get(spec.target, "") for spec in signature.output_specs if spec.kind is not OutputKind.USER_OUTPUT]

@@ -28,7 +28,7 @@ _LAYERS_NAMED = 5
 def loss_notes(lowered: Lowered, options: ModelOptions) -> Iterator[str]:
     """What the formats of the weights did, and what they did not reach."""
     yield from override_notes(options.weight_format, lowered.graph.ties, _multiplied_weights(lowered))
-    losses = weight_losses(lowered)[:_LAYERS_NAMED]
+    losses = weight_losses(lowered)[:_LAYERS_NAMED] if lowered.has_values else []
     if losses:
         used = {weights_dtype(op) for op in lowered.program.ops() if _has_narrow_weights(op)}
         formats = listed(name for dtype, name in FORMAT_NAMES.items() if dtype in used)

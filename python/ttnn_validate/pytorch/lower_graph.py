@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
 from torch.fx.node import map_arg
-from torch.utils._pytree import tree_leaves
 
 from ..ir.locations import named_location
 from ..model.errors import InputError
 from ..model.location import Location
 from ..model.program import Program, Value
 from .aten import call_node, is_random, named_parts, widened
+from .blanks import Blanks, UnknownSize, is_blank
 from .emit import Emitter
 from .lower_op import lower_op, tensors_in, used_results
 from .options import ModelOptions
 from .origins import Origins
+from .outputs import Output, numbered, program_outputs
 from .tensors import NoLowering, Tensor, TorchData, from_torch
 from .weight_formats import Ties, formats_by_name
 
@@ -42,6 +43,16 @@ class AtenGraph:
     """The positions of the arguments that are the same in every call."""
     output_names: Sequence[str] = ()
     """What the model calls each of the graph's outputs, or an empty string."""
+    first_result: int = 0
+    """The position of the first output that the model returns. Before it come the buffers and inputs that change."""
+    closed_results: Sequence[str] = ()
+    """What the model returns that could not be searched for tensors."""
+
+    @property
+    def has_values(self) -> bool:
+        """Whether every argument that is used has elements."""
+        placeholders = self.module.graph.find_nodes(op="placeholder")
+        return not any(is_blank(value) for node, value in zip(placeholders, self.arguments, strict=True) if node.users)
 
     @property
     def ties(self) -> Ties:
@@ -88,13 +99,22 @@ class Lowered:
     """PyTorch's, by node."""
     handed_back: Mapping[Any, Any]
     """The value of each node that the host reads, with a `Value` or a `TorchData` for each tensor that varies."""
+    outputs: Sequence[Output]
+    """For each result of the program."""
+    has_values: bool
+    """If not, `values`, the goldens and the sources are blanks."""
 
 
-def lower_graph(graph: AtenGraph, options: ModelOptions) -> Lowered:
-    """Lowers every op that can be. Raises `InputError` if PyTorch cannot run the graph."""
+def lower_graph(
+    graph: AtenGraph, options: ModelOptions, *, progress: Callable[[int, int], None] | None = None
+) -> Lowered:
+    """Lowers every op that can be. Raises `InputError` if PyTorch cannot run the graph.
+
+    `progress` is told how many nodes of how many are done.
+    """
     options = replace(options, weight_format=formats_by_name(options.weight_format, graph.ties))
     with torch.no_grad():
-        return _Lowerer(graph, options).run()
+        return _Lowerer(graph, options).run(progress)
 
 
 class _Lowerer:
@@ -110,57 +130,81 @@ class _Lowerer:
         self._handed_back: dict[Any, Any] = {}
         self._constants: set[Any] = set()
         self._steps: list[LoweredNode] = []
+        has_values = graph.has_values and options.check_values
+        self._blanks = None if has_values else Blanks()
+        self._of_unknown_size: set[Any] = set()
         inputs = [value for position, value in enumerate(graph.arguments) if position not in graph.weights]
         # A graph without inputs is nothing but its constants, and they are what is to be checked.
         self._folds_constants = bool(tensors_in(inputs))
 
-    def run(self) -> Lowered:
+    def run(self, progress: Callable[[int, int], None] | None) -> Lowered:
         graph = self._graph
         widened_by_id: dict[int, Any] = {}
         for position, node in enumerate(graph.module.graph.nodes):
+            if progress:
+                progress(position, len(graph.module.graph.nodes))
             if node.op == "placeholder":
                 given = graph.arguments[position]
                 # Tied weights stay one tensor.
-                self._values[node] = widened_by_id.setdefault(id(given), widened(given))
+                if id(given) not in widened_by_id:
+                    widened_by_id[id(given)] = self._given(given)
+                self._values[node] = widened_by_id[id(given)]
                 self._take_from_torch(node, graph.names.get(position, node.name), constant=position in graph.weights)
             elif node.op == "get_attr":
-                self._values[node] = widened(operator.attrgetter(node.target)(graph.module))
+                self._values[node] = self._given(operator.attrgetter(node.target)(graph.module))
                 self._take_from_torch(node, node.name, constant=True)
             elif node.op == "output":
                 self._hand_back_operands(node)
+            elif self._blanks:
+                self._lower_without_values(node, self._blanks)
             else:
-                self._values[node] = self._golden(node)
+                self._values[node] = self._in_pytorch(node, call_node)
                 self._lower(node)
+        outputs = self._outputs()
+        program = self._emitter.program({value: output.name for value, output in outputs.items()})
         return Lowered(
             graph=graph,
-            program=self._emitter.program(self._named_outputs()),
+            program=numbered(program, list(outputs.values())),
             steps=self._steps,
             sources=self._emitter.sources,
             values=self._values,
             handed_back=self._handed_back,
+            outputs=list(outputs.values()),
+            has_values=self._blanks is None,
         )
 
-    def _named_outputs(self) -> dict[Value, str]:
-        """The model's own outputs, and the operands of the ops on the host."""
-        names: dict[Any, str] = {}
-        for step in self._steps:
-            if step.on_host:
-                names.update(dict.fromkeys(step.node.all_input_nodes, f"operand of {step.location.name}"))
-        returned = tree_leaves(self._graph.module.graph.output_node().args[0])
-        names.update(dict.fromkeys(returned, ""))
-        # A tensor that is returned twice goes by its first name.
-        names.update(reversed(list(zip(returned, self._graph.output_names, strict=False))))
+    def _given(self, value: Any) -> Any:
+        return widened(self._blanks.like(value) if self._blanks else value)
 
-        outputs: dict[Value, str] = {}
-        for node, held in self._handed_back.items():
-            for leaf in tree_leaves(held):
-                if isinstance(leaf, Value):
-                    outputs.setdefault(leaf, names[node])
-        return outputs
+    def _outputs(self) -> dict[Value, Output]:
+        graph = self._graph
+        on_host = {step.node: step.location.name for step in self._steps if step.on_host}
+        return program_outputs(
+            graph.module,
+            names=graph.output_names,
+            first_result=graph.first_result,
+            on_host=on_host,
+            handed_back=self._handed_back,
+        )
 
-    def _golden(self, node: Any) -> Any:
+    def _lower_without_values(self, node: Any, blanks: Blanks) -> None:
+        """An op stays on the host if it takes or gives a size that depends on values."""
+        takes_unknown_size = not self._of_unknown_size.isdisjoint(node.all_input_nodes)
         try:
-            return call_node(node, self._values)
+            self._values[node] = blanks.as_traced(node) if takes_unknown_size else self._in_pytorch(node, blanks.result)
+        except UnknownSize:
+            self._values[node] = None
+            self._of_unknown_size.add(node)
+        if not takes_unknown_size and node not in self._of_unknown_size:
+            self._lower(node)
+        elif isinstance(node.target, torch._ops.OperatorBase) and not str(node.target).startswith(_SHAPE_QUERIES):
+            self._leave_on_host(node, self._origins.locate(node), "a size or a number in it depends on values")
+        else:
+            self._take_from_torch(node, node.name, constant=False)
+
+    def _in_pytorch(self, node: Any, call: Callable[[Any, Mapping[Any, Any]], Any]) -> Any:
+        try:
+            return call(node, self._values)
         except (AssertionError, IndexError, RuntimeError, ValueError) as error:
             place = self._origins.locate(node).name
             raise InputError(f'PyTorch fails on these inputs, at "{place}": {error}') from error
