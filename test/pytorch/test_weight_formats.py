@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import OrderedDict
 
 import pytest
 import torch
@@ -55,6 +56,14 @@ def test_a_tied_weight_answers_to_each_of_its_names(formats, tmp_path, name):
 
     assert found == ["bf16", "bf16", "bf16", "bfp_bf4"]
     assert "in weight_format" not in notes
+
+
+def test_a_weight_has_the_name_that_pytorch_gives_it(check):
+    model = nn.Sequential(OrderedDict(fn=nn.Sequential(OrderedDict(self=nn.Linear(32, 32)))))
+
+    report = check(model, torch.randn(32, 32), weight_format={"fn.self.weight": "bfp8"})
+
+    assert any('lose most to bfp8 weights, by relative RMS: "fn.self/aten.linear"' in note for note in report.notes)
 
 
 def test_patterns_that_do_nothing_are_said(formats):

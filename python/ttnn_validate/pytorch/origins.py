@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
+from itertools import dropwhile
 from typing import Any
 
 import torch
@@ -19,13 +20,16 @@ _FRAME = re.compile(r'File "([^"\n]+)", line (\d+)')
 _TORCH_FOLDER = os.path.dirname(torch.__file__) + os.sep
 _OUR_FOLDER = os.path.dirname(__file__) + os.sep
 _STEP = re.compile(r"\['([^']*)'\]|(\w+)")
-_DYNAMO_WORDS = frozenset({"L", "G", "self", "fn", "getattr", "_modules", "_parameters", "_buffers", WRAPPED})
+_DYNAMO_ROOTS = frozenset({"L", "G", "self", "fn", "getattr"})
+_DYNAMO_TABLES = frozenset({"_modules", "_parameters", "_buffers"})
 
 
 def plain_path(path: str) -> str:
     """`layers.0.fc`, from that or from Dynamo's `L['self']._modules['layers'][0].fc`."""
-    steps = (quoted or word for quoted, word in _STEP.findall(path))
-    return ".".join(step for step in steps if step not in _DYNAMO_WORDS)
+    steps = [quoted or word for quoted, word in _STEP.findall(path)]
+    # Further in, `self` and `fn` are the model's own names, as in BERT's `attention.self.query`.
+    own = steps[steps.index(WRAPPED) + 1 :] if WRAPPED in steps else dropwhile(_DYNAMO_ROOTS.__contains__, steps)
+    return ".".join(step for step in own if step not in _DYNAMO_TABLES)
 
 
 class Origins:
