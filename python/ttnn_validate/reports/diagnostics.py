@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from ..model.failure import Kind
 from ..model.location import UNKNOWN_LOCATION, Place
 from ..model.prose import Line, Prose, joined, single_spaced
-from ..model.report import Finding, Fix, InputProblem
+from ..model.report import Change, CompilerOption, Finding, Fix, InputProblem, SizeLimit
 from ..model.schedule import ARGUMENT
 from ..model.text import shortened
-from ..model.wording import counted
+from ..model.wording import counted, size
 
 _LISTED_PLACES = 8
 _LONGEST_NAME = 160
@@ -40,7 +40,7 @@ def headline(finding: Finding) -> str:
 
 
 def details(finding: Finding, fix_switch: str = "--fix") -> Iterator[tuple[str, str]]:
-    """The lines under the headline, each with its label: `note`, `help`, `TT-NN`, or none.
+    """The lines under the headline, each with its label: `note`, `help`, `TT-NN`, a compiler's name, or none.
 
     `fix_switch` is what the reader would write to have fixes applied.
     """
@@ -63,6 +63,39 @@ def details(finding: Finding, fix_switch: str = "--fix") -> Iterator[tuple[str, 
         yield "note", _repeats(others)
     for fix in finding.fixes:
         yield "help", _advice(fix, fix_switch)
+        yield from option_lines(fix.options)
+    for fix in finding.recompiles:
+        yield "help", _advice(fix, fix_switch=None)
+        yield from option_lines(fix.options)
+    if finding.size_limit:
+        yield "help", _size_advice(finding.size_limit)
+
+
+def option_lines(options: Sequence[CompilerOption]) -> Iterator[tuple[str, str]]:
+    """Each option alone on its line, so that it can be copied, and then the remarks on them."""
+    for option in options:
+        yield option.compiler, option.text
+    for remark in dict.fromkeys(remark for option in options for remark in option.remarks):
+        yield "note", remark
+
+
+def change_in_words(change: Change) -> Prose:
+    """What a repair did at one op, and what that costs. Whether it lowers precision is left to the caller."""
+    traits = _traits(change)
+    return Prose(change.summary, f" ({'; '.join(traits)})" if traits else "")
+
+
+def _traits(fix: Fix | Change) -> list[str]:
+    """What a fix is and what it costs, apart from precision."""
+    traits = []
+    if fix.rewrite:
+        traits.append("a rewrite, equal in exact arithmetic")
+    if fix.bytes_moved:
+        direction = "more" if fix.bytes_moved > 0 else "less"
+        traits.append(f"moves {size(abs(fix.bytes_moved))} {direction} per run")
+    elif fix.bytes_moved == 0:
+        traits.append("moves no more bytes between ops")
+    return traits
 
 
 def finding_lines(finding: Finding) -> list[str]:
@@ -84,18 +117,25 @@ def _short_name(place: Place) -> str | Line:
     return Line(place.line)
 
 
-def _advice(fix: Fix, fix_switch: str) -> Prose:
-    remarks = []
-    if fix.rewrite:
-        remarks.append("a rewrite, equal in exact arithmetic")
+def _advice(fix: Fix, fix_switch: str | None) -> Prose:
+    """Without a `fix_switch`, it is a change that only the compiler makes."""
+    remarks = _traits(fix)
     if fix.lowers_precision:
         remarks.append("this lowers precision")
     if fix.verified:
         remarks.append("the graph then validates" if fix.validates else "this error then goes")
-        remarks.append(f"{fix_switch} applies it")
+        remarks.append(f"{fix_switch} applies it" if fix_switch else "tried as an edit of the IR")
     else:
-        remarks += ["not tried", f"{fix_switch} tries it"]
+        remarks += ["not tried", f"{fix_switch} tries it" if fix_switch else "it takes a recompile"]
     return Prose(fix.summary, f" ({'; '.join(remarks)})")
+
+
+def _size_advice(limit: SizeLimit) -> str:
+    if limit.tight:
+        takes = f"it takes at most {limit.runs:,} {limit.unit}"
+    else:
+        takes = f"it takes {limit.runs:,} {limit.unit} and not {limit.fails:,}"
+    return f"make it smaller: {takes}; it has {limit.size:,} ({limit.dimension}; found by running it alone)"
 
 
 def problem_position(file: str, problem: InputProblem) -> str:

@@ -17,7 +17,7 @@ from .freed_inputs import freed_input_notes
 from .inputs.document import read_document
 from .inputs.graph import Graph, is_binary
 from .inputs.sources import enough_memory
-from .problems import find_problems, make_finding, verdict_of
+from .problems import find_problems, verdict_of
 from .repair.repairer import Repairer
 from .repair.state import State
 from .step_rows import step_rows
@@ -57,9 +57,7 @@ def validate_graph(name: str, graph: Graph, evaluator: Evaluator) -> Report:
         repair = repairer.repair()
     else:
         repairer.advise()
-    findings = []
-    for rank, problem in enumerate(problems):
-        findings.append(make_finding(problem, graph.lines, repairer.fixes(problem, rank)))
+    findings = repairer.findings()
 
     verdict = verdict_of(problems)
     notes = (*notes_on_reading, *evaluation.notes)

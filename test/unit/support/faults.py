@@ -152,7 +152,7 @@ _NO_PADDING = {"padding": i32s(0, 0, 0, 0)}
 FAULTS = (
     Fault("clash", "cb_clash", clash(), "holds 1,000 KiB per core until line", "in DRAM"),
     Fault("l1_oom", "l1_oom", l1_oom(), "needs 700 KiB of L1 per core; 597 KiB of 1,297 KiB is free", "in DRAM"),
-    Fault("view_in_l1", "l1_oom", viewed_tensor_in_the_way(), "holds 700 KiB", "until it is next used"),
+    Fault("view_in_l1", "l1_oom", viewed_tensor_in_the_way(), "holds 700 KiB", "keep its result in DRAM"),
     Fault("larger_than_l1", "l1_oom", larger_than_l1(), "needs 2,000 KiB", "keep its result in DRAM"),
     Fault("fragmentation", "l1_fragmentation", fragmentation(), "the largest gap", "in DRAM"),
     Fault("conv_oom", "l1_oom", convolution((512, 640), (64, 64)), "its own intermediates", "slices"),

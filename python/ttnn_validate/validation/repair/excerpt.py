@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...ir.builder import ProgramBuilder
 from ...ir.type_builder import tensor_type
@@ -11,7 +11,7 @@ from ...model.program import Program, Value
 from ...model.schedule import ARGUMENT, HOST_CALL, RETURN, Step
 from ...model.scheduler import STRUCTURAL_OPS
 from ...model.types import Buffer, DType, TensorType
-from ..evaluation import Evaluation
+from ..evaluation import Evaluation, Evaluator
 
 _BYTES_PER_BF16 = 2
 
@@ -50,6 +50,14 @@ def excerpt(evaluation: Evaluation, parts: Sequence[Part], last: Step) -> Progra
     returned_slots = last.operands if last.op.name == RETURN else last.results
     returned = [copier.value(slot) for slot in returned_slots]
     return copier.builder.finish(*returned, at=last.op.location)
+
+
+def plain_evaluator(evaluator: Evaluator) -> Evaluator:
+    """One for a program that was built here, to which the user's values and function names do not apply."""
+    plain = replace(
+        evaluator.options, functions=(), enable_golden=False, kernels=False, inputs=None, golden=None, reference=None
+    )
+    return Evaluator(evaluator.runtime, plain, evaluator.bugs)
 
 
 class _Copier:

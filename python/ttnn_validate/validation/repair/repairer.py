@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from dataclasses import replace
 from itertools import islice
 
 from ...model.failure import Kind, Severity
-from ...model.prose import joined
-from ...model.report import Change, Fix, Repair, Verdict
+from ...model.report import Change, Finding, Repair, Verdict
 from ...model.types import TensorType
 from ..evaluation import Evaluation, Evaluator
 from ..problems import Problem, make_finding, verdict_of
+from .fixes import Advised, changes_of, untried, verified
+from .recompiles import Recompiles
+from .size_limits import SizeLimits
 from .state import State
-from .trials import Applied, Solution, Trials
+from .trials import Solution, Trials
 
 FIX_BUDGET = 200
 """The trials that a repair may run."""
@@ -31,9 +34,11 @@ class Repairer:
     """Looks for fixes to the problems of one module, within a budget of trial runs."""
 
     def __init__(self, evaluator: Evaluator, original: State) -> None:
-        self._trials = Trials(evaluator, _budget(evaluator, original.evaluation))
+        self._evaluator = evaluator
+        self._budget = _budget(evaluator, original.evaluation)
+        self._trials = Trials(evaluator, self._budget)
         self._original = original
-        self._fixes: dict[int, Fix] = {}
+        self._verified: dict[int, Advised] = {}
         """By the id of the op in the original."""
 
     def advise(self) -> None:
@@ -47,7 +52,8 @@ class Repairer:
     def repair(self) -> Repair:
         """Apply one fix after another, until no problem is left that has one."""
         state = self._original
-        applied: list[Applied] = []
+        ops = list(state.evaluation.graph.program.ops())
+        changes: list[Change] = []
         hopeless: set[Hashable] = set()
         while problem := _next_problem(state, hopeless):
             solution = self._trials.solve(state, problem)
@@ -56,55 +62,52 @@ class Repairer:
                 continue
             self._record(solution, alone=state is self._original)
             state = solution.state
-            applied += solution.chain + solution.others
+            changes += changes_of(solution.chain, ops)
         graph = state.evaluation.graph
         verdict = verdict_of(state.problems)
         left = [problem for problem in state.problems if verdict_of([problem]) is not Verdict.PASS]
         return Repair(
             text=graph.program.source,
             verdict=verdict,
-            changes=self._changes(applied),
+            changes=tuple(sorted(changes, key=lambda change: change.place.line)),
             remaining=tuple(make_finding(problem, graph.lines) for problem in left),
             budget_spent=self._trials.cut_short and verdict is Verdict.FAIL,
         )
 
-    def fixes(self, problem: Problem, rank: int) -> list[Fix]:
-        """The verified fix, or else the first that were not refuted. `rank` is the problem's place in the report."""
-        verified = self._fixes.get(problem.case.op.id)
-        if verified and problem.severity is Severity.ERROR:
-            return [verified]
-        if problem.follows or rank >= _ADVISED_PROBLEMS:
-            return []
-        untried = islice(self._trials.untried(self._original, problem), _UNTRIED_FIXES)
-        fixes = [Fix(each.summary, lowers_precision=each.lowers_precision, rewrite=each.rewrite) for each in untried]
-        # Two strategies may have one summary.
-        return list(dict.fromkeys(fixes))
+    def findings(self) -> list[Finding]:
+        """The original's problems, each with all the advice that there is for it."""
+        evaluation = self._original.evaluation
+        recompiles = Recompiles(self._evaluator, self._original, self._budget)
+        size_limits = SizeLimits(self._evaluator, evaluation, self._budget)
+        findings = []
+        for rank, problem in enumerate(self._original.problems):
+            gets_advice = not problem.follows and rank < _ADVISED_PROBLEMS
+            advised = self._fixes(problem, gets_advice)
+            finding = make_finding(problem, evaluation.graph.lines, advised.fixes)
+            if gets_advice and _is_worth_trying(problem):
+                with evaluation.bugs.catching("the advice on compiler options"):
+                    finding = replace(finding, recompiles=recompiles.for_problem(problem, advised))
+                if not advised.outlasts_a_recompile:
+                    with evaluation.bugs.catching("the search for the largest size"):
+                        finding = replace(finding, size_limit=size_limits.of(problem))
+            findings.append(finding)
+        return findings
 
-    def _changes(self, applied: list[Applied]) -> tuple[Change, ...]:
-        ops = list(self._original.evaluation.graph.program.ops())
-        changes = [
-            Change(
-                place=ops[each.op_id].place,
-                kind=each.kind,
-                summary=each.proposal.summary,
-                lowers_precision=each.proposal.lowers_precision,
-                rewrite=each.proposal.rewrite,
-            )
-            for each in applied
-        ]
-        return tuple(sorted(changes, key=lambda change: change.place.line))
+    def _fixes(self, problem: Problem, or_untried: bool) -> Advised:
+        """The verified fix, or else the first that were not refuted."""
+        found = self._verified.get(problem.case.op.id)
+        if found and problem.severity is Severity.ERROR:
+            return found
+        if not or_untried:
+            return Advised()
+        return untried(list(islice(self._trials.untried(self._original, problem), _UNTRIED_FIXES)))
 
     def _record(self, solution: Solution, alone: bool) -> None:
         """Keeps the fix for the report. `alone` says that no other fix had been applied before it."""
-        proposals = [applied.proposal for applied in solution.chain]
-        fix = Fix(
-            joined("; then ", (proposal.summary for proposal in proposals)),
-            verified=True,
-            lowers_precision=any(proposal.lowers_precision for proposal in proposals),
-            rewrite=any(proposal.rewrite for proposal in proposals),
-            validates=alone and verdict_of(solution.state.problems) is Verdict.PASS,
-        )
-        self._fixes.setdefault(solution.chain[0].op_id, fix)
+        op_id = solution.chain[0].proposals[0].op_id
+        if op_id not in self._verified:
+            validates = alone and verdict_of(solution.state.problems) is Verdict.PASS
+            self._verified[op_id] = verified(solution.chain, validates)
 
 
 def _budget(evaluator: Evaluator, evaluation: Evaluation) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from ...advice.cost import Traffic
 from ...handlers import Case
 from ...ir.editor import Edited
 from ...model.program import Function, Op, Program
@@ -42,6 +43,10 @@ class State:
         if self.origins is None:
             return case
         return replace(case, program=self._renumbered_program, schedule=self._renumbered_schedule)
+
+    @cached_property
+    def traffic(self) -> Traffic:
+        return Traffic(self.evaluation.graph.program, self.evaluation.graph.schedule)
 
     @cached_property
     def _renumbered_program(self) -> Program:

@@ -2,34 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from ...device.messages import without_figures
-from ...handlers import Case, Inapplicable, Proposal, Rewriter
 from ...ir.editor import Edited
 from ...model.bugs import Bug
 from ...model.edits import Edit
 from ...model.errors import InputError
-from ...model.failure import Kind
+from ...model.failure import Kind, Severity
 from ..evaluation import Evaluator
 from ..inputs.graph import Graph
-from ..problems import Problem, find_problems, is_built_in, running_handler
+from ..problems import Problem, find_problems, is_built_in
+from .candidates import Candidate, candidates
 from .judging import escapes_its_kernel, has_new_problem, left_to_mend
 from .state import State
 
 _LONGEST_CHAIN = 3
-
-
-@dataclass(frozen=True, slots=True)
-class Applied:
-    """A proposal that has been made part of a fix."""
-
-    proposal: Proposal
-    kind: Kind
-    op_id: int
-    """Of the failing op, in the original."""
+_RIVALS_PRICED = 12
+_RIVALS_TRIED = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,30 +29,8 @@ class Solution:
     """A version of the module in which a problem is gone, and what it took."""
 
     state: State
-    chain: tuple[Applied, ...]
-    """What mended the problem's first op: more than one where mending one error uncovered another there."""
-    others: tuple[Applied, ...]
-    """The same for its other ops."""
-
-
-@dataclass(frozen=True, slots=True)
-class _Offers:
-    """What the handler proposes for one failing op."""
-
-    case: Case
-    by_strategy: dict[str, Proposal]
-
-
-@dataclass(frozen=True, slots=True)
-class _Candidate:
-    """What one trial tries: one strategy, for one or more ops."""
-
-    edits: list[Edit]
-    proposals: tuple[Applied, ...]
-
-    @property
-    def first(self) -> Proposal:
-        return self.proposals[0].proposal
+    chain: tuple[Candidate, ...]
+    """More than one where mending one error uncovered another at the problem's first op."""
 
 
 class Trials:
@@ -69,33 +39,31 @@ class Trials:
     def __init__(self, evaluator: Evaluator, budget: int) -> None:
         self._evaluator = evaluator
         self.budget = budget
+        self._reserve = budget // 2
+        """So many trials are kept for finding fixes, and not spent on finding cheaper ones."""
         self.cut_short = False
         """Something was left untried for want of budget."""
         self._tried: set[tuple[Problem, str]] = set()
 
     def solve(self, state: State, problem: Problem, longest_chain: int = _LONGEST_CHAIN) -> Solution | None:
-        """The cheapest proposal with which the error is gone, and no new one appears.
+        """The first proposal with which the error is gone and no new one appears, or a cheaper one that does as well.
 
         Failing that, it goes on from the first proposal that turned the error into another.
         """
         halfway: tuple[Solution, Problem] | None = None
-        for candidate in _candidates(state, problem, problem.one_case_per_op()):
+        remaining = candidates(state, problem, problem.one_case_per_op())
+        for candidate in remaining:
             if self.budget <= 0:
                 self.cut_short = True
                 break
             self._tried.add((problem, candidate.first.strategy))
-            trial = self._try(state, problem, candidate.edits)
+            trial = self.harmless(state, problem, candidate.edits)
             if trial is None:
                 continue
-            after, edited = trial
-            if has_new_problem(state, after, edited=edited, mended=problem):
-                continue
-            if escapes_its_kernel(state, after, edited=edited, mended=problem):
-                continue
-            solution = Solution(after, chain=candidate.proposals[:1], others=candidate.proposals[1:])
-            left = left_to_mend(state, after, edited=edited, mended=problem)
+            after, left = trial
+            solution = Solution(after, (candidate,))
             if left is None:
-                return solution
+                return self._cheapest(solution, remaining)
             if halfway is None and without_figures(left.case.message) != without_figures(problem.case.message):
                 halfway = solution, left
         if halfway is None or longest_chain <= 1:
@@ -104,12 +72,38 @@ class Trials:
         rest = self.solve(start.state, left, longest_chain - 1)
         if rest is None:
             return None
-        return Solution(rest.state, chain=start.chain + rest.chain, others=start.others + rest.others)
+        return Solution(rest.state, start.chain + rest.chain)
 
-    def untried(self, state: State, problem: Problem) -> Iterator[Proposal]:
-        for candidate in _candidates(state, problem, [problem.case]):
+    def untried(self, state: State, problem: Problem) -> Iterator[Candidate]:
+        for candidate in candidates(state, problem, [problem.case]):
             if (problem, candidate.first.strategy) not in self._tried:
-                yield candidate.first
+                yield candidate
+
+    def harmless(self, state: State, problem: Problem, edits: list[Edit]) -> tuple[State, Problem | None] | None:
+        """Runs one trial. Gives the edited version and what is left of the problem, or None if the edits do harm."""
+        trial = self._try(state, problem, edits)
+        if trial is None:
+            return None
+        after, edited = trial
+        if has_new_problem(state, after, edited=edited, mended=problem):
+            return None
+        if escapes_its_kernel(state, after, edited=edited, mended=problem):
+            return None
+        return after, left_to_mend(state, after, edited=edited, mended=problem)
+
+    def _cheapest(self, solution: Solution, later: Iterable[Candidate]) -> Solution:
+        """Handlers put the likeliest proposal first, so a later one may move fewer bytes."""
+        if self.budget <= self._reserve:
+            return solution
+        for rival in _cheaper_rivals(solution.chain[0], later):
+            trial = self.harmless(rival.state, rival.problem, rival.edits)
+            if trial:
+                after, left = trial
+                if left is None and _failure_count(after) <= _failure_count(solution.state):
+                    return Solution(after, (rival,))
+            if self.budget <= self._reserve:
+                break
+        return solution
 
     def _try(self, state: State, problem: Problem, edits: list[Edit]) -> tuple[State, Edited] | None:
         self.budget -= 1
@@ -126,6 +120,36 @@ class Trials:
         return state.after(edited, evaluation, problems), edited
 
 
+def _cheaper_rivals(found: Candidate, later: Iterable[Candidate]) -> list[Candidate]:
+    """Those that move fewer bytes and are no worse otherwise, the cheapest first."""
+    # A user's own order stands. So does that of the remedies for precision, which also weighs the chip's arithmetic.
+    if not is_built_in(found.problem.handler) or found.problem.kind is Kind.GOLDEN_MISMATCH:
+        return []
+    cost = found.bytes_moved
+    if cost is None or cost <= 0:
+        return []
+    priced = []
+    for rival in islice(later, _RIVALS_PRICED):
+        rival_cost = rival.bytes_moved
+        if rival_cost is not None and rival_cost < cost and _is_no_worse(rival, found):
+            priced.append((rival_cost, rival))
+    priced.sort(key=lambda pair: pair[0])
+    return [rival for _, rival in priced[:_RIVALS_TRIED]]
+
+
+def _is_no_worse(rival: Candidate, found: Candidate) -> bool:
+    return (
+        len(rival.proposals) >= len(found.proposals)
+        and rival.first.lowers_precision <= found.first.lowers_precision
+        and rival.first.rewrite <= found.first.rewrite
+        and rival.retunes <= found.retunes
+    )
+
+
+def _failure_count(state: State) -> int:
+    return sum(len(problem.cases) for problem in state.problems if problem.severity is Severity.ERROR)
+
+
 def _apply(state: State, problem: Problem, edits: list[Edit]) -> tuple[Edited, Graph] | None:
     """The edited text, and its graph. None if the edits cannot be made."""
     graph = state.evaluation.graph
@@ -139,47 +163,4 @@ def _apply(state: State, problem: Problem, edits: list[Edit]) -> tuple[Edited, G
         # Before the text is edited, this is a form that the editor does not take. After it, the edit was unsound.
         if edited is not None and is_built_in(problem.handler):
             bugs.add(Bug.of(f"an edit by the handler {type(problem.handler).__name__}", error))
-    return None
-
-
-def _candidates(state: State, problem: Problem, cases: list[Case]) -> Iterator[_Candidate]:
-    """What to try: each strategy for all the ops at once, and then, since it may harm one, for the first alone."""
-    offers = [_offers(state, problem, case) for case in cases]
-    groups = [offers]
-    if len(offers) > 1:
-        groups.append(offers[:1])
-    for group in groups:
-        for strategy in offers[0].by_strategy:
-            chosen = _chosen(state, problem, group, strategy=strategy)
-            if edits := _edits(state, problem, [applied.proposal for applied in chosen]):
-                yield _Candidate(edits, chosen)
-
-
-def _offers(state: State, problem: Problem, case: Case) -> _Offers:
-    proposals: list[Proposal] = []
-    as_the_user_sees_it = state.with_original_lines(case)
-    with running_handler(problem.handler, state.evaluation.bugs):
-        proposals = list(problem.handler.propose(as_the_user_sees_it))
-    return _Offers(case, {proposal.strategy: proposal for proposal in proposals})
-
-
-def _chosen(state: State, problem: Problem, group: list[_Offers], strategy: str) -> tuple[Applied, ...]:
-    """The proposals of one strategy, one for each subject. Where many ops suffer from one tensor, it is moved once."""
-    by_subject: dict[Hashable, Applied] = {}
-    for offers in group:
-        proposal = offers.by_strategy.get(strategy)
-        if proposal is None:
-            continue
-        op_id = offers.case.op.id
-        subject = op_id if proposal.subject is None else proposal.subject
-        by_subject.setdefault(subject, Applied(proposal, problem.kind, state.origin(op_id)))
-    return tuple(by_subject.values())
-
-
-def _edits(state: State, problem: Problem, proposals: list[Proposal]) -> list[Edit] | None:
-    rewriter = Rewriter(state.evaluation.graph.program)
-    with running_handler(problem.handler, state.evaluation.bugs), suppress(Inapplicable):
-        for proposal in proposals:
-            proposal.edit(rewriter)
-        return rewriter.edits()
     return None
