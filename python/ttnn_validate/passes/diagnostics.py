@@ -11,7 +11,7 @@ from ..model.location import UNKNOWN_LOCATION, Place
 from ..model.prose import Prose
 from ..model.report import Change, Finding, InputProblem, Repair, Report, Verdict
 from ..model.wording import counted
-from ..reports.diagnostics import details, headline
+from ..reports.diagnostics import change_in_words, details, headline, option_lines
 
 ERROR = "error"
 WARNING = "warning"
@@ -32,7 +32,7 @@ class Diagnostic:
     column: int | None = None
     location: str = UNKNOWN_LOCATION.text
     details: tuple[tuple[str, str], ...] = ()
-    """Each with its label: `note`, `help`, `TT-NN`, or none."""
+    """Each with its label: `note`, `help`, `TT-NN`, a compiler's name, or none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,10 +107,11 @@ def _repaired(report: Report, repair: Repair) -> Iterator[Diagnostic]:
 
 
 def _change(change: Change) -> Diagnostic:
-    message = Prose(f"repaired '{change.place.op}': ", change.summary)
+    message = Prose(f"repaired '{change.place.op}': ", change_in_words(change))
+    lines = option_lines(change.options)
     if change.lowers_precision:
-        return _at(change.place, WARNING, Prose(message, f"; this lowers precision [{change.kind}]"))
-    return _at(change.place, REMARK, Prose(message, f" [{change.kind}]"))
+        return _at(change.place, WARNING, Prose(message, f"; this lowers precision [{change.kind}]"), lines)
+    return _at(change.place, REMARK, Prose(message, f" [{change.kind}]"), lines)
 
 
 def _not_repaired(repair: Repair) -> Diagnostic:

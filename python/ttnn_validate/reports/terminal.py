@@ -12,7 +12,7 @@ from ..model.report import Finding, Repair, Report, Verdict
 from ..model.text import shortened
 from ..model.wording import counted
 from .accuracy import print_accuracy
-from .diagnostics import details, headline, problem_position
+from .diagnostics import change_in_words, details, headline, problem_position
 from .writer import BOLD, COLOURS, DIM, RED, YELLOW, Writer, labelled
 
 _IR_WIDTH = 110
@@ -57,7 +57,9 @@ class Terminal(Writer):
         lossy = [change for change in repair.changes if change.lowers_precision]
         for change in dict.fromkeys([*repair.changes[:_LISTED_CHANGES], *lossy]):
             caution = (" (this lowers precision)", YELLOW) if change.lowers_precision else ""
-            self.line(f"  {os.path.basename(file)}:{change.place.line}: {change.summary}", caution)
+            self.line(f"  {os.path.basename(file)}:{change.place.line}: {change_in_words(change)}", caution)
+            for option in change.options:
+                self.line("    ", labelled(option.compiler), option.text)
         if len(repair.changes) > _LISTED_CHANGES:
             self.line("  ... the JSON report lists every change")
         for finding in repair.remaining:
