@@ -33,6 +33,13 @@ def with_contents(op: str, arguments: Arguments) -> dict[str, Any]:
     return filled
 
 
+def with_random_floats(value: Any) -> Any:
+    """One argument, with a tensor of bfloat16 in place of each `Blank`."""
+    if isinstance(value, list):
+        return [with_random_floats(item) for item in value]
+    return torch.randn(value.shape).bfloat16() if isinstance(value, Blank) else value
+
+
 def _filled(value: Any, *, op: str, name: str, arguments: Arguments) -> Any:
     if isinstance(value, list) and name == "indices":
         return _subscript(value, arguments["self"].shape)
@@ -52,7 +59,7 @@ def _filled(value: Any, *, op: str, name: str, arguments: Arguments) -> Any:
         return _uniform(value.shape, lowest=0.5, width=1.0)
     if name == "self" and op in _OPS_ON_FRACTIONS:
         return _uniform(value.shape, lowest=0.05, width=0.9)
-    return torch.randn(value.shape).bfloat16()
+    return with_random_floats(value)
 
 
 def _index_count(op: str, name: str, arguments: Arguments) -> Any:

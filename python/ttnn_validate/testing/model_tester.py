@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import inspect
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
@@ -11,8 +12,10 @@ from ..model.errors import UsageError
 from ..model.failure import Kind, Severity
 from ..model.report import Report
 from ..pytorch import Backend, CheckError, ModelOptions
-from ..pytorch.capture import as_arguments
+from ..pytorch.capture import as_arguments, name_of
+from ..pytorch.containers import contents_of
 from ..pytorch.lower_op import tensors_in
+from ..pytorch.options import changed
 
 _TRAIN_SEED = 99
 _EVAL_SEED = 0
@@ -34,13 +37,22 @@ class ModelTester:
         self.reports: list[Report] = []
         """Of the last run with `as_ttnn`: one for each graph, forward or backward."""
         self.model = self._load_model()
-        self.inputs = self._load_inputs(batch_size)
+        self.inputs = self._inputs_for(batch_size)
 
     def _load_model(self) -> Any:
         raise NotImplementedError("a subclass of ModelTester must define _load_model")
 
     def _load_inputs(self, batch_size: int) -> Any:
         raise NotImplementedError("a subclass of ModelTester must define _load_inputs")
+
+    def _inputs_for(self, batch_size: int) -> Any:
+        """Test classes from before June 2025 have a `_load_inputs` that takes no batch size."""
+        load: Callable[..., Any] = self._load_inputs
+        if inspect.signature(load).parameters:
+            return load(batch_size)
+        if batch_size != 1:
+            raise ValueError(f"the _load_inputs of {type(self).__name__} takes no batch size, so that must be 1")
+        return load()
 
     def set_model_train(self, model: Any) -> Any:
         """Puts the model in training mode, but with dropout off, so that two runs agree."""
@@ -65,15 +77,13 @@ class ModelTester:
             raise ValueError("no input is a tensor of floats, so none has a gradient; give embeddings, not token ids")
         for tensor in floats:
             tensor.requires_grad_(True)
-            # Or the next run would add to the very tensor that the last one returned.
-            tensor.grad = None
         return inputs
 
     def set_inputs_eval(self, inputs: Any) -> Any:
         return inputs
 
     def compile_model(self, model: Any, option: ModelOptions | Mapping[str, Any] | None) -> Any:
-        options = ModelOptions(**option) if isinstance(option, Mapping) else option
+        options = changed(None, option) if isinstance(option, Mapping) else option
         backend = Backend(options, raises=False)
         self.reports = backend.reports
         # Past a few compilations of one function, PyTorch would silently run it uncompiled.
@@ -106,6 +116,9 @@ class ModelTester:
         torch.manual_seed(_TRAIN_SEED)
         model = self.set_model_train(self.model)
         inputs = self.set_inputs_train(self.inputs)
+        for _, tensor in contents_of(inputs, enters_code=False).tensors:
+            # Or this run would add to the very tensor that the last one returned.
+            tensor.grad = None
         if as_ttnn:
             model = self.compile_model(model, option)
         outputs = self.run_model(model, inputs)
@@ -136,8 +149,11 @@ class ModelTester:
 
     def _require_runnable(self) -> None:
         """Raises unless every graph can run. Whether its values are good enough is for the caller to say."""
-        if not self.reports:
-            raise UsageError(f"torch.compile made no graph of {self.model_name}, so nothing was checked; try check()")
+        # A subclass may have an `__init__` and a `compile_model` that do not call ours.
+        if not getattr(self, "reports", None):
+            raise UsageError(
+                f"torch.compile made no graph of {name_of(self.model)}, so nothing was checked; try check()"
+            )
         for report in self.reports:
             for finding in report.findings:
                 if finding.severity is Severity.ERROR and finding.kind is not Kind.GOLDEN_MISMATCH:

@@ -12,6 +12,7 @@ import torch
 
 from ..golden.metrics import compare
 from ..model.accuracy import Tolerance
+from ..pytorch.lower_op import tensors_in
 
 _WORST_CONSTANT = 0.01
 """The relative error that no constant may exceed, however low the PCC that is asked for."""
@@ -55,22 +56,30 @@ def assert_with_pcc(expected_pytorch_result: Any, actual_pytorch_result: Any, pc
     return passed, score
 
 
+def construct_pcc_assert_message(message: Any, expected_pytorch_result: Any, actual_pytorch_result: Any) -> str:
+    """The message as text. As in pytorch2.0_ttnn, the tensors are left out of it."""
+    return str(message)
+
+
 def calculate_accuracy(original_outputs: Any, compiled_outputs: Any) -> float:
     """The PCC of two tensors; for lists, tuples and mappings, the mean over their items.
 
-    Raises AssertionError if lengths or keys differ, and ValueError for what cannot be compared.
+    Items that are not tensors, such as a cache, are skipped. Raises AssertionError if lengths or keys differ, and
+    ValueError if a tensor has no counterpart, or there is none.
     """
+    accuracy = _mean_pcc(original_outputs, compiled_outputs)
+    if accuracy is None:
+        raise ValueError("there is no tensor to compare")
+    return accuracy
+
+
+def _mean_pcc(original_outputs: Any, compiled_outputs: Any) -> float | None:
     if isinstance(original_outputs, torch.Tensor) and isinstance(compiled_outputs, torch.Tensor):
         _, score = comp_pcc(original_outputs, compiled_outputs)
         return score
-    scores = []
-    for original, compiled in _paired_items(original_outputs, compiled_outputs):
-        # Both are None for an input without a gradient, say.
-        if original is not None or compiled is not None:
-            scores.append(calculate_accuracy(original, compiled))
-    if not scores:
-        raise ValueError("there is no tensor to compare")
-    return statistics.fmean(scores)
+    scores = [_mean_pcc(*pair) for pair in _paired_items(original_outputs, compiled_outputs)]
+    of_tensors = [score for score in scores if score is not None]
+    return statistics.fmean(of_tensors) if of_tensors else None
 
 
 def _paired_items(original: Any, compiled: Any) -> list[tuple[Any, Any]]:
@@ -82,7 +91,9 @@ def _paired_items(original: Any, compiled: Any) -> list[tuple[Any, Any]]:
         if len(original) != len(compiled):
             raise AssertionError(f"there are {len(compiled)} outputs, and should be {len(original)}")
         return list(zip(original, compiled, strict=True))
-    raise ValueError(f"a {type(compiled).__name__} cannot be compared with a {type(original).__name__}")
+    if tensors_in([original, compiled]):
+        raise ValueError(f"a {type(compiled).__name__} cannot be compared with a {type(original).__name__}")
+    return []
 
 
 def _shape_difference(expected: Any, actual: Any) -> str | None:
