@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+import transformers
 from torch import nn
 
 from ttnn_validate.model.errors import UsageError
@@ -162,3 +163,28 @@ def test_the_gradient_of_a_bias_before_a_norm_is_zero_and_passes():
 
     assert [report.verdict for report in backend.reports] == ["pass", "pass"]
     assert any("size of its terms" in output.remark for output in backend.reports[1].accuracy.outputs)
+
+
+@torch.no_grad()
+def test_generation_is_checked_through_a_compiled_forward():
+    config = transformers.LlamaConfig(
+        vocab_size=64, hidden_size=64, intermediate_size=64, num_hidden_layers=1, num_attention_heads=2
+    )
+    model, backend = transformers.LlamaForCausalLM(config).eval(), Backend(raises=False)
+    model.forward = torch.compile(model.forward, backend=backend, fullgraph=True)
+
+    model.generate(torch.tensor([[5, 6, 7]]), min_new_tokens=2, max_new_tokens=2)
+
+    prompt, next_token = backend.reports
+    assert (prompt.file, next_token.file) == ("forward", "forward_2")
+    assert "1x3" in prompt.notes[-1] and "1x1" in next_token.notes[-1]
+
+
+def test_by_its_name_it_tells_a_later_graph_from_the_first():
+    def model(x):
+        return (x + 4096) - 4096 if x.exp().sum() > 0 else x
+
+    with pytest.raises(CheckError) as raised:
+        torch.compile(model, backend="ttnn_validate", options={"fix_budget": 0})(torch.randn(32, 32))
+
+    assert raised.value.report.file == "forward [1/0]"

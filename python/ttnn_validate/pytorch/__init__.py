@@ -10,6 +10,7 @@ except ModuleNotFoundError as error:
 from .backend import Backend
 from .front import check
 from .options import ModelOptions
+from .sizing import Largest, largest
 from .summary import CheckError, describe
 
-__all__ = ["Backend", "CheckError", "ModelOptions", "check", "describe"]
+__all__ = ["Backend", "CheckError", "Largest", "ModelOptions", "check", "describe", "largest"]

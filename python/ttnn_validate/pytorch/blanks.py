@@ -37,16 +37,17 @@ class Blanks:
     """Makes fake tensors that claim to be on the CPU, so that a model takes the paths that it takes with values."""
 
     def __init__(self) -> None:
-        self._mode = FakeTensorMode(allow_non_fake_inputs=True, shape_env=ShapeEnv(), static_shapes=True)
+        self.mode = FakeTensorMode(allow_non_fake_inputs=True, shape_env=ShapeEnv(), static_shapes=True)
+        """Within it, every new tensor is a blank."""
         self._made: dict[int, tuple[Any, Any]] = {}
         """By the id of the original, which is kept so that its id stays its own."""
 
     def like(self, value: Any) -> Any:
         """The blank for a tensor, which is the same each time. Any other value is returned as it is."""
-        if not isinstance(value, torch.Tensor) or getattr(value, "fake_mode", None) is self._mode:
+        if not isinstance(value, torch.Tensor) or getattr(value, "fake_mode", None) is self.mode:
             return value
         if id(value) not in self._made:
-            with self._mode:
+            with self.mode:
                 blank = torch.empty_strided(value.shape, value.stride(), dtype=value.dtype, device="cpu")
                 if isinstance(value, torch.nn.Parameter):
                     blank = torch.nn.Parameter(blank, requires_grad=value.requires_grad)
@@ -57,7 +58,7 @@ class Blanks:
         """The node's value, given the blanks of the nodes before it. Raises `UnknownSize`."""
         if isinstance(node.target, torch._ops.HigherOrderOperator):
             return self.as_traced(node)
-        with self._mode:
+        with self.mode:
             result = call_node(node, values)
         if _is_symbolic(result):
             raise UnknownSize

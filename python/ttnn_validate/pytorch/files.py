@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..ir.printer import print_program
+from ..model.errors import UsageError
 from ..model.report import Report
 from ..reports.outputs import STANDARD_OUTPUT, Outputs
 from ..validation.options import input_files
@@ -61,6 +62,12 @@ class ModelFiles:
 
 def _data_beside(script: Path) -> Path:
     return script.with_suffix(".safetensors")
+
+
+def refuse_files(options: ModelOptions, reason: str) -> None:
+    for name in _FILE_OPTIONS:
+        if getattr(options, name) is not None:
+            raise UsageError(f"the option '{name}' cannot be set: {reason}")
 
 
 def for_graph(options: ModelOptions, number: int) -> ModelOptions:
