@@ -26,10 +26,12 @@ jobs:
           python-version: "3.12"
 
       # Any exit status but 0 fails the job, also 3: something was not checked.
+      # To accept the failures that there are, commit reports/report.json as baseline.json.
       - name: Validate
         run: >
           ttnn-validate/tools/ttnn-validate graphs --enable-golden
-          --html reports/report.html --junit reports/junit.xml --sarif reports/results.sarif
+          ${{ hashFiles('baseline.json') != '' && '--baseline baseline.json' || '' }}
+          --json reports/report.json --html reports/report.html --junit reports/junit.xml --sarif reports/results.sarif
           ${{ inputs.repro && '--repro reproducers' || '' }}
 
       # For a model in PyTorch. Begin your check_model.py from ttnn-validate/examples/pytorch/check_model.py.

@@ -40,3 +40,15 @@ def test_every_verdict_is_valid_in_both(tmp_path):
 @needs_corpus
 def test_real_graphs(tmp_path):
     assert written(tmp_path, *(CORPUS / name for name in REAL)) == (["cb_clash"], [[], ["Failure"]])
+
+
+def test_what_is_new_known_and_gone_is_valid_in_both(tmp_path):
+    unchecked = one_op("levitate", [dram(32, 32)])
+    for name, text in {"known.mlir": hostile_clash(), "mended.mlir": hostile_clash(), "gone.mlir": unchecked}.items():
+        (tmp_path / name).write_text(text)
+    run(".", "--json", "old.json", cwd=tmp_path)
+    (tmp_path / "mended.mlir").write_text(passing())
+    (tmp_path / "gone.mlir").rename(tmp_path / "new.mlir")
+    rules, outcomes = written(tmp_path, ".", "--baseline", "old.json")
+    assert rules == ["cb_clash", "unchecked", "cb_clash", "unchecked"]
+    assert outcomes == [["Skipped"], [], ["Skipped"], ["Skipped"]]

@@ -21,6 +21,10 @@ class Region:
     base: int
     capacity: int
 
+    def amount(self, per_bank: int) -> int:
+        """L1 is counted per core, and DRAM over all the banks of one chip."""
+        return per_bank * self.banks if self.buffer is Buffer.DRAM else per_bank
+
 
 class AllocationRole(Spelled):
     """What an allocation is for."""

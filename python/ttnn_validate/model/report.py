@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from .accuracy import Accuracy
 from .bugs import Bug
+from .comparison import Comparison
 from .errors import InputError, ValidationError
 from .failure import Kind, Severity
 from .location import Place, SourceLine
@@ -15,6 +16,7 @@ from .memory import MemoryProfile
 from .steps import StepRow, StepTable
 from .types import Spelled
 
+JSON_FORMAT = 1
 WHOLE_MODULE = "builtin.module"
 """The `op` of a finding that is about no single op."""
 INTERRUPTED = "the run was stopped before it had finished this graph"
@@ -35,6 +37,21 @@ class Verdict(Spelled):
     def worst(verdicts: Iterable[Verdict]) -> Verdict:
         order = (Verdict.PASS, Verdict.INCOMPLETE, Verdict.FAIL, Verdict.INVALID)
         return max(verdicts, key=order.index, default=Verdict.PASS)
+
+
+def verdict_for(severity: Severity, kind: Kind) -> Verdict:
+    if severity is Severity.ERROR:
+        return Verdict.FAIL
+    if kind is Kind.UNCHECKED:
+        return Verdict.INCOMPLETE
+    return Verdict.PASS
+
+
+class Standing(Spelled):
+    """Whether the baseline has a finding, or a graph."""
+
+    NEW = "new"
+    KNOWN = "known"
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,10 +134,17 @@ class Finding:
     recompiles: tuple[Fix, ...] = ()
     """Changes to the whole graph, which only the compiler makes. A repair applies none of them."""
     size_limit: SizeLimit | None = None
+    baseline: Standing | None = None
+    """Set if there is a baseline. It is known only if the baseline has it at each of its places."""
 
     @property
     def place(self) -> Place:
         return Place(op=self.op, loc=self.loc, location=self.location, line=self.line)
+
+    @property
+    def verdict(self) -> Verdict:
+        """What its graph gets if it has nothing worse."""
+        return verdict_for(self.severity, self.kind)
 
 
 @dataclass(frozen=True, slots=True)
@@ -182,6 +206,19 @@ class Reproducer:
 
 
 @dataclass(frozen=True, slots=True)
+class SinceBaseline:
+    """How one graph stands against the baseline."""
+
+    standing: Standing
+    verdict: Verdict
+    """Of what is new alone. This decides the exit status."""
+    old_file: str | None = None
+    old_verdict: Verdict | None = None
+    gone: tuple[Finding, ...] = ()
+    """The baseline's findings that this run looked for and did not find, at the baseline's lines."""
+
+
+@dataclass(frozen=True, slots=True)
 class Report:
     """All that one validation found. It is plain data, which the cache and a Dask cluster pass on."""
 
@@ -210,10 +247,19 @@ class Report:
     """The results of the analyses that have no field of their own."""
     ttnn_build: str | None = None
     """The folder of the `ttnn` package, if it is another Python's."""
+    baseline: SinceBaseline | None = None
+    """Set by `--baseline`."""
+    comparison: Comparison | None = None
+    """Set by `--compare`, if the old compile has this graph."""
 
     @staticmethod
     def invalid(file: str, error: ValidationError) -> Report:
         return Report(file, Verdict.INVALID, error=InputProblem.of(error))
+
+    @property
+    def deciding_verdict(self) -> Verdict:
+        """The verdict, or against a baseline that of what is new."""
+        return self.baseline.verdict if self.baseline else self.verdict
 
     @property
     def failures(self) -> Mapping[Place, Kind]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from ..model.failure import Kind
 from ..model.location import UNKNOWN_LOCATION, Place
 from ..model.prose import Line, Prose, joined, single_spaced
-from ..model.report import Change, CompilerOption, Finding, Fix, InputProblem, SizeLimit
+from ..model.report import WHOLE_MODULE, Change, CompilerOption, Finding, Fix, InputProblem, SizeLimit
 from ..model.schedule import ARGUMENT
 from ..model.text import shortened
 from ..model.wording import counted, size
@@ -32,6 +32,8 @@ _FOUND_BY_THE_RUNTIME = frozenset(
 
 def headline(finding: Finding) -> str:
     """One line: the op, its name, what went wrong, and the kind."""
+    if finding.op == WHOLE_MODULE:
+        return f"{finding.title} [{finding.kind}]"
     subject = f"an argument of @{finding.function}" if finding.op == ARGUMENT else f"'{finding.op}'"
     has_a_name = finding.loc not in (UNKNOWN_LOCATION.name, str(finding.source))
     if has_a_name:

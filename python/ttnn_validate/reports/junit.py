@@ -6,9 +6,11 @@ import re
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ..model.failure import Kind, Severity
-from ..model.report import Finding, Report, Verdict
+from ..history.baseline import Baseline
+from ..model.failure import Severity
+from ..model.report import Finding, Report, Standing, Verdict
 from ..model.text import printable
+from .baseline import gone_findings, standing
 from .diagnostics import finding_lines, headline, problem_position
 from .terminal import tally
 
@@ -17,12 +19,14 @@ _COUNTED = (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")
 _NONCHARACTERS = re.compile("[\ufffe\uffff]")
 
 
-def junit_report(reports: Sequence[Report], skipped: Sequence[Report] = ()) -> bytes:
+def junit_report(reports: Sequence[Report], skipped: Sequence[Report] = (), gone: Baseline | None = None) -> bytes:
     root = Element("testsuites", name="ttnn-validate")
     for report in reports:
         _add_results(_suite(root, report), report)
     for report in skipped:
         SubElement(_case(_suite(root, report), "is read"), "skipped", message="it is not yet TTNN")
+    for report in gone.reports if gone else ():
+        SubElement(_case(_suite(root, report), "is read"), "skipped", message="gone: only the baseline has this graph")
     for holder in (root, *root):
         holder.set("tests", str(len(holder.findall(".//testcase"))))
         for name, tag in _COUNTED:
@@ -32,25 +36,31 @@ def junit_report(reports: Sequence[Report], skipped: Sequence[Report] = ()) -> b
 
 
 def _add_results(suite: Element, report: Report) -> None:
-    if report.error:
+    if report.error and report.deciding_verdict is not Verdict.INVALID:
+        SubElement(_case(suite, "is read"), "skipped", message=_text(f"known: {report.error.message}"))
+    elif report.error:
         problem = SubElement(_case(suite, "is read"), "error", type="invalid", message=_text(report.error.message))
         problem.text = _text(f"{problem_position(report.file, report.error)}: {report.error.message}")
     for finding in report.findings:
         _add_finding(suite, report.file, finding)
+    for finding in gone_findings(report):
+        SubElement(_case(suite, f"gone: {finding.kind}: {finding.op}"), "system-out").text = _text(headline(finding))
     if report.verdict is Verdict.PASS:
         _case(suite, "validates")
     if not report.error:
-        SubElement(suite, "system-out").text = _text(*report.notes, f"{report.verdict} ({tally(report)})")
+        since = standing(report) if report.baseline else ""
+        SubElement(suite, "system-out").text = _text(*report.notes, since, f"{report.verdict} ({tally(report)})")
 
 
 def _add_finding(suite: Element, file: str, finding: Finding) -> None:
     case = _case(suite, f"{finding.kind}: {finding.op} at line {finding.line}")
     case.set("line", str(finding.line))
-    # What was not checked must not count as passed. Another warning does not fail a graph.
-    if finding.severity is Severity.ERROR:
-        outcome = SubElement(case, "failure", type=str(finding.kind), message=_text(headline(finding)))
-    elif finding.kind is Kind.UNCHECKED:
-        outcome = SubElement(case, "skipped", message=_text(headline(finding)))
+    message = _text(f"{finding.baseline}: {headline(finding)}" if finding.baseline else headline(finding))
+    # What is known to fail, or was not checked, must not count as passed. Another warning does not fail a graph.
+    if finding.severity is Severity.ERROR and finding.baseline is not Standing.KNOWN:
+        outcome = SubElement(case, "failure", type=str(finding.kind), message=message)
+    elif finding.verdict is not Verdict.PASS:
+        outcome = SubElement(case, "skipped", message=message)
     else:
         outcome = SubElement(case, "system-out")
     position = finding.source or f"{file}:{finding.line}"

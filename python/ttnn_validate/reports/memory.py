@@ -15,8 +15,7 @@ _LONGEST_NAME = 60
 
 
 def amount(region: Region, per_bank: int) -> str:
-    """L1 is counted per core, and DRAM over all the banks of one chip."""
-    return size(per_bank * region.banks if region.buffer is Buffer.DRAM else per_bank)
+    return size(region.amount(per_bank))
 
 
 def share(region: Region, per_bank: int) -> float:

@@ -10,10 +10,14 @@ from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
-from ..model.report import Finding, Report
+from ..history.baseline import Baseline
+from ..history.findings import fingerprint
+from ..history.names import stable_path
+from ..model.report import Finding, Report, Standing, Verdict
 from ..model.text import printable
+from .baseline import gone_findings
 from .diagnostics import finding_lines, headline
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -23,8 +27,12 @@ _RELATED_PLACES = 20
 Json = dict[str, Any]
 
 
-def sarif_report(reports: Sequence[Report]) -> str:
-    results = [result for report in reports for result in _results(report)]
+def sarif_report(reports: Sequence[Report], gone: Baseline | None = None) -> str:
+    fingerprints = _Fingerprints()
+    results = [result for report in reports for result in _results(report, fingerprints)]
+    absent = [(report.file, finding) for report in reports for finding in gone_findings(report)]
+    absent += [(report.file, finding) for report in (gone.reports if gone else ()) for finding in report.findings]
+    results += [_absent(file, finding, fingerprints) for file, finding in absent]
     rules = [{"id": rule} for rule in sorted({result["ruleId"] for result in results})]
     notes = [
         {"level": "note", "message": _message(note), "locations": [_location(report.file)]}
@@ -41,25 +49,58 @@ def sarif_report(reports: Sequence[Report]) -> str:
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
-def _results(report: Report) -> Iterator[Json]:
+class _Fingerprints:
+    """Tells like findings apart by their order."""
+
+    def __init__(self) -> None:
+        self._seen: Counter[object] = Counter()
+
+    def of(self, file: str, finding: Finding) -> Json:
+        """Neither has the line, which changes at every compile. The second has no timestamp or serial number either."""
+        uri = _uri(file)
+        return {
+            "finding/v1": self._digest(uri, (str(finding.kind), finding.op, finding.loc)),
+            "finding/v2": self._digest(stable_path(unquote(uri)), fingerprint(finding)),
+        }
+
+    def _digest(self, graph: object, identity: object) -> str:
+        self._seen[graph, identity] += 1
+        return hashlib.sha256(json.dumps([graph, identity, self._seen[graph, identity]]).encode()).hexdigest()
+
+
+def _results(report: Report, fingerprints: _Fingerprints) -> Iterator[Json]:
     if problem := report.error:
         place = _location(report.file, problem.line, problem.column)
-        yield {"ruleId": _INVALID, "level": "error", "message": _message(problem.message), "locations": [place]}
-    seen: Counter[tuple[str, str, str]] = Counter()
+        result = {"ruleId": _INVALID, "level": "error", "message": _message(problem.message), "locations": [place]}
+        if report.baseline:
+            result["baselineState"] = "new" if report.deciding_verdict is Verdict.INVALID else "unchanged"
+        yield result
     for finding in report.findings:
-        # Without the line, which changes whenever the model is compiled anew.
-        identity = (str(finding.kind), finding.op, finding.loc)
-        seen[identity] += 1
-        fingerprint = hashlib.sha256(json.dumps([_uri(report.file), identity, seen[identity]]).encode()).hexdigest()
         place = {**_location(report.file, finding.line), "logicalLocations": [{"name": printable(finding.loc)}]}
-        yield {
+        result = {
             "ruleId": str(finding.kind),
             "level": str(finding.severity),
             "message": _message(headline(finding), *finding_lines(finding)),
             "locations": [place],
             "relatedLocations": [{"id": n, **other} for n, other in enumerate(_related(report.file, finding), 1)],
-            "partialFingerprints": {"finding/v1": fingerprint},
+            "partialFingerprints": fingerprints.of(report.file, finding),
         }
+        if finding.baseline:
+            result["baselineState"] = "new" if finding.baseline is Standing.NEW else "unchanged"
+        yield result
+
+
+def _absent(file: str, finding: Finding, fingerprints: _Fingerprints) -> Json:
+    """It has no level, so that a tool which ignores baseline states does not raise it as an error."""
+    return {
+        "ruleId": str(finding.kind),
+        "kind": "pass",
+        "level": "none",
+        "message": _message(f"gone: {headline(finding)}"),
+        "locations": [_location(file)],
+        "partialFingerprints": fingerprints.of(file, finding),
+        "baselineState": "absent",
+    }
 
 
 def _related(file: str, finding: Finding) -> Iterator[Json]:

@@ -26,6 +26,10 @@ class Terminal(Writer):
     def report(self, report: Report) -> None:
         for finding in report.findings:
             self.finding(report.file, finding)
+        self.outcome(report)
+
+    def outcome(self, report: Report) -> None:
+        """All of a report but its findings."""
         if report.accuracy:
             print_accuracy(self, report.file, report.accuracy)
         for table in report.tables:

@@ -25,6 +25,9 @@ COLOURS = MappingProxyType(
         "fail": RED,
         "incomplete": YELLOW,
         "invalid": RED,
+        "new": RED,
+        "known": DIM,
+        "gone": GREEN,
     }
 )
 

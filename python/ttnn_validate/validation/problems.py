@@ -14,7 +14,7 @@ from ..ir.locations import telling_callers
 from ..model.bugs import Bug, BugLog
 from ..model.errors import UsageError
 from ..model.failure import Kind, Severity
-from ..model.report import Finding, Fix, Verdict
+from ..model.report import Finding, Fix, Verdict, verdict_for
 from ..model.text import quoted_line
 from .evaluation import Evaluation
 from .options import Options
@@ -191,12 +191,4 @@ def make_finding(problem: Problem, lines: Sequence[str], fixes: Sequence[Fix] = 
 
 
 def verdict_of(problems: Iterable[Problem]) -> Verdict:
-    return Verdict.worst(map(_verdict_of_one, problems))
-
-
-def _verdict_of_one(problem: Problem) -> Verdict:
-    if problem.severity is Severity.ERROR:
-        return Verdict.FAIL
-    if problem.kind is Kind.UNCHECKED:
-        return Verdict.INCOMPLETE
-    return Verdict.PASS
+    return Verdict.worst(verdict_for(problem.severity, problem.kind) for problem in problems)

@@ -10,15 +10,20 @@ from functools import partial
 
 from ...device.builds import using_ttnn_of
 from ...device.simulator import find_simulator
+from ...history.baseline import against, read_baseline
 from ...model.errors import UsageError
 from ...model.report import Report, Verdict
+from ...reports.baseline import print_since
+from ...reports.comparison import print_comparisons
 from ...reports.memory import print_memory
 from ...reports.outputs import STANDARD_OUTPUT, Outputs
 from ...reports.terminal import Terminal
+from ...validation.inputs.sources import read_bytes
 from ...validation.options import Options
 from ...validation.tasks import Task
 from ..flags import Parser
 from ..status import EXIT_STATUS
+from .comparing import compared, plan_for_old
 from .flags import check_install_flags, make_options, make_parser
 from .outputs import Finished, claim_outputs, write_outputs
 from .planning import files_read, plan_for
@@ -57,22 +62,39 @@ def _run(parser: Parser, args: argparse.Namespace) -> int:
 
 
 def _check(args: argparse.Namespace, options: Options) -> int:
+    baseline = None if args.baseline is None else read_baseline(args.baseline, read_bytes(args.baseline))
     plan = plan_for(args.files, options, one_device=args.one_device)
-    outputs = Outputs(files_read(plan))
+    old_plan = None if args.compare is None else plan_for_old(args, options)
+    outputs = Outputs([*files_read(plan), *(files_read(old_plan) if old_plan else ()), args.baseline])
     claimed = claim_outputs(args, outputs, plan)
     terminal = Terminal(sys.stderr if STANDARD_OUTPUT in claimed else sys.stdout)
 
-    results = run_tasks(args, args.files, plan.tasks, partial(_show, args, terminal))
-    write_outputs(args, Finished(plan=plan, results=results, outputs=outputs, terminal=terminal))
+    is_batch = len(plan.tasks) > 1 or plan.tasks[0].source.in_folder
+    results = run_tasks(args, args.files, plan.tasks, partial(_show, args, terminal), keeps_finished=is_batch)
+    if old_plan and not results.stopped_by:
+        results = compared(args, old_plan, results)
+    gone = None
+    if baseline:
+        reports, gone = against(baseline, results.reports)
+        results = results.with_reports(reports)
+
+    write_outputs(args, Finished(plan=plan, results=results, outputs=outputs, terminal=terminal, gone=gone))
+    if old_plan and not results.stopped_by:
+        print_comparisons(terminal, results.reports, results.only_in_old)
     if len(results.checked) > 1:
         terminal.batch(results.reports)
+    if gone:
+        print_since(terminal, results.reports, gone)
     if results.stopped_by:
         raise results.stopped_by
-    return EXIT_STATUS[Verdict.worst(report.verdict for report in results.reports)]
+    return EXIT_STATUS[Verdict.worst(report.deciding_verdict for report in results.reports)]
 
 
 def _show(args: argparse.Namespace, terminal: Terminal, task: Task, report: Report) -> None:
-    if not report.error:
+    if not report.error and args.baseline is not None:
+        # Which findings are new is known only once all graphs can be paired.
+        terminal.outcome(report)
+    elif not report.error:
         terminal.report(report)
     elif is_earlier_stage(task, report):
         terminal.message(report.file, "note", f"skipped: this is {report.error.dialect}, not yet TTNN")

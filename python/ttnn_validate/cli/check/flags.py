@@ -36,7 +36,11 @@ def make_parser() -> Parser:
 
     parser.add_option_flags()
     add = parser.group(Group.MEMORY).add_argument
-    add("--no-memory", action="store_true", help="with --html, list the ops without measuring them, which is quicker")
+    add("--no-memory", action="store_true", help="with --html or --compare, do not measure the ops, which is quicker")
+
+    add = parser.add_argument_group("against an earlier run").add_argument
+    add("--baseline", metavar="OLD.json", help="only findings that this report lacks make the exit status non-zero")
+    add("--compare", metavar="OLD", help="show how the graph, or the export, differs from this other compile of it")
 
     add = parser.add_argument_group("many graphs").add_argument
     add(
@@ -70,10 +74,11 @@ def make_options(parser: Parser, args: argparse.Namespace) -> Options:
     if args.memory and args.no_memory:
         raise UsageError("give --memory or --no-memory, not both")
     writes_page = args.html is not None
+    shows_memory = writes_page or args.compare is not None
     return parser.options(
         args,
         fix=args.fix is not None,
         repro=args.repro is not None,
         list_steps=writes_page,
-        memory=bool(args.memory) or (writes_page and not args.no_memory),
+        memory=bool(args.memory) or (shows_memory and not args.no_memory),
     )

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...history.baseline import Baseline
 from ...model.errors import UsageError
 from ...model.report import Report
 from ...reports.outputs import Outputs
@@ -26,6 +27,8 @@ class Finished:
     results: Results
     outputs: Outputs
     terminal: Terminal
+    gone: Baseline | None
+    """The baseline, with only those of its graphs that this run lacks."""
 
     @property
     def reports(self) -> list[Report]:
@@ -87,27 +90,26 @@ def _asked_for(args: argparse.Namespace) -> Iterator[tuple[Output, str]]:
 def _write_json(path: str, finished: Finished) -> None:
     from ...reports.json_report import json_report
 
-    finished.outputs.write(
-        path, json_report(finished.reports, [*finished.results.skipped, *finished.plan.other_stages])
-    )
+    skipped = [*finished.results.skipped, *finished.plan.other_stages]
+    finished.outputs.write(path, json_report(finished.reports, skipped, finished.gone, finished.results.only_in_old))
 
 
 def _write_html(path: str, finished: Finished) -> None:
     from ...reports.html.page import html_report
 
-    finished.outputs.write(path, html_report(finished.reports))
+    finished.outputs.write(path, html_report(finished.reports, finished.gone))
 
 
 def _write_junit(path: str, finished: Finished) -> None:
     from ...reports.junit import junit_report
 
-    finished.outputs.write(path, junit_report(finished.reports, finished.results.skipped))
+    finished.outputs.write(path, junit_report(finished.reports, finished.results.skipped, finished.gone))
 
 
 def _write_sarif(path: str, finished: Finished) -> None:
     from ...reports.sarif import sarif_report
 
-    finished.outputs.write(path, sarif_report(finished.reports))
+    finished.outputs.write(path, sarif_report(finished.reports, finished.gone))
 
 
 def _write_visualizer(folder: str, finished: Finished) -> None:

@@ -6,7 +6,7 @@ import argparse
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...device.environment import DeviceKind
 from ...model.errors import DeviceError, InputError, UsageError
@@ -32,21 +32,31 @@ class Results:
     """The files of a folder that hold an earlier stage of the compiler."""
     stopped_by: BaseException | None
     """To be raised again once the reports are written."""
+    only_in_old: Sequence[Report] = ()
+    """With `--compare`, the old compile's graphs that have no counterpart."""
 
     @property
     def reports(self) -> list[Report]:
         return [report for _, report in self.checked]
 
+    def with_reports(self, reports: Sequence[Report]) -> Results:
+        return replace(self, checked=[(task, report) for (task, _), report in zip(self.checked, reports, strict=True)])
 
-def run_tasks(args: argparse.Namespace, paths: Sequence[str], tasks: Sequence[Task], show: Show) -> Results:
-    """Shows the reports in the order of the tasks, each as soon as it can."""
+
+def run_tasks(
+    args: argparse.Namespace, paths: Sequence[str], tasks: Sequence[Task], show: Show, *, keeps_finished: bool
+) -> Results:
+    """Shows the reports in the order of the tasks, each as soon as it can.
+
+    With `keeps_finished`, a signal or the loss of the cluster is not raised here, but is part of the results.
+    """
     finished: dict[int, Report] = {}
     stopped_by = None
     try:
         _run(args, tasks, finished=finished, show=show)
     except (KeyboardInterrupt, SystemExit, DeviceError) as stop:
-        is_batch = len(tasks) > 1 or any(task.source.in_folder for task in tasks)
-        if not is_batch:
+        # A cluster that cannot be reached has checked nothing, and that is no report.
+        if not keeps_finished or (isinstance(stop, DeviceError) and not finished):
             raise
         stopped_by = stop
 

@@ -11,11 +11,12 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from ...history.baseline import Baseline
 from ...model.accuracy import VALUES_IN_WORDS
 from ...model.errors import UsageError
 from ...model.report import Report, Verdict
 from ...model.text import printable
-from .. import memory
+from .. import baseline, comparison, memory
 from ..diagnostics import details, headline, problem_position
 from ..terminal import tally
 from .data import listed_steps, page_data
@@ -24,7 +25,7 @@ _ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = ("common.js", "charts.js", "inspector.js", "table.js", "page.js")
 
 
-def html_report(reports: Sequence[Report]) -> str:
+def html_report(reports: Sequence[Report], gone: Baseline | None = None) -> str:
     environment = Environment(
         loader=FileSystemLoader(_ASSETS),
         autoescape=True,
@@ -34,14 +35,17 @@ def html_report(reports: Sequence[Report]) -> str:
         finalize=_as_text,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    verdict = Verdict.worst(report.verdict for report in reports)
+    verdict = Verdict.worst(report.deciding_verdict for report in reports)
     scripts = [_ASSETS / name for name in _SCRIPTS]
     if any(report.memory or report.accuracy for report in reports):
         scripts.insert(0, _chart_library())
     return environment.get_template("page.html").render(
         reports=reports,
         verdict=verdict,
-        first=next(number for number, report in enumerate(reports) if report.verdict is verdict),
+        first=next(number for number, report in enumerate(reports) if report.deciding_verdict is verdict),
+        gone=gone,
+        baseline=baseline,
+        comparison=comparison,
         style=Markup((_ASSETS / "page.css").read_text(encoding="utf-8")),
         scripts=[_inlined(path) for path in scripts],
         basename=os.path.basename,
