@@ -11,7 +11,7 @@ from ..ir.printer import print_program
 from ..model.errors import UsageError
 from ..model.report import Report
 from ..reports.outputs import STANDARD_OUTPUT, Outputs
-from ..validation.options import input_files
+from ..validation.options import PathLike, input_files
 from .lower_graph import Lowered
 from .options import ModelOptions
 
@@ -24,9 +24,7 @@ class ModelFiles:
     def __init__(self, options: ModelOptions) -> None:
         self._options = options
         self._outputs = Outputs(input_files(options))
-        self._outputs.claim(*(getattr(options, name) for name in _FILE_OPTIONS))
-        if options.accuracy_script is not None:
-            self._outputs.claim(_data_beside(Path(options.accuracy_script)))
+        self._outputs.claim(*named_files(options))
 
     def write_program(self, lowered: Lowered) -> None:
         options = self._options
@@ -58,6 +56,12 @@ class ModelFiles:
             from ..reports.html.page import html_report
 
             self._outputs.write(options.html, html_report([report]))
+
+
+def named_files(options: ModelOptions) -> list[PathLike | None]:
+    script = options.accuracy_script
+    data = None if script is None else _data_beside(Path(script))
+    return [*(getattr(options, name) for name in _FILE_OPTIONS), data]
 
 
 def _data_beside(script: Path) -> Path:

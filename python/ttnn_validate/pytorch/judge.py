@@ -32,7 +32,7 @@ def judge(lowered: Lowered, options: ModelOptions, validator: Validator) -> Repo
         refuse_what_needs_values(options, "the model or its inputs have none")
     with ProgressBar("steps", wanted=options.progress) as bar:
         text = print_program(lowered.program)
-        report = validator.validate(text, _plain_options(lowered, options), progress=bar.update)
+        report = validator.validate(text, plain_options(lowered, options), progress=bar.update)
     if report.error:
         return replace(report, file=lowered.graph.name)
     unchecked = [*_host_findings(lowered, options), *_closed_findings(lowered, options)]
@@ -53,7 +53,7 @@ def judge(lowered: Lowered, options: ModelOptions, validator: Validator) -> Repo
     )
 
 
-def _plain_options(lowered: Lowered, options: ModelOptions) -> Options:
+def plain_options(lowered: Lowered, options: ModelOptions) -> Options:
     """The options of a plain validation, with the model's inputs and PyTorch's values as goldens."""
     writes_page = options.html is not None
     shows_memory = writes_page or not lowered.has_values
