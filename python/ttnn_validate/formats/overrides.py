@@ -20,7 +20,7 @@ SPELLINGS = MappingProxyType(
 """Our short names, and tt-xla's, which are those of the IR."""
 DEFAULT_SUFFIX = ".weight"
 """The default is only for names that end so."""
-_DEFAULT_KEY = "default"
+DEFAULT_KEY = "default"
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,12 +70,12 @@ def _from_mapping(mapping: Mapping[str, str], origin: str) -> Overrides:
     for pattern, spelling in mapping.items():
         if not isinstance(pattern, str):
             raise UsageError(f"{origin}: the key {pattern!r} is not a name or a glob")
-        if pattern == _DEFAULT_KEY and spelling is None:
+        if pattern == DEFAULT_KEY and spelling is None:
             continue
         if not isinstance(spelling, str) or spelling not in SPELLINGS:
             raise UsageError(f"{origin}: for '{pattern}', {no_such_format(spelling)}")
         formats[pattern] = SPELLINGS[spelling]
-    default = formats.pop(_DEFAULT_KEY, None)
+    default = formats.pop(DEFAULT_KEY, None)
     return Overrides(tuple(formats.items()), default)
 
 

@@ -67,7 +67,7 @@ class Scorer:
     def output_facts(self, value: int, result: Versions, measured: Measured, *, with_plain: bool) -> OutputFacts:
         """Like an output's score, they are by its most trusted golden."""
         if measured.checks:
-            expected, (actual, plain) = _made_comparable(measured.checks[0].golden, result.actual, result.plain)
+            expected, (actual, plain) = made_comparable(measured.checks[0].golden, result.actual, result.plain)
         else:
             expected, actual, plain = result.exact, result.actual, result.plain
 
@@ -84,7 +84,7 @@ class Scorer:
         )
 
     def _check(self, value: int, result: Versions, golden: Golden) -> Check:
-        expected, (exact, actual) = _made_comparable(golden, result.exact, result.actual)
+        expected, (exact, actual) = made_comparable(golden, result.exact, result.actual)
         both_are_exact = golden.is_from_reference and value not in self._inexact
         exact_tolerance = lowering_tolerance(self._tolerance) if both_are_exact else self._tolerance
         whole = Check(
@@ -116,7 +116,7 @@ class Scorer:
         return None
 
 
-def _made_comparable(golden: Golden, *versions: Array) -> tuple[Array, list[Array]]:
+def made_comparable(golden: Golden, *versions: Array) -> tuple[Array, list[Array]]:
     """The golden's array, and some versions of its value, in forms that can be compared."""
     expected = golden.stored.load()
     arrays = list(versions)

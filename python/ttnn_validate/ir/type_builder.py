@@ -15,6 +15,7 @@ DEVICE_TYPE = OpaqueType(DEVICE_TYPE_TEXT)
 Extent = tuple[int, int]
 """A number of rows and a number of columns."""
 
+_TILE_TYPE = re.compile(r"!\w+\.tile<[^>]*>")
 _GRID_AND_SHARD = re.compile(r"<([1-9]\d*)x([1-9]\d*)>, memref<\d+x\d+x")
 
 
@@ -82,6 +83,15 @@ def interleaved_like(
     )
 
 
+def with_dtype(type: TensorType, dtype: DType) -> TensorType:
+    """A tiled type with another data type, and all else as it is."""
+    tile = _tile_text(dtype)
+    scalar = tile if dtype.is_block_float else element_text(dtype)
+    sizes = "".join(f"{size}x" for size in type.shape)
+    layout = type.text[type.text.index("#ttnn.") :]
+    return _parse_tensor(f"tensor<{sizes}{scalar}, {_TILE_TYPE.sub(tile, layout)}")
+
+
 def resharded(type: TensorType) -> TensorType:
     """A sharded type with the shard shape that spreads it, padding and all, over the grid that it names."""
     whole = _as_matrix(type.shape, type.tiled)
@@ -146,7 +156,7 @@ def _spelled(
     placement: Sequence[str],
 ) -> TensorType:
     """`share` is what one place of the grid holds, and `placement` is what the layout says after its memref."""
-    tile = f"!ttcore.tile<{TILE}x{TILE}, {dtype}>"
+    tile = _tile_text(dtype)
     scalar = tile if dtype.is_block_float else element_text(dtype)
     stored = tile if tiled else scalar
     layout = [
@@ -157,6 +167,10 @@ def _spelled(
     ]
     sizes = "".join(f"{size}x" for size in shape)
     return _parse_tensor(f"tensor<{sizes}{scalar}, #ttnn.ttnn_layout<{', '.join(layout)}>>")
+
+
+def _tile_text(dtype: DType) -> str:
+    return f"!ttcore.tile<{TILE}x{TILE}, {dtype}>"
 
 
 def _parse_tensor(text: str) -> TensorType:

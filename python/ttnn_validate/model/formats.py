@@ -9,6 +9,7 @@ from .types import DType
 
 FORMAT_NAMES = MappingProxyType({DType.BF16: "bf16", DType.BFP8: "bfp8", DType.BFP4: "bfp4"})
 """The formats that a weight can have, the widest first, each with its short name."""
+FORMATS = tuple(FORMAT_NAMES)
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +19,7 @@ class FormatCost:
     format: DType
     bytes: int
     error: float
-    """The relative RMS that this format of this weight alone gives the worst output, if all else is exact."""
+    """The relative RMS of the worst output, if this weight has this format and all ops but its own are exact."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,10 +28,11 @@ class ChosenWeight:
 
     names: tuple[str, ...]
     """As the graph has them."""
-    format: DType | None
-    """None if no formats pass."""
+    format: DType
     costs: tuple[FormatCost, ...]
     """One for each format, the widest first."""
+    is_filter: bool = False
+    """A convolution takes it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +61,7 @@ class FormatChoice:
     holdout: FormatRun | None = None
     uniform: tuple[FormatRun, ...] = ()
     weights: tuple[ChosenWeight, ...] = ()
-    """In execution order."""
+    """In execution order. Empty if nothing was chosen."""
     overrides: dict[str, str] = field(default_factory=dict)
     """The file for tt-xla."""
     warnings: tuple[str, ...] = ()

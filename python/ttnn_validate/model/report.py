@@ -11,6 +11,7 @@ from .bugs import Bug
 from .comparison import Comparison
 from .errors import InputError, ValidationError
 from .failure import Kind, Severity
+from .formats import FormatChoice
 from .location import Place, SourceLine
 from .memory import MemoryProfile
 from .steps import StepRow, StepTable
@@ -251,6 +252,8 @@ class Report:
     """Set by `--baseline`."""
     comparison: Comparison | None = None
     """Set by `--compare`, if the old compile has this graph."""
+    formats: FormatChoice | None = None
+    """If the formats of weights were chosen. The rest of the report is then on the graph with those formats."""
 
     @staticmethod
     def invalid(file: str, error: ValidationError) -> Report:

@@ -8,9 +8,10 @@ except ModuleNotFoundError as error:
     ) from error
 
 from .backend import Backend
+from .choose import choose_formats
 from .front import check
 from .options import ModelOptions
 from .sizing import Largest, largest
 from .summary import CheckError, describe
 
-__all__ = ["Backend", "CheckError", "Largest", "ModelOptions", "check", "describe", "largest"]
+__all__ = ["Backend", "CheckError", "Largest", "ModelOptions", "check", "choose_formats", "describe", "largest"]

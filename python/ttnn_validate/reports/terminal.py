@@ -13,6 +13,7 @@ from ..model.text import shortened
 from ..model.wording import counted
 from .accuracy import print_accuracy
 from .diagnostics import change_in_words, details, headline, problem_position
+from .formats import print_formats
 from .writer import BOLD, COLOURS, DIM, RED, YELLOW, Writer, labelled
 
 _IR_WIDTH = 110
@@ -32,6 +33,8 @@ class Terminal(Writer):
         """All of a report but its findings."""
         if report.accuracy:
             print_accuracy(self, report.file, report.accuracy)
+        if report.formats:
+            print_formats(self, report.file, report.formats)
         for table in report.tables:
             self.message(report.file, table.name, table.summary)
         for note in report.notes:

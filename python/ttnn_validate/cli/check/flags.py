@@ -8,6 +8,7 @@ from ...model.errors import UsageError
 from ...model.option import Group, Offered
 from ...validation.options import Options
 from ..flags import Parser
+from .formats import check_format_flags
 from .outputs import REPAIR_OUTPUTS, REPORT_OUTPUTS
 
 _DESCRIPTION = "Check whether compiled TTNN graphs will run, on the real TT-NN with a mock device."
@@ -35,6 +36,8 @@ def make_parser() -> Parser:
         parser.group(Group.REPAIR).add_argument(output.flag, metavar=output.placeholder, help=output.meaning)
 
     parser.add_option_flags()
+    add = parser.group(Group.ACCURACY).add_argument
+    add("--holdout", metavar="FILE", help="with --choose-formats, a second set of inputs that must pass too")
     add = parser.group(Group.MEMORY).add_argument
     add("--no-memory", action="store_true", help="with --html or --compare, do not measure the ops, which is quicker")
 
@@ -73,6 +76,7 @@ def make_options(parser: Parser, args: argparse.Namespace) -> Options:
     """The options that are given, and those that the outputs need."""
     if args.memory and args.no_memory:
         raise UsageError("give --memory or --no-memory, not both")
+    check_format_flags(args)
     writes_page = args.html is not None
     shows_memory = writes_page or args.compare is not None
     return parser.options(
@@ -81,4 +85,5 @@ def make_options(parser: Parser, args: argparse.Namespace) -> Options:
         repro=args.repro is not None,
         list_steps=writes_page,
         memory=bool(args.memory) or (shows_memory and not args.no_memory),
+        enable_golden=bool(args.enable_golden) or args.choose_formats is not None,
     )

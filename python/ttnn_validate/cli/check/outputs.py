@@ -13,6 +13,7 @@ from ...model.report import Report
 from ...reports.outputs import Outputs
 from ...reports.terminal import Terminal
 from ...validation.tasks import Plan, Task
+from .formats import write_formats
 from .repaired_files import is_folder_for, mirrored_paths
 from .running import Results
 
@@ -134,6 +135,10 @@ def _write_repairs(path: str, finished: Finished) -> None:
             finished.terminal.message(report.file, "note", "no fix was found, so nothing was written for it")
 
 
+def _write_formats(path: str, finished: Finished) -> None:
+    write_formats(path, finished.reports[0], finished.outputs, finished.terminal)
+
+
 def _write_script(path: str, finished: Finished) -> None:
     from ...scripts.graph_script import graph_script
     from ...validation.inputs.graph import load_graph
@@ -183,6 +188,13 @@ REPAIR_OUTPUTS = (
         placeholder="OUT.mlir|DIR",
         meaning="write the module with every verified fix applied; for many graphs, name a folder",
         write=_write_repairs,
+    ),
+    Output(
+        flag="--choose-formats",
+        placeholder="OUT.json",
+        meaning="search for the smallest formats of the weights that pass, and write them for tt-xla",
+        write=_write_formats,
+        takes_one_graph=True,
     ),
     Output(
         flag="--emit-script",

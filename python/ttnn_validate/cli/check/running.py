@@ -17,6 +17,7 @@ from ...validation.inputs.sources import Source
 from ...validation.options import Options
 from ...validation.tasks import Task
 from ...validation.unchecked import interrupted
+from .formats import report_with_formats
 
 _DEFAULT_JOBS = 4
 
@@ -112,6 +113,8 @@ def _folders_without_graphs(
 
 
 def _reports(args: argparse.Namespace, tasks: Sequence[Task], bar: ProgressBar) -> Reports:
+    if args.choose_formats is not None:
+        return report_with_formats(args, tasks[0], bar)
     if args.scheduler:
         from ...validation.cluster import validate_on_cluster
 
