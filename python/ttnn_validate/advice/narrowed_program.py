@@ -37,6 +37,7 @@ class _Rebuilder:
         self._restates_types = restates_types(program.ops())
         self._weights = {weight.slot: weight for weight in narrowing.weights}
         self._values: dict[int, Value] = {}
+        self._to_narrow: list[tuple[Weight, Step]] = []
         self._narrow_copies: dict[int, Value] = {}
         self._freed: set[int] = set()
         self._hoisted: set[int] = set()
@@ -47,6 +48,8 @@ class _Rebuilder:
         steps = self._schedule.steps
         self._hoist_weights()
         for step in steps[:-1]:
+            if step.op.name != DEALLOCATE:
+                self._narrow_new_weights()
             if step.index not in self._hoisted:
                 self._copy(step)
             for slot in step.releases:
@@ -68,6 +71,7 @@ class _Rebuilder:
             for step in later:
                 self._copy(step)
                 self._free(step.operands[0], step)
+            self._narrow_new_weights()
             self._hoisted.update(step.index for step in (first, *later))
 
     def _copy(self, step: Step) -> None:
@@ -111,13 +115,19 @@ class _Rebuilder:
 
     def _define(self, slot: int, value: Value, step: Step) -> None:
         self._values[slot] = value
-        weight = self._weights.get(slot)
-        if weight is None:
-            return
-        # The copy is a cached constant, so nothing frees it.
-        self._narrow_copies[slot] = self._cast(value, self._narrowing.weight_format, step)
-        if self._is_only_a_weight(weight):
-            self._free(slot, step)
+        if slot in self._weights:
+            self._to_narrow.append((self._weights[slot], step))
+
+    def _narrow_new_weights(self) -> None:
+        """As in tt-mlir, this comes once what they were made from has been freed."""
+        for weight, step in self._to_narrow:
+            # The copy is a cached constant, so nothing frees it.
+            self._narrow_copies[weight.slot] = self._cast(
+                self._values[weight.slot], self._narrowing.weight_format, step
+            )
+            if self._is_only_a_weight(weight):
+                self._free(weight.slot, step)
+        self._to_narrow.clear()
 
     def _is_only_a_weight(self, weight: Weight) -> bool:
         readers = readers_of(self._schedule, weight.slot)

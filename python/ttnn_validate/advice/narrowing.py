@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from ..device import messages
 from ..dialect.traits import traits_of
 from ..handlers import Case
+from ..handlers.case import tensors_among
 from ..ir.type_builder import interleaved_like
 from ..model.report import Fix
 from ..model.schedule import ARGUMENT, RETURN, Schedule
@@ -92,9 +94,9 @@ def _bytes_missing(case: Case) -> int | None:
     if case.op.name != ARGUMENT:
         return (shortage.needed - shortage.largest_free) * shortage.banks
     # The arguments after this one need room too.
-    types = (case.schedule.types[step.results[0]] for step in case.schedule.steps if step.op.name == ARGUMENT)
-    in_dram = sum(type.size_in_bytes for type in types if isinstance(type, TensorType) and type.buffer is Buffer.DRAM)
-    return in_dram - shortage.capacity * shortage.banks
+    arguments = takewhile(lambda step: step.op.name == ARGUMENT, case.schedule.steps[case.step.index :])
+    types = [type for step in arguments for type in tensors_among(step.op.results).values()]
+    return sum(type.size_in_bytes for type in types if type.buffer is Buffer.DRAM) - shortage.free * shortage.banks
 
 
 def _saved(schedule: Schedule, slot: int, dtype: DType) -> int:

@@ -27,6 +27,7 @@ _UNITS = MappingProxyType(
     }
 )
 _SIDES = ("input_height", "input_width")
+_LARGEST_FIXED_KERNEL = 7
 _TRANSPOSED = "ttnn.conv_transpose2d"
 
 
@@ -37,7 +38,17 @@ def window_dimensions(op: Op) -> Iterator[Dimension]:
         if not isinstance(size, int) or (counts_channels and op.attributes.get("groups", 1) != 1):
             continue
         step = TILE if counts_channels and size > TILE else 1
-        yield Dimension(unit, f"its {name}", size, step, partial(_resize, op, name))
+        place = f"its {name}, with its kernel" if _kernel_follows(op, name) else f"its {name}"
+        yield Dimension(unit, place, size, step, partial(_resize, op, name))
+
+
+def _kernel_follows(op: Op, name: str) -> bool:
+    """Whether the kernel is as large as it is because the image is: in a global pool, or a gradient of weights."""
+    if name not in _SIDES or op.name == _TRANSPOSED:
+        return False
+    axis = _SIDES.index(name)
+    kernel = op.attributes["kernel_size"][axis]
+    return bool(kernel > _LARGEST_FIXED_KERNEL and 2 * kernel * op.attributes["dilation"][axis] > op.attributes[name])
 
 
 def _resize(op: Op, name: str, size: int) -> Op:
@@ -46,9 +57,9 @@ def _resize(op: Op, name: str, size: int) -> Op:
     texts = {name: spell.integer(size, integer_type)}
     kernel = list(op.attributes["kernel_size"])
     is_pool = traits_of(op.name).family is Family.POOL
-    if is_pool and name in _SIDES and kernel[_SIDES.index(name)] == op.attributes[name]:
-        # A window over the whole image shrinks with it.
-        kernel[_SIDES.index(name)] = size
+    if _kernel_follows(op, name):
+        axis = _SIDES.index(name)
+        kernel[axis] = max(kernel[axis] * size // op.attributes[name], 1)
         texts["kernel_size"] = spell.array(kernel)
     batch = sizes["batch_size"]
     height, width = (sizes[side] for side in _SIDES)

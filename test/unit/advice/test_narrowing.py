@@ -5,6 +5,7 @@ import pytest
 from support.builder import dram
 from ttnn_validate.advice.narrowed_program import narrowed_program
 from ttnn_validate.advice.narrowing import Narrowing
+from ttnn_validate.advice.weights import find_weights
 from ttnn_validate.ir.builder import ProgramBuilder
 from ttnn_validate.ir.printer import print_program
 from ttnn_validate.validation.inputs.graph import Graph
@@ -81,3 +82,17 @@ def test_a_graph_that_is_built_anew_without_a_change_needs_the_same_memory(check
     rebuilt = print_program(narrowed_program(graph.program, graph.schedule, Narrowing()))
     before, after = (check(text, memory=True).memory.peaks for text in (graph.program.source, rebuilt))
     assert [peak.size for peak in after] == [peak.size for peak in before]
+
+
+def test_a_weight_is_narrowed_only_once_its_parts_are_freed(check):
+    builder = ProgramBuilder()
+    halves = [builder.argument(dram(1024, 1024), attributes=PARAMETER) for _ in range(2)]
+    weight = builder.op("ttnn.concat", *halves, result=dram(1024, 2048), dim=1)
+    for half in halves:
+        builder.deallocate(half)
+    product = builder.op("ttnn.matmul", builder.argument(dram(32, 1024)), weight, result=dram(32, 2048))
+    graph = Graph.of_program(builder.finish(product))
+    narrowed = narrowed_program(graph.program, graph.schedule, Narrowing(tuple(find_weights(graph.schedule))))
+    names = [op.name.removeprefix("ttnn.") for op in narrowed.ops()]
+    assert names[:6] == ["concat", "deallocate", "deallocate", "typecast", "deallocate", "matmul"]
+    assert check(print_program(narrowed)).verdict == "pass"

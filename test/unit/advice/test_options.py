@@ -90,9 +90,9 @@ def test_no_level_is_suggested_for_what_a_workaround_placed(check):
 def test_each_compiler_gets_the_mildest_compute_config_that_it_can_spell(check):
     g = Builder()
     long_sums = g.matmul(
-        g.argument(dram(32, 8192)), g.argument(dram(8192, 32)), blocks=(1, 1, 1), compute_config=config()
+        g.argument(dram(32, 2048)), g.argument(dram(2048, 32)), blocks=(1, 1, 1), compute_config=config()
     )
-    (finding,) = check(g.returning(long_sums), enable_golden=True, rel_rms=0.03).findings
+    (finding,) = check(g.returning(long_sums), enable_golden=True, rel_rms=0.012).findings
     mildest, for_tt_xla = finding.recompiles
     assert all(fix.verified and fix.validates for fix in finding.recompiles)
     assert list(texts(mildest)) == ["tt-mlir"] and "compute-cfg-packer-l1-acc=true" in texts(mildest)["tt-mlir"]

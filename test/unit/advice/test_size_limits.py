@@ -66,3 +66,11 @@ def test_the_inner_dimension_of_a_product_changes_in_both_operands():
     op = next(Graph.of_text(text).program.ops())
     smaller = dimensions_of(op)[0].resize(512)
     assert [value.type.shape for value in smaller.operands + smaller.results] == [(64, 512), (96, 512), (64, 96)]
+
+
+def test_a_kernel_that_is_as_large_as_the_image_shrinks_with_it():
+    text = convolution((64, 64), (32, 32), kernel=63)
+    op = next(op for op in Graph.of_text(text).program.ops() if op.name == "ttnn.conv2d")
+    rows = next(dimension for dimension in dimensions_of(op) if dimension.unit == "rows")
+    assert rows.place == "its input_height, with its kernel"
+    assert list(rows.resize(32).attributes["kernel_size"]) == [31, 63]

@@ -53,10 +53,8 @@ def excerpt(evaluation: Evaluation, parts: Sequence[Part], last: Step) -> Progra
 
 
 def plain_evaluator(evaluator: Evaluator) -> Evaluator:
-    """One for a program that was built here, to which the user's values and function names do not apply."""
-    plain = replace(
-        evaluator.options, functions=(), enable_golden=False, kernels=False, inputs=None, golden=None, reference=None
-    )
+    """One for a program that was built here, to which the user's values, function names and residents do not apply."""
+    plain = replace(evaluator.options.without_goldens(), functions=(), residents=())
     return Evaluator(evaluator.runtime, plain, evaluator.bugs)
 
 

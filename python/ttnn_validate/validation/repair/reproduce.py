@@ -16,7 +16,7 @@ from ...model.types import Buffer
 from ..evaluation import Evaluation, Evaluator
 from ..inputs.graph import Graph
 from ..problems import Problem, find_problems
-from .excerpt import Filler, Held, Part, excerpt
+from .excerpt import Filler, Held, Part, excerpt, plain_evaluator
 
 _WITHOUT_REPRODUCER = frozenset({Kind.GOLDEN_MISMATCH, Kind.MEMORY_LEAK, Kind.UNCHECKED})
 _SHOWN_BY_KERNELS = frozenset({Kind.GOLDEN_MISMATCH, Kind.HANG, Kind.KERNEL_BUILD})
@@ -26,8 +26,7 @@ _GENERATIONS_KEPT = 8
 
 def find_reproducers(evaluator: Evaluator, evaluation: Evaluation, problems: Sequence[Problem]) -> Iterator[Reproducer]:
     """A reproducer for each root cause that an excerpt of the graph can show."""
-    plain = replace(evaluator.options.without_goldens(), functions=(), residents=())
-    runner = Evaluator(evaluator.runtime, plain, evaluator.bugs)
+    runner = plain_evaluator(evaluator)
     for index, problem in enumerate(problems):
         case = evaluation.kernel_faults.get(problem.case.step.index)
         if case and problem.kind in _SHOWN_BY_KERNELS:
