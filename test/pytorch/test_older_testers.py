@@ -75,6 +75,14 @@ def test_arguments_are_rendered_one_by_one_or_together():
     assert ok and torch.index_select(*args, **kwargs).shape == (9, 4)
 
 
+def test_arguments_need_no_op():
+    handler = MetricStringListHandler(None, ["List[Optional[Tensor]] indices = [None, <[2, 1]>]"])
+
+    _, keywords, ok = handler.render_input_args_kwargs()
+
+    assert ok and keywords["indices"][0] is None and keywords["indices"][1].shape == (2, 1)
+
+
 def test_a_renderer_evaluates_nothing():
     with pytest.warns(SignatureWarning, match="not a literal"):
         assert MetricStrRenderer("aten.add.Scalar", "number other = 1 + 1").render_input_val() == (None, False)

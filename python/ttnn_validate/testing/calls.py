@@ -23,7 +23,7 @@ class SignatureWarning(UserWarning):
 class MetricStrRenderer:
     """Makes one argument of a recorded call. Alone, it cannot know what range indices have."""
 
-    def __init__(self, op_name: str, input_str: str) -> None:
+    def __init__(self, op_name: str | None, input_str: str) -> None:
         self.op_name = op_name
         self.input_str = input_str
 
@@ -40,7 +40,7 @@ class MetricStrRenderer:
 class MetricStringListHandler:
     """Makes all the arguments of a recorded call."""
 
-    def __init__(self, op_name: str, input_strings: Sequence[str]) -> None:
+    def __init__(self, op_name: str | None, input_strings: Sequence[str]) -> None:
         self.op_name = op_name
         self.input_strings = input_strings
 
@@ -53,11 +53,12 @@ class MetricStringListHandler:
 
 
 def render_metric_string_list_to_input_args_kwargs(
-    op_name: str, input_strings: Sequence[str]
+    op_name: str | None, input_strings: Sequence[str]
 ) -> tuple[list[Any] | None, dict[str, Any] | None, bool]:
     """Makes arguments and keywords for the op, and returns them with True. `self` and all before it are positional.
 
     A signature that gives none, such as one with a symbolic size, gives `None, None, False` and a `SignatureWarning`.
+    Without an op's name, every tensor holds random floats.
     """
     try:
         args, kwargs = _arguments(op_name, input_strings)
@@ -78,8 +79,10 @@ def check_aten_call(op_name: str, input_strings: Sequence[str], **options: Any) 
     return replace(report, file=op_name)
 
 
-def _arguments(op_name: str, input_strings: Sequence[str]) -> tuple[list[Any], dict[str, Any]]:
+def _arguments(op_name: str | None, input_strings: Sequence[str]) -> tuple[list[Any], dict[str, Any]]:
     parsed = dict(parse_argument(text) for text in input_strings)
+    if op_name is None:
+        return _positional_and_keywords({name: with_random_floats(value) for name, value in parsed.items()})
     bare_name, _ = _name_and_overload(op_name)
     try:
         values = with_contents(bare_name, parsed)
