@@ -86,6 +86,23 @@ def test_changed_buffers_come_after_the_results(check):
     assert outputs_of(report)[:3] == [(0, None), (1, "running_mean"), (2, "running_var")]
 
 
+def test_a_buffer_that_is_assigned_anew_is_an_output(check):
+    class Summing(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.total = nn.Buffer(torch.zeros(32))
+
+        def forward(self, x):
+            self.total = self.total + x
+            return x.abs()
+
+    model = Summing()
+
+    report = check(model, torch.randn(32))
+
+    assert outputs_of(report) == [(0, None), (1, "total")] and not model.total.any()
+
+
 def test_a_cache_is_checked_and_left_as_it_was(check):
     config = transformers.LlamaConfig(
         vocab_size=64, hidden_size=64, intermediate_size=64, num_hidden_layers=1, num_attention_heads=2
@@ -141,6 +158,7 @@ class Remembering(nn.Module):
         (lambda model: model, False, "pass"),
         (lambda model: model, True, "invalid"),
         (lambda model: model.forward, False, "pass"),
+        (lambda model: lambda x: model(x), False, "pass"),
         (lambda model: lambda x: model(x), True, "invalid"),
     ],
 )

@@ -44,6 +44,30 @@ def test_values_can_be_turned_off(options, check):
     assert (report.verdict, report.accuracy) == ("pass", None) and report.memory
 
 
+@pytest.mark.parametrize("device", ["cpu", "meta"])
+def test_the_weights_that_a_function_uses_go_by_its_variables(device, check, tmp_path):
+    encoder, scale = nn.Sequential(nn.Linear(32, 32, device=device)), torch.ones(32, device=device)
+
+    report = check(lambda x: encoder(x) * scale, torch.ones(4, 32), mlir=tmp_path / "model.mlir")
+
+    assert report.verdict == "pass", describe(report)
+    assert 'ttir.name = "encoder.0.weight"' in (tmp_path / "model.mlir").read_text()
+
+
+def test_a_module_may_keep_a_tensor_that_is_no_buffer(check):
+    class Scaled(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.scale = torch.empty(32, device="meta")
+
+        def forward(self, x):
+            return x * self.scale
+
+    report = check(Scaled(), torch.ones(4, 32))
+
+    assert (report.verdict, report.accuracy) == ("pass", None), describe(report)
+
+
 def test_memory_can_be_turned_off_too(check):
     assert check(torch.relu, torch.empty(32, device="meta"), memory=False).memory is None
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import logging
+import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -11,9 +14,11 @@ from torch.export.graph_signature import InputKind, OutputKind
 
 from ..model.errors import InputError
 from .blanks import Blanks, is_blank
-from .containers import contents_of, copied, replace_tensors, restored
+from .containers import Contents, contents_of, copied, replace_tensors, restored
 from .lower_graph import AtenGraph
 from .origins import WRAPPED, plain_path
+
+_OF_A_MODULE = re.compile(r"\._(parameters|buffers)\.[^.]+$")
 
 
 def as_arguments(inputs: Any) -> tuple[tuple[Any, ...], dict[str, Any]]:
@@ -54,18 +59,44 @@ class _Call:
 
 
 class _Flat(torch.nn.Module):  # type: ignore[misc]
-    """A model that takes and gives only tensors."""
+    """A model that takes and gives only tensors.
+
+    `torch.export` names only the weights of submodules, and refuses any other that has no values. So the weights that
+    a function finds among its variables are made buffers here, and put in their places for the call.
+    """
 
     def __init__(self, model: Callable[..., Any], call: _Call) -> None:
         super().__init__()
         owner = getattr(model, "__self__", model)
         if isinstance(owner, torch.nn.Module):
-            # The weights of a submodule have names, and its buffers may change.
             setattr(self, WRAPPED, owner)
         self._run: Callable[[Sequence[Any]], list[Any]] = lambda tensors: call.run(model, tensors)
+        self._reachable: Callable[[], Contents] = lambda: contents_of(model)
+        self._loose: dict[str, tuple[str, Any]] = {}
+        """By the name of its buffer, each such weight with its path."""
+
+        known = {*map(id, self.parameters()), *map(id, self.buffers()), *call.inputs}
+        for path, tensor in self._reachable().tensors:
+            if id(tensor) not in known and (is_blank(tensor) or _OF_A_MODULE.search(path)):
+                known.add(id(tensor))
+                name = f"loose_{len(self._loose)}"
+                self.register_buffer(name, tensor.detach())
+                self._loose[name] = path, tensor
+
+    def path_of(self, target: str) -> str:
+        """Where the model has the weight that the exported graph knows by this name."""
+        return self._loose[target][0] if target in self._loose else target
 
     def forward(self, *tensors: Any) -> list[Any]:
-        return self._run(tensors)
+        pairs = [(tensor, getattr(self, name)) for name, (_, tensor) in self._loose.items()]
+        self._replace({id(own): traced for own, traced in pairs})
+        results = self._run(tensors)
+        self._replace({id(traced): own for own, traced in pairs})
+        return results
+
+    def _replace(self, by_id: Mapping[int, Any]) -> None:
+        if by_id:
+            replace_tensors(self._reachable(), lambda tensor: by_id.get(id(tensor), tensor))
 
 
 def export_graph(model: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> AtenGraph:
@@ -79,7 +110,8 @@ def export_graph(model: Callable[..., Any], args: Sequence[Any], kwargs: Mapping
         given = list(call.inputs.values())
         # A tensor in a tuple is still as it was given.
         tensors = [_stand_in(tensor, blanks).detach().clone() for _, tensor in given]
-        exported = _export(_Flat(model, call), tensors)
+        flat = _Flat(model, call)
+        exported = _export(flat, tensors)
     signature = exported.graph_signature
     if not signature.user_outputs:
         hidden = "".join(f"; {closed} cannot be opened" for closed in call.closed_results)
@@ -96,7 +128,7 @@ def export_graph(model: Callable[..., Any], args: Sequence[Any], kwargs: Mapping
             arguments.append(tensor)
         else:
             arguments.append(state.get(spec.target))
-            names[position] = plain_path(spec.target or spec.arg.name)
+            names[position] = plain_path(flat.path_of(spec.target or spec.arg.name))
             weights.add(position)
     changed_names = _changed_names(signature, names)
     return AtenGraph(
@@ -122,14 +154,27 @@ def _stand_in(tensor: Any, blanks: Blanks) -> Any:
 
 def _export(flat: _Flat, tensors: Sequence[Any]) -> Any:
     try:
-        with warnings.catch_warnings(), torch.no_grad():
-            warnings.simplefilter("ignore")
+        with _quietly(), torch.no_grad():
             exported = torch.export.export(flat, tuple(tensors), strict=False)
             return exported.run_decompositions({})
     except Exception as error:  # The model's own code runs here, and may raise anything.
         cause = next(iter(str(error).strip().splitlines()), "")
         advice = "if it runs in PyTorch, try the torch.compile backend, which takes a model in pieces"
         raise InputError(f"torch.export cannot export it ({type(error).__name__}: {cause}); {advice}") from error
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Without PyTorch's warnings, or the traceback that it logs before it raises an error of shapes."""
+    log = logging.getLogger("torch._subclasses.fake_tensor")
+    was_disabled = log.disabled
+    log.disabled = True
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        log.disabled = was_disabled
 
 
 def _named_tensors(args: Sequence[Any], kwargs: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
