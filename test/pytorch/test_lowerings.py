@@ -120,6 +120,8 @@ CASES = {
     "products": (lambda x: (x.prod(0), x.cumprod(0), x.cumsum(1)), X),
     "spreads": (lambda x: (x.var(1), x.std(0, correction=0), x.norm(dim=1), x.norm(1), F.normalize(x)), X),
     "ranks": (lambda x: (*x.sort(), *x.topk(2, 0), x.argsort(descending=True)), distinct(3, 40)),
+    "ranks of integers": (lambda a: (*a.sort(stable=True), a.topk(3).values), whole(3, 40)),
+    "histogram": (lambda a, x: (a.float().histc(300, 0, 299), x.histc(7, -3, 4)), below(320, 900), quarters(3, 40)),
     "softmax": (lambda x: (x.softmax(-1), x.softmax(1), x.log_softmax(2), x[0, 0, 0].softmax(0)), IMAGE),
     "cross entropy": (F.cross_entropy, X, below(40, 3)),
     "layer_norm": (lambda x, w: (F.layer_norm(x, (12, 10), w, w), F.layer_norm(x, (10,))), IMAGE, real(12, 10)),
@@ -142,6 +144,7 @@ CASES = {
     "conv2d": (lambda x, w, b: F.conv2d(x, w, b, (2, 1), (1, 2), (1, 2), 2), IMAGE, real(8, 8, 3, 2), real(8)),
     "conv3d": (lambda x, w, b: F.conv3d(x, w, b, 2, 1), real(1, 8, 5, 6, 6), real(16, 8, 3, 3, 3), real(16)),
     "conv_transpose2d": (lambda x, w, b: F.conv_transpose2d(x, w, b, 2, 1, 1), IMAGE, real(16, 8, 3, 3), real(8)),
+    "conv_transpose3d": (lambda x, w: F.conv_transpose3d(x, w, None, 2, 1), real(1, 4, 3, 4, 5), real(4, 2, 3, 3, 2)),
     "max pools": (
         lambda x: (F.max_pool2d(x, 3, 2, 1), F.max_pool2d(x, 3, 2, ceil_mode=True), F.max_pool1d(x[0], 2)),
         IMAGE,

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
+from torch._subclasses.fake_tensor import is_fake
 from torch.fx.node import map_arg
 from torch.utils._pytree import tree_map
 
@@ -50,6 +51,9 @@ def call_node(node: Any, values: Mapping[Any, Any]) -> Any:
         # It means the bits of the model's own type.
         narrow = args[0].to(node.args[0].meta["val"].dtype)
         return widened(narrow.view(args[1]))
+    if str(node.target) == "aten._grouped_mm.default" and is_fake(args[0]):
+        # PyTorch works out its shape for bfloat16 only.
+        return widened(node.target(args[0].bfloat16(), args[1].bfloat16(), *args[2:], **kwargs))
     result = node.target(*tree_map(plain_argument, args), **tree_map(plain_argument, kwargs))
     return result.zero_() if is_uninitialized(node) else result
 

@@ -17,8 +17,9 @@ from ..model.report import Report, Verdict
 from ..model.wording import counted, dimensions, listed
 from ..validation.validator import Validator
 from .blanks import real_tensors
+from .choices import Choices
+from .fallbacks import judge_with_fallbacks
 from .files import ModelFiles, for_graph
-from .judge import judge
 from .lower_graph import AtenGraph, Lowered, lower_graph
 from .lower_op import tensors_in
 from .options import ModelOptions, changed
@@ -63,6 +64,7 @@ class Backend:
     ) -> Callable[..., Any]:
         """The function that stands in for one aten graph."""
         reports_by_shapes: dict[object, Report] = {}
+        choices_by_shapes: dict[object, Choices] = {}
         outputs = module.graph.output_node().args[0]
         declared = [node.meta.get("val") if node else node for node in outputs]
 
@@ -72,9 +74,10 @@ class Backend:
             graph = AtenGraph(name, module, arguments, names=names, weights=frozenset(names))
             shapes = tuple(x.shape if isinstance(x, torch.Tensor) else x for x in arguments)
             with real_tensors():
-                lowered = lower_graph(graph, options)
+                lowered = lower_graph(graph, options, choices=choices_by_shapes.get(shapes, Choices()).again())
                 if shapes not in reports_by_shapes:
-                    reports_by_shapes[shapes] = self._judge(lowered, options)
+                    lowered, reports_by_shapes[shapes] = self._judge(lowered, options)
+                    choices_by_shapes[shapes] = lowered.choices
             report = reports_by_shapes[shapes]
             if report.error or (self._raises and report.verdict is Verdict.FAIL):
                 raise CheckError(report)
@@ -86,18 +89,18 @@ class Backend:
 
         return run
 
-    def _judge(self, lowered: Lowered, options: ModelOptions) -> Report:
+    def _judge(self, lowered: Lowered, options: ModelOptions) -> tuple[Lowered, Report]:
         files = ModelFiles(for_graph(options, len(self.reports) + 1))
         lowered = replace(lowered, graph=replace(lowered.graph, name=self._unique(lowered.graph.name)))
         with Validator() as validator:
-            report = judge(lowered, options, validator)
+            lowered, report = judge_with_fallbacks(lowered, options, validator)
         report = replace(report, notes=(*report.notes, _whereabouts(lowered)))
         files.write_program(lowered)
         files.write_report(report)
         self.reports.append(report)
         if self._raises and report.verdict is Verdict.INCOMPLETE:
             warnings.warn(describe(report), stacklevel=1)
-        return report
+        return lowered, report
 
     def _unique(self, name: str) -> str:
         self._graphs_by_name[name] += 1

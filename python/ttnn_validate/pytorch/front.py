@@ -12,8 +12,8 @@ from ..reports.progress import ProgressBar
 from ..validation.validator import Validator
 from .blanks import real_tensors
 from .capture import as_arguments, export_graph, name_of
+from .fallbacks import judge_with_fallbacks
 from .files import ModelFiles
-from .judge import judge
 from .lower_graph import lower_graph
 from .options import ModelOptions, changed
 
@@ -44,7 +44,7 @@ def check(
         except InputError as error:
             report = Report.invalid(name_of(model), error)
         else:
-            report = judge(lowered, options, running)
+            lowered, report = judge_with_fallbacks(lowered, options, running)
             files.write_program(lowered)
     files.write_report(report)
     return report

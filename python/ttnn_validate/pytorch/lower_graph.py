@@ -16,8 +16,10 @@ from ..model.location import Location
 from ..model.program import Program, Value
 from .aten import call_node, is_random, named_parts, widened
 from .blanks import Blanks, UnknownSize, is_blank
+from .choices import Choices
 from .emit import Emitter
-from .lower_op import lower_op, tensors_in, used_results
+from .float_types import FloatTypes
+from .lower_op import Setting, lower_op, tensors_in, used_results
 from .options import ModelOptions
 from .origins import Origins
 from .outputs import Output, numbered, program_outputs
@@ -103,10 +105,15 @@ class Lowered:
     """For each result of the program."""
     has_values: bool
     """If not, `values`, the goldens and the sources are blanks."""
+    choices: Choices
 
 
 def lower_graph(
-    graph: AtenGraph, options: ModelOptions, *, progress: Callable[[int, int], None] | None = None
+    graph: AtenGraph,
+    options: ModelOptions,
+    *,
+    choices: Choices | None = None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Lowered:
     """Lowers every op that can be. Raises `InputError` if PyTorch cannot run the graph.
 
@@ -114,15 +121,17 @@ def lower_graph(
     """
     options = replace(options, weight_format=formats_by_name(options.weight_format, graph.ties))
     with torch.no_grad():
-        return _Lowerer(graph, options).run(progress)
+        return _Lowerer(graph, options, choices or Choices()).run(progress)
 
 
 class _Lowerer:
     """Walks one aten graph, and keeps each node's value both in PyTorch and as a TTNN expression."""
 
-    def __init__(self, graph: AtenGraph, options: ModelOptions) -> None:
+    def __init__(self, graph: AtenGraph, options: ModelOptions, choices: Choices) -> None:
         self._graph = graph
         self._options = options
+        self._choices = choices
+        self._float_types = FloatTypes(graph.module.graph)
         self._emitter = Emitter()
         self._origins = Origins()
         self._values: dict[Any, Any] = {}
@@ -171,6 +180,7 @@ class _Lowerer:
             handed_back=self._handed_back,
             outputs=list(outputs.values()),
             has_values=self._blanks is None,
+            choices=self._choices,
         )
 
     def _given(self, value: Any) -> Any:
@@ -215,7 +225,8 @@ class _Lowerer:
         parts = []
         for variable, part in named_parts(node.name, value).items():
             if isinstance(part, torch.Tensor):
-                parts.append(from_torch(TorchData(name, part, constant=constant, variable=variable)))
+                source = TorchData(name, part, constant=constant, variable=variable)
+                parts.append(from_torch(source, self._float_types.declared(node)))
             else:
                 parts.append(part)
         self._lowered[node] = parts if isinstance(value, list | tuple) else parts[0]
@@ -250,8 +261,10 @@ class _Lowerer:
             return
         try:
             arguments = map_arg((node.args, node.kwargs), self._lowered.__getitem__)
+            float_type = self._float_types.computed(node, self._lowered)
+            setting = Setting(self._options, float_type, self._choices, place=location.name)
             self._lowered[node] = lower_op(
-                node, examples=examples, arguments=arguments, result=self._values[node], options=self._options
+                node, examples=examples, arguments=arguments, result=self._values[node], setting=setting
             )
         except NoLowering as error:
             self._leave_on_host(node, location, str(error))

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
 from torch.fx.experimental.proxy_tensor import make_fx
-from torch.utils._pytree import tree_flatten, tree_leaves, tree_unflatten
+from torch.utils._pytree import tree_flatten, tree_leaves, tree_map_only, tree_unflatten
 
+from ..model.types import DType
 from .aten import is_random, with_tensors
-from .lowerings.call import AtenCall
+from .choices import Choices
+from .lowerings.alternatives import alternatives_of
+from .lowerings.call import Alternative, AtenCall
 from .lowerings.registry import decomposition_of, lowering_of
 from .options import ModelOptions
-from .tensors import NoLowering, Tensor, constant, device_dtype
+from .tensors import NoLowering, Tensor, as_input, constant, device_dtype
 
 _TAKE_EMPTY = ("aten.cat.", "aten.new_")
 """The ops whose lowerings take operands without elements."""
@@ -59,13 +63,23 @@ def used_results(node: Any, count: int, is_part: bool = False) -> list[int]:
     return sorted(used)
 
 
-def lower_op(
-    node: Any, *, examples: Any, arguments: Any, result: Any, options: ModelOptions, within: tuple[Any, ...] = ()
-) -> Any:
+@dataclass(frozen=True)
+class Setting:
+    """How to lower one op of the model's graph, and the ops that it decomposes into."""
+
+    options: ModelOptions
+    float_type: DType
+    choices: Choices
+    place: str
+    """The name of its location."""
+    within: tuple[Any, ...] = ()
+    """The ops whose decompositions are being lowered."""
+
+
+def lower_op(node: Any, *, examples: Any, arguments: Any, result: Any, setting: Setting) -> Any:
     """`result`, with a `Tensor` in place of each of PyTorch's. Raises `NoLowering`.
 
-    `examples` are the op's positional and keyword arguments, and `arguments` the same with `Tensor`s. `within`
-    holds the ops whose decompositions it is part of.
+    `examples` are the op's positional and keyword arguments, and `arguments` the same with `Tensor`s.
     """
     op = node.target
     if not isinstance(op, torch._ops.OpOverload):
@@ -76,53 +90,95 @@ def lower_op(
     if any(part.is_complex() for part in tensors_in((examples, result))):
         raise NoLowering("TT-NN has no complex numbers")
     if not any(part.numel() for part in results):
-        return _fitted(None, result)
+        return _fitted(None, result, setting.float_type)
     examples = with_defaults(op, *examples)
-    args, kwargs = with_defaults(op, *arguments)
+    arguments = with_defaults(op, *arguments)
     has_empty_operand = any(not part.numel() for part in tensors_in(examples))
     if has_empty_operand and not str(op).startswith(_TAKE_EMPTY):
         raise NoLowering("TT-NN has no empty tensors")
 
-    lowered = NotImplemented
-    lowering = lowering_of(op)
-    if lowering:
-        call = AtenCall(
-            op=op,
-            arguments=examples[0],
-            keywords=examples[1],
-            results=results,
-            used_results=used_results(node, len(results), is_part=bool(within)),
-            options=options,
-        )
-        lowered = lowering(call, *args, **kwargs)
+    call = AtenCall(
+        op=op,
+        arguments=examples[0],
+        keywords=examples[1],
+        results=results,
+        used_results=used_results(node, len(results), is_part=bool(setting.within)),
+        options=setting.options,
+        float_type=setting.float_type,
+    )
+    arguments = _with_floats_as(setting.float_type, arguments, examples)
+    alternative = _alternative(call, arguments, setting) if setting.choices.concern(setting.place) else None
+    lowered = _by_table(call, arguments, alternative)
     if lowered is NotImplemented:
-        lowered = _decomposed(op, examples=examples, arguments=(args, kwargs), options=options, within=within)
-    fitted = _fitted(lowered, result)
+        lowered = _decomposed(call, arguments, setting)
+    fitted = _fitted(lowered, result, setting.float_type)
     if fitted is None:
         raise NoLowering("its result has no lowering")
     if isinstance(fitted, list):
-        for index in used_results(node, len(fitted), is_part=bool(within)):
+        for index in used_results(node, len(fitted), is_part=bool(setting.within)):
             if fitted[index] is None and result[index] is not None:
                 raise NoLowering(f"its result {index} has no lowering")
     return fitted
 
 
-def _fitted(lowered: Any, result: Any) -> Any:
+def _with_floats_as(float_type: DType, arguments: Any, examples: Any) -> Any:
+    """The arguments, with what PyTorch has as floats in this type. Masks stay as they are."""
+    originals = iter(tensors_in(examples))
+
+    def converted(x: Tensor) -> Tensor:
+        return x.to(float_type) if next(originals).is_floating_point() else x
+
+    return tree_map_only(Tensor, converted, arguments)
+
+
+def _by_table(call: AtenCall, arguments: Any, alternative: Alternative | None) -> Any:
+    """What the op's lowering gives, or else the alternative's. `NotImplemented` asks for the decomposition."""
+    lowering = alternative.lowering if alternative else lowering_of(call.op)
+    args, kwargs = arguments
+    return lowering(call, *args, **kwargs) if lowering else NotImplemented
+
+
+def _alternative(call: AtenCall, arguments: Any, setting: Setting) -> Alternative | None:
+    """What to use in place of the op's usual lowering, if anything."""
+    leaves, structure = tree_flatten(arguments)
+    forms = [(x.type, bool(x.constant), call.weight_format(x)) if isinstance(x, Tensor) else repr(x) for x in leaves]
+    signature = call.op, call.dtype, tuple(call.used_results), tuple(forms)
+    # A trial has this op alone, so its operands come from no other.
+    operands = tree_unflatten([as_input(x) if isinstance(x, Tensor) else x for x in leaves], structure)
+    in_trial = replace(setting, choices=setting.choices.for_trial())
+
+    def trial(alternative: Alternative | None) -> list[Tensor]:
+        try:
+            if alternative and not alternative.lowering:
+                lowered = _decomposed(call, operands, in_trial)
+            else:
+                lowered = _by_table(call, operands, alternative)
+        except NoLowering:
+            return []
+        parts = [lowered[index] for index in call.used_results] if isinstance(lowered, list | tuple) else [lowered]
+        return parts if all(isinstance(part, Tensor) for part in parts) else []
+
+    return setting.choices.choose(signature, setting.place, alternatives_of(call.op), trial)
+
+
+def _fitted(lowered: Any, result: Any, float_type: DType) -> Any:
     """What a lowering gave, in the shapes and the types of PyTorch's result. None where it gave nothing."""
     if isinstance(result, list | tuple):
         parts = lowered or [None] * len(result)
-        return [_fitted(part, expected) for part, expected in zip(parts, result, strict=True)]
+        return [_fitted(part, expected, float_type) for part, expected in zip(parts, result, strict=True)]
     if not isinstance(result, torch.Tensor):
         return result
     if not result.numel():
         return constant(torch.empty(result.shape, dtype=result.dtype))
     if lowered is None:
         return None
-    return lowered.to(device_dtype(result.dtype)).reshape(tuple(result.shape))
+    return lowered.to(device_dtype(result.dtype, float_type)).reshape(tuple(result.shape))
 
 
-def _decomposed(op: Any, *, examples: Any, arguments: Any, options: ModelOptions, within: tuple[Any, ...]) -> Any:
+def _decomposed(call: AtenCall, arguments: Any, setting: Setting) -> Any:
     """Lowers each of the aten ops that the op decomposes into."""
+    op = call.op
+    within = setting.within
     decomposition = decomposition_of(op)
     if decomposition is None and is_random(op):
         raise NoLowering("its values are random")
@@ -130,7 +186,7 @@ def _decomposed(op: Any, *, examples: Any, arguments: Any, options: ModelOptions
         if within and op is not within[0]:
             raise NoLowering(f"it needs {op}, which has no lowering")
         raise NoLowering("it has no lowering")
-    module = _traced(decomposition, examples)
+    module = _traced(decomposition, (call.arguments, call.keywords))
     given = iter(leaf for leaf in tree_leaves(arguments) if isinstance(leaf, Tensor))
     values: dict[Any, Any] = {}
     for node in module.graph.nodes:
@@ -149,8 +205,7 @@ def _decomposed(op: Any, *, examples: Any, arguments: Any, options: ModelOptions
                 examples=torch.fx.node.map_arg((node.args, node.kwargs), lambda source: source.meta["val"]),
                 arguments=(args, kwargs),
                 result=node.meta["val"],
-                options=options,
-                within=(*within, op),
+                setting=replace(setting, within=(*within, op)),
             )
         elif node.users:
             raise NoLowering("it reads a number from a tensor")

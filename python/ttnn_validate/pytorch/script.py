@@ -197,8 +197,8 @@ class _TtnnWriter:
             elements = _aten_name(source.variable)
         else:
             elements = _stored_tensor(self._print, source.value, "constant")
-        for method, argument in source.steps:
-            elements += f".{method}({list(argument)})"
+        for method, arguments in source.steps:
+            elements += f".{method}({', '.join(map(repr, arguments))})"
         type = value.tensor
         keywords = {"dtype": data_type(type.dtype), "layout": page_layout(type.tiled)}
         placement = {} if type.on_host else {"device": DEVICE, "memory_config": memory_config(type.layout)}

@@ -37,13 +37,13 @@ class TorchData:
     """It depends on no input, so the host can arrange it once, before the model runs."""
     variable: str | None = None
     """The aten graph's name for `value`. None for a constant of a lowering's own."""
-    steps: tuple[tuple[str, Shape], ...] = ()
-    """Methods of `value` that arrange it, each with its argument."""
+    steps: tuple[tuple[str, tuple[Shape | int, ...]], ...] = ()
+    """Methods of `value` that arrange it, each with its arguments."""
 
     def arranged(self) -> Any:
         value = self.value
-        for method, argument in self.steps:
-            value = getattr(value, method)(argument)
+        for method, arguments in self.steps:
+            value = getattr(value, method)(*arguments)
         return value
 
 
@@ -116,7 +116,7 @@ class Tensor(Form):
         if shape == self.shape:
             return self
         if self.constant:
-            return self._arranged("reshape", shape, shape)
+            return self.arranged("reshape", shape, shape=shape)
         return op("reshape", self, shape=shape, _shape=attributes.ints(shape))
 
     def permute(self, dims: Sequence[int]) -> Tensor:
@@ -126,7 +126,7 @@ class Tensor(Form):
         if moved == sorted(moved):
             return self.reshape(shape)
         if self.constant:
-            return self._arranged("permute", order, shape)
+            return self.arranged("permute", order, shape=shape)
         return op("permute", self, shape=shape, permutation=attributes.array(order, "i64"))
 
     def swap(self, first: int, second: int) -> Tensor:
@@ -145,14 +145,14 @@ class Tensor(Form):
             return x
         counts = [wanted // size for wanted, size in zip(shape, x.shape, strict=True)]
         if x.constant:
-            return x._arranged("expand", shape, shape)
+            return x.arranged("expand", shape, shape=shape)
         return op("repeat", x, shape=shape, repeat_dims=attributes.shape(counts))
 
-    def _arranged(self, method: str, argument: Shape, shape: Shape) -> Tensor:
+    def arranged(self, method: str, *arguments: Shape | int, shape: Shape) -> Tensor:
         """This constant, once the host has called one more of PyTorch's methods on it."""
         source = self.constant
         assert source
-        return replace(self, shape=shape, origin=replace(source, steps=(*source.steps, (method, argument))))
+        return replace(self, shape=shape, origin=replace(source, steps=(*source.steps, (method, arguments))))
 
 
 def op(
@@ -192,9 +192,11 @@ def saturated(value: Number, dtype: DType) -> int | float:
     return max(-LARGEST_FLOAT, min(float(value), LARGEST_FLOAT))
 
 
-def device_dtype(dtype: Any) -> DType:
+def device_dtype(dtype: Any, float_type: DType = FLOAT) -> DType:
     """The type in which the device holds one of PyTorch's. As in tt-mlir, a mask is a float that holds 0 or 1."""
-    return FLOAT if dtype.is_floating_point or dtype is torch.bool else INTEGER
+    if dtype.is_floating_point:
+        return float_type
+    return FLOAT if dtype is torch.bool else INTEGER
 
 
 def index_dtype(count: int) -> DType:
@@ -202,9 +204,14 @@ def index_dtype(count: int) -> DType:
     return DType.U16 if count <= _LARGEST_U16 else DType.U32
 
 
-def from_torch(source: TorchData) -> Tensor:
-    return Tensor(tuple(source.value.shape), device_dtype(source.value.dtype), origin=source)
+def from_torch(source: TorchData, float_type: DType = FLOAT) -> Tensor:
+    return Tensor(tuple(source.value.shape), device_dtype(source.value.dtype, float_type), origin=source)
 
 
 def constant(value: Any) -> Tensor:
     return from_torch(TorchData("constant", value, constant=True))
+
+
+def as_input(x: Tensor) -> Tensor:
+    """A tensor of the same form that needs no op, and has no elements. A constant stays what it is."""
+    return x if x.constant else replace(x, origin=TorchData("operand", object(), constant=False), index=0)

@@ -11,7 +11,7 @@ import torch
 from ...dialect import attributes
 from ...model.types import DType
 from ..options import ModelOptions
-from ..tensors import FLOAT, Shape, Tensor, device_dtype
+from ..tensors import Shape, Tensor, device_dtype
 from ..weight_formats import format_of
 
 Lowering = Callable[..., Any]
@@ -19,6 +19,16 @@ Lowering = Callable[..., Any]
 
 It may give `NotImplemented` for arguments that PyTorch's decomposition of the op should handle.
 """
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """Another way to lower an op, for calls whose usual lowering TT-NN does not run."""
+
+    summary: str
+    """Ends the sentence "this lowering ...", in the report."""
+    lowering: Lowering | None
+    """None stands for the op's decomposition. A lowering gives `NotImplemented` for a call that it cannot help."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,8 @@ class AtenCall:
     used_results: Sequence[int]
     """The positions of the results that the graph reads."""
     options: ModelOptions
+    float_type: DType
+    """The type of its operands and results that are floats."""
 
     def argument(self, name: str) -> Any:
         """PyTorch's own, by its name in the op's schema."""
@@ -47,12 +59,12 @@ class AtenCall:
 
     @property
     def dtype(self) -> DType:
-        return device_dtype(self.results[0].dtype)
+        return device_dtype(self.results[0].dtype, self.float_type)
 
     @property
     def float_dtype(self) -> DType:
         """The type to compute in where TT-NN has only floats. Integers need the bits of float32."""
-        return FLOAT if self.dtype.is_float else DType.F32
+        return self.dtype if self.dtype.is_float else DType.F32
 
     @property
     def is_mask(self) -> bool:
@@ -61,7 +73,7 @@ class AtenCall:
     def weight_format(self, weight: Tensor) -> DType:
         """The type in which to store this operand. What is computed while the model runs is no weight."""
         source = weight.constant
-        return format_of(self.options.weight_format, source.name) if source and source.variable else FLOAT
+        return format_of(self.options.weight_format, source.name) if source and source.variable else self.float_type
 
     @property
     def product_config(self) -> str:

@@ -10,6 +10,7 @@ from ...dialect import attributes
 from ...model.types import DType
 from ..tensors import FLOAT, INTEGER, Form, NoLowering, Operation, Shape, Tensor, index_dtype, op
 from .call import AtenCall
+from .patches import convolution_as_product
 
 _SIGNAL_RANK = 3
 _IMAGE_RANK = 4
@@ -21,7 +22,7 @@ _NEUTRAL = MappingProxyType({"stride": 1, "padding": 0, "dilation": 1, "output_p
 def flattened(images: Tensor) -> Tensor:
     """PyTorch's images as TT-NN takes them."""
     channels_last = images.permute((0, 2, 3, 1))
-    return channels_last.reshape((1, 1, -1, images.shape[1])).to(FLOAT, tiled=False)
+    return channels_last.reshape((1, 1, -1, images.shape[1])).to(tiled=False)
 
 
 def flat_shape(shape: Shape) -> Shape:
@@ -50,7 +51,11 @@ def convolution(
     transposed: bool,
     output_padding: list[int],
     groups: int,
+    **fields: int,
 ) -> Any:
+    """Other keywords are fields of the op's config."""
+    if x.rank == _VOLUME_RANK and transposed:
+        return convolution_as_product(call, x, weight, bias, stride, padding, dilation, True, output_padding, groups)
     if x.rank == _VOLUME_RANK:
         return NotImplemented
     window: dict[str, Sequence[int]] = {"stride": stride, "padding": padding, "dilation": dilation}
@@ -66,7 +71,7 @@ def convolution(
     window["kernel_size"] = weight.shape[2:]
     sizes = dict(zip(("batch_size", "in_channels", "input_height", "input_width"), x.shape, strict=True))
     sizes |= {"out_channels": shape[1], "groups": groups}
-    config = attributes.conv2d_config(weights_dtype=call.weight_format(weight), config_tensors_in_dram=True)
+    config = attributes.conv2d_config(weights_dtype=call.weight_format(weight), config_tensors_in_dram=True, **fields)
     texts: Any = {
         **{name: attributes.integer(size, "i32") for name, size in sizes.items()},
         **{name: attributes.array(pair(values)) for name, values in window.items()},
@@ -102,7 +107,7 @@ def _pool(
         **more,
     }
     forms = tuple(Form(flat_shape(shape), dtype, tiled=False) for dtype in dtypes)
-    pool = Operation(name, (flattened(images),), forms, attributes=texts)
+    pool = Operation(name, (flattened(images.to(FLOAT)),), forms, attributes=texts)
     results = []
     for position, dtype in enumerate(dtypes):
         flat = pool.result(position).to(FLOAT if dtype is FLOAT else INTEGER)

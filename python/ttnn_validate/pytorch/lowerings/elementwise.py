@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from types import MappingProxyType
 from typing import Any
@@ -22,8 +23,9 @@ _BROADCAST_RANK = 4
 """Above it, TT-NN broadcasts only some dimensions."""
 
 
-def elementwise(name: str, *operands: Operand, dtype: DType = FLOAT) -> Tensor:
-    """Converts the operands to `dtype` and broadcasts them."""
+def elementwise(name: str, *operands: Operand, dtype: DType | None = None) -> Tensor:
+    """Converts the operands to `dtype`, or else to the widest float among them, and broadcasts them."""
+    dtype = dtype or _widest_float(operands)
     shape: Shape = np.broadcast_shapes(*(x.shape for x in operands if isinstance(x, Tensor)))
     rank = len(shape)
     tensors = []
@@ -37,6 +39,10 @@ def elementwise(name: str, *operands: Operand, dtype: DType = FLOAT) -> Tensor:
     return op(name, *merged, shape=(math.prod(leading), *shape[merged_count:])).reshape(shape)
 
 
+def _widest_float(operands: Sequence[Operand]) -> DType:
+    return DType.F32 if any(isinstance(x, Tensor) and x.dtype is DType.F32 for x in operands) else FLOAT
+
+
 def _with_leading_merged(x: Tensor, leading: Shape) -> Tensor:
     """`x` with its first dimensions as one. Unless they are all 1, they are first broadcast to `leading`."""
     trailing = x.shape[len(leading) :]
@@ -45,7 +51,7 @@ def _with_leading_merged(x: Tensor, leading: Shape) -> Tensor:
     return x.reshape((-1, *trailing))
 
 
-def scaled(x: Operand, factor: Number, dtype: DType = FLOAT) -> Operand:
+def scaled(x: Operand, factor: Number, dtype: DType | None = None) -> Operand:
     if factor == 1:
         return x
     return elementwise("multiply", x, factor, dtype=dtype) if isinstance(x, Tensor) else x * factor
@@ -78,7 +84,7 @@ def rsub(call: AtenCall, a: Operand, b: Operand, alpha: Number = 1) -> Tensor:
 
 def div(call: AtenCall, a: Operand, b: Operand, rounding_mode: str | None = None) -> Tensor:
     if rounding_mode is None:
-        return elementwise("divide", a, b)
+        return elementwise("divide", a, b, dtype=call.dtype)
     quotient = elementwise("divide", a, b, dtype=DType.F32)
     rounded = op("floor", quotient) if rounding_mode == "floor" else _truncated(quotient)
     return rounded.to(call.dtype)
@@ -104,7 +110,7 @@ def compare(name: str, call: AtenCall, a: Operand, b: Operand) -> Tensor:
 def _compared(name: str, a: Operand, b: Operand) -> Tensor:
     has_integer_tensor = any(isinstance(x, Tensor) and not x.dtype.is_float for x in (a, b))
     if not has_integer_tensor:
-        dtype = FLOAT
+        dtype = _widest_float((a, b))
     elif _is_float(a) or _is_float(b):
         # bfloat16 would merge integers above 256.
         dtype = DType.F32

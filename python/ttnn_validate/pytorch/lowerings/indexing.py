@@ -13,7 +13,7 @@ import torch
 
 from ...dialect import attributes
 from ...model.types import DType
-from ..tensors import INTEGER, NoLowering, Shape, Tensor, constant, full, op
+from ..tensors import FLOAT, INTEGER, NoLowering, Shape, Tensor, constant, full, op
 from .call import AtenCall
 from .elementwise import Operand, elementwise, where
 from .movement import sliced
@@ -25,7 +25,7 @@ def rows_at(table: Tensor, indices: Tensor) -> Tensor:
     """The rows of a matrix, one for each index."""
     count = indices.volume
     width = table.shape[1]
-    if not table.dtype.is_float:
+    if table.dtype is not FLOAT:
         # An embedding is bfloat16.
         return gathered(table, 0, indices.reshape((count, 1)).expand((count, width)))
     operands = indices.reshape((1, count)).to(DType.U32, tiled=False), table.to(tiled=False)

@@ -6,6 +6,7 @@ from types import MappingProxyType
 from typing import Any
 
 from ...dialect import attributes
+from ...model.types import DType
 from ..tensors import FLOAT, Number, Tensor, op
 from .call import AtenCall
 from .elementwise import Operand, elementwise, scaled
@@ -16,6 +17,9 @@ _NOT_TRANSPOSED = MappingProxyType({"transpose_a": attributes.boolean(False), "t
 def product(call: AtenCall, a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
     """`a @ b + bias`. `b` is one matrix, or one for each of `a`. A bias is one row."""
     dtype = call.float_dtype
+    if dtype is DType.F32 and a.shape[-1] == 1 and not bias:
+        # The matrix unit reads 11 bits of a float32, too few for the angles of a rotary embedding.
+        return elementwise("multiply", a, b, dtype=dtype).to(call.dtype)
     weight_dtype = call.weight_format(b) if dtype is FLOAT else dtype
     operands = [a.to(dtype), b.to(weight_dtype)]
     if bias:

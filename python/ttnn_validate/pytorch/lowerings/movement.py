@@ -26,6 +26,8 @@ def sliced(x: Tensor, dim: int, start: int | None = None, end: int | None = None
     def along(value: int, others: Sequence[int]) -> list[int]:
         return [*others[:dim], value, *others[dim + 1 :]]
 
+    if x.constant and taken and step == 1:
+        return x.arranged("narrow", dim, taken.start, len(taken), shape=tuple(along(len(taken), x.shape)))
     return op(
         "slice_static",
         x,

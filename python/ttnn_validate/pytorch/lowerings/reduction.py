@@ -8,9 +8,11 @@ from functools import partial
 from types import MappingProxyType
 from typing import Any
 
+import torch
+
 from ...dialect import attributes
 from ...model.types import TILE, DType
-from ..tensors import FLOAT, INTEGER, Form, Operation, Tensor, index_dtype, op
+from ..tensors import FLOAT, INTEGER, Form, Operation, Tensor, constant, index_dtype, op
 from .call import AtenCall
 from .elementwise import as_mask, elementwise
 
@@ -104,17 +106,17 @@ def scan(name: str, call: AtenCall, x: Tensor, dim: int, **_: Any) -> Tensor:
     return op(name, x, dim=attributes.integer(dim % x.rank)) if x.rank else x
 
 
-def _ranked(name: str, call: AtenCall, x: Tensor, *, dim: int, texts: dict[str, str]) -> Any:
-    """The values and the indices of a `sort` or a `topk`, which run on the rows of a matrix."""
-    if not x.dtype.is_float or not x.rank:
-        # TT-NN ranks bfloat16 only, which would merge large integers.
+def _ranked(name: str, x: Tensor, *, dim: int, count: int | None = None, texts: dict[str, str]) -> Any:
+    """The values and the indices of a `sort`, or the first `count` of a `topk`. Both run on the rows of a matrix."""
+    if not x.rank:
         return NotImplemented
-    moved = x.swap(dim, -1)
+    moved = _as_floats(x).swap(dim, -1)
     rows = moved.reshape((-1, moved.shape[-1]))
     height, length = rows.shape
-    width = call.shape[dim]
+    width = count or length
     padded_length = math.ceil(length / TILE) * TILE
-    forms = Form((height, width), FLOAT), Form((height, width), index_dtype(padded_length))
+    indices_dtype = index_dtype(padded_length) if rows.dtype is FLOAT else DType.U32
+    forms = Form((height, width), rows.dtype), Form((height, width), indices_dtype)
     ranking = Operation(name, (rows,), forms, attributes=texts)
     results = ranking.result(0), ranking.result(1).to(INTEGER)
     return [result.reshape((*moved.shape[:-1], width)).swap(dim, -1) for result in results]
@@ -122,12 +124,25 @@ def _ranked(name: str, call: AtenCall, x: Tensor, *, dim: int, texts: dict[str, 
 
 def sort(call: AtenCall, x: Tensor, dim: int, descending: bool, stable: bool | None = False) -> Any:
     texts = {"descending": attributes.boolean(descending), "stable": attributes.boolean(stable)}
-    return _ranked("sort", call, x, dim=dim, texts={**texts, "dim": attributes.integer(1, "si8")})
+    return _ranked("sort", x, dim=dim, texts={**texts, "dim": attributes.integer(1, "si8")})
 
 
 def topk(call: AtenCall, x: Tensor, k: int, dim: int, largest: bool, ordered: bool) -> Any:
     texts = {"k": attributes.integer(k, "i32"), "largest": attributes.boolean(largest), "sorted": "true"}
-    return _ranked("topk", call, x, dim=dim, texts={**texts, "dim": attributes.integer(1)})
+    return _ranked("topk", x, dim=dim, count=k, texts={**texts, "dim": attributes.integer(1)})
+
+
+def histogram(call: AtenCall, x: Tensor, bins: int, low: float, high: float) -> Any:
+    """Compares each element's bin with every bin."""
+    if low == high:
+        return NotImplemented
+    row = x.to(DType.F32).reshape((1, -1))
+    inside = elementwise("multiply", elementwise("ge", row, low), elementwise("le", row, high))
+    distances = elementwise("multiply", elementwise("subtract", row, low), bins)
+    # The last bin includes its upper edge.
+    own_bins = elementwise("minimum", op("floor", elementwise("divide", distances, high - low)), bins - 1)
+    matches = elementwise("eq", own_bins, constant(torch.arange(bins, dtype=torch.float32).reshape(-1, 1)))
+    return reduced("sum", elementwise("multiply", matches, inside), 1)
 
 
 LOWERINGS = MappingProxyType(
@@ -140,6 +155,7 @@ LOWERINGS = MappingProxyType(
         "argmin": partial(position, False),
         "cumprod": partial(scan, "cumprod"),
         "cumsum": partial(scan, "cumsum"),
+        "histc": histogram,
         "max.dim": partial(extreme, "max"),
         "mean": partial(reduce, "mean"),
         "min.dim": partial(extreme, "min"),

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import partial
 from types import MappingProxyType
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch._decomp import decomposition_table
 
 from . import attention, convolution, elementwise, indexing, matmul, movement, normalization, reduction, resampling
 from .call import Lowering
-from .decompositions import arithmetic, selection, windows
+from .decompositions import arithmetic, experts, selection, windows
 from .decompositions import attention as plain_attention
 
 _FAMILIES = (attention, convolution, elementwise, indexing, matmul, movement, normalization, reduction, resampling)
@@ -25,31 +25,38 @@ LOWERINGS: Mapping[str, Lowering] = MappingProxyType(
 DECOMPOSITIONS: Mapping[str, Lowering] = MappingProxyType(
     {
         **arithmetic.DECOMPOSITIONS,
+        **experts.DECOMPOSITIONS,
         **plain_attention.DECOMPOSITIONS,
         **selection.DECOMPOSITIONS,
         **windows.DECOMPOSITIONS,
     }
 )
 
-_PRIMITIVES = frozenset({"broadcast_in_dim", "convert_element_type", "iota", "rev", "view_of"})
-"""Other ops of PyTorch's `prims` only share a name with one of aten."""
+_NAMESPACES = MappingProxyType(
+    {
+        **dict.fromkeys(("broadcast_in_dim", "convert_element_type", "iota", "rev", "view_of"), "prims"),
+        **dict.fromkeys(("grouped_mm_fallback", "grouped_mm_fallback_backward"), "transformers"),
+    }
+)
+"""For the ops of the tables that are not aten's. Any other op of these namespaces only shares a name with one."""
+
+_Entry = TypeVar("_Entry")
 
 
-def _find(table: Mapping[str, Lowering], op: Any) -> Lowering | None:
+def find(table: Mapping[str, _Entry], op: Any) -> _Entry | None:
     namespace, name, overload = str(op).split(".")
-    expected_namespace = "prims" if name in _PRIMITIVES else "aten"
-    if namespace != expected_namespace or op._schema.is_mutable:
+    if namespace != _NAMESPACES.get(name, "aten") or op._schema.is_mutable:
         return None
     return table.get(f"{name}.{overload}") or table.get(name)
 
 
 def lowering_of(op: Any) -> Lowering | None:
-    return _find(LOWERINGS, op)
+    return find(LOWERINGS, op)
 
 
 def decomposition_of(op: Any) -> Lowering | None:
     """A function of PyTorch's tensors that computes the op by other ops."""
-    ours = _find(DECOMPOSITIONS, op)
+    ours = find(DECOMPOSITIONS, op)
     if ours:
         return ours
     has_kernel = partial(torch._C._dispatch_has_kernel_for_dispatch_key, op.name())

@@ -79,6 +79,10 @@ def average(axes: int, call: AtenCall, x: Tensor, *window: Any) -> Tensor:
     # tt-mlir's pool is planar, and takes no divisor.
     if axes == 2 and divisor is None:
         return avg_pool(call, x, *geometry)
+    return average_as_products(axes, call, x, *window)
+
+
+def average_as_products(axes: int, call: AtenCall, x: Tensor, *window: Any) -> Tensor:
     return _resampled(call, x, partial(_averaging, window), axes=axes)
 
 

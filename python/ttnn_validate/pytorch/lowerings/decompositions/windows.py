@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import torch
 from torch.nn import functional
 
-from ...tensors import NoLowering
 from ..call import Lowering
 
 
@@ -51,9 +50,7 @@ def _taps(x: Any, axes: Sequence[_Axis], counts: Sequence[int]) -> Iterator[Any]
 def convolution_3d(x: Any, weight: Any, bias: Any, *window: Any) -> Any:
     """A sum of planar convolutions, one for each depth of the filter."""
     stride, padding, dilation = (_per_axis(values, 3) for values in window[:3])
-    transposed, _output_padding, groups = window[3:]
-    if transposed:
-        raise NoLowering("TT-NN has no transposed convolution in three dimensions")
+    *_, groups = window
     in_depth = _Axis(kernel=weight.size(2), stride=stride[0], padding=padding[0], dilation=dilation[0])
     depth = in_depth.travel(x.size(2)) // in_depth.stride + 1
     planes = []
