@@ -10,7 +10,7 @@ from ...dialect.vocabulary import Family
 from ...host.chip.compute import weights_dtype
 from ...ir.type_builder import interleaved_like
 from ...model.program import Op
-from ...model.schedule import Schedule, Step
+from ...model.schedule import RETURN, Schedule, Step
 from ...model.types import DType, TensorType
 from ..rewriter import Inapplicable, Rewriter
 from .combining import Change, in_sequence
@@ -58,7 +58,7 @@ def _chooses_its_format(step: Step) -> bool:
 def _widen(rewriter: Rewriter, schedule: Schedule, slot: int, dtype: DType) -> None:
     """Retypes a value, and the values that it is only moved into."""
     type = schedule.tensor(slot)
-    is_returned = any(slot in entry.outputs for entry in schedule.entries)
+    is_returned = any(user.name == RETURN for user in rewriter.users(schedule.value(slot)))
     if type.shard or is_returned:
         raise Inapplicable("its type is fixed")
     maker = schedule.producer(slot)
