@@ -15,8 +15,9 @@ from ..handlers.remedies.precision import fit_subblocks_to_fp32
 from ..host.chip.compute import compute_of
 from ..model.edits import Edit, Rewrite
 from ..model.program import Op, Program
+from ..model.report import Fix
 from ..model.wording import counted, listed
-from .spelling import COMPUTE_OPTIONS, Request
+from .spelling import COMPUTE_OPTIONS, requested
 
 Settings = Mapping[str, str]
 """Fields of a compute config, as MLIR writes them."""
@@ -56,7 +57,7 @@ def changed_settings(program: Program, edits: Sequence[Edit], arch: str) -> dict
 def settings_to_try(program: Program, changed: Settings, arch: str) -> Iterator[Settings]:
     """Configs for all ops that make the same change as a fix, or a greater one. The smallest comes first."""
     computes = [compute_of(op, arch) for op in program.ops() if _is_reached(op)]
-    if not computes:
+    if not computes or not changed:
         return
     # A config replaces all of an op's defaults, so an option for one field alone would take others down to lofi.
     fidelities = [compute.math_fidelity for compute in computes] + [changed.get(_FIDELITY, FIDELITIES[0])]
@@ -82,11 +83,12 @@ def set_everywhere(rewriter: Rewriter, program: Program, settings: Settings) -> 
             fit_subblocks_to_fp32(rewriter, op)
 
 
-def compute_request(program: Program, settings: Settings) -> Request:
+def compute_fix(program: Program, settings: Settings) -> Fix:
+    """The change in words and as options, before any trial."""
     fields = listed(f"{name} = {value}" for name, value in settings.items())
     count = sum(map(_is_reached, program.ops()))
     options = {COMPUTE_OPTIONS[name]: value for name, value in settings.items()}
-    return Request(f"compile with {fields}, which reaches {counted(count, 'op')}", options)
+    return requested(f"compile with {fields}, which reaches {counted(count, 'op')}", options)
 
 
 def _is_reached(op: Op) -> bool:

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from ..dialect.traits import traits_of
 from ..dialect.views import is_view
 from ..dialect.vocabulary import Family
 from ..model.edits import Edit, Insert, Redefine, Remove, Rewrite
-from ..model.program import Op, Program, Value
+from ..model.program import Op, Program
 from ..model.schedule import DEALLOCATE, RETURN, Schedule
 from ..model.types import Buffer, TensorType, Type
+from .retyping import retyped_op
 
 _TUNING = ("matmul_program_config", "program_config", "conv2d_config", "conv2d_slice_config", "compute_config")
 
@@ -36,12 +36,12 @@ class Traffic:
         added = 0
         for edit in edits:
             if isinstance(edit, Insert):
-                added += self._runs_of(edit.before) * _moved(_retyped(edit.op, retyped))
+                added += self._runs_of(edit.before) * _moved(retyped_op(edit.op, retyped))
         for op in self._ops:
             if op.id in removed:
                 added -= self._runs_of(op.id) * _moved(op)
             elif op.id in rewritten or any(value.id in retyped for value in op.operands):
-                added += self._runs_of(op.id) * (_moved(_retyped(rewritten.get(op.id, op), retyped)) - _moved(op))
+                added += self._runs_of(op.id) * (_moved(retyped_op(rewritten.get(op.id, op), retyped)) - _moved(op))
         return added + self._added_for_callers(retyped)
 
     def retunes(self, edits: Sequence[Edit]) -> bool:
@@ -85,13 +85,6 @@ def _runs_by_function(program: Program, schedule: Schedule) -> dict[str, int]:
 
 def _works(op: Op) -> bool:
     return op.name.startswith("ttnn.") and op.name not in (DEALLOCATE, RETURN) and not is_view(op)
-
-
-def _retyped(op: Op, types: Mapping[int, Type]) -> Op:
-    def retyped(values: Sequence[Value]) -> tuple[Value, ...]:
-        return tuple(Value(value.id, types.get(value.id, value.type)) for value in values)
-
-    return replace(op, operands=retyped(op.operands), results=retyped(op.results))
 
 
 def _moved(op: Op) -> int:

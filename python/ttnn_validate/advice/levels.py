@@ -9,7 +9,7 @@ from ..model.failure import Kind
 from ..model.report import Fix
 from ..model.schedule import ARGUMENT, Step
 from ..model.types import Buffer, TensorType
-from .spelling import LEVEL, Request
+from .spelling import LEVEL, requested
 
 _LACK_OF_L1 = frozenset({Kind.CB_CLASH, Kind.CB_OVERFLOW, Kind.L1_FRAGMENTATION, Kind.L1_OOM})
 _ABOUT_PLACEMENT = _LACK_OF_L1 | {Kind.PROGRAM_CONFIG, Kind.SHARD_INVALID}
@@ -35,7 +35,7 @@ def other_level(case: Case, kind: Kind, culprit: int | None) -> Fix | None:
 
 
 def _level(level: int, reason: str) -> Fix:
-    return Request(f"optimization level {level} is worth a try, since {reason}", {LEVEL: str(level)}).fix()
+    return requested(f"optimization level {level} is worth a try, since {reason}", {LEVEL: str(level)})
 
 
 def _is_placed_in_l1(step: Step) -> bool:

@@ -15,7 +15,7 @@ from ..model.report import Fix
 from ..model.schedule import ARGUMENT, RETURN, Schedule
 from ..model.types import Buffer, DType, TensorType
 from ..model.wording import counted, size
-from .spelling import CACHE_FORMAT, WEIGHT_FORMAT, Request
+from .spelling import CACHE_FORMAT, WEIGHT_FORMAT, requested
 from .weights import Weight, find_caches, find_weights, readers_of
 
 _WIDE = (DType.BF16, DType.F32)
@@ -46,8 +46,8 @@ class Narrowing:
             settings[CACHE_FORMAT] = str(DType.BFP8)
         remarks = () if all(weight.is_marked for weight in self.weights) else (_UNMARKED,)
         summary = f"compile with {' and '.join(parts)}, to save {size(self.bytes_saved(schedule))}"
-        fix = Request(summary, settings, remarks).fix(lowers_precision=True)
-        return replace(fix, bytes_moved=-self._bytes_not_read(schedule))
+        fix = requested(summary, settings, remarks)
+        return replace(fix, lowers_precision=True, bytes_moved=-self._bytes_not_read(schedule))
 
     def _bytes_not_read(self, schedule: Schedule) -> int:
         total = sum(_saved(schedule, each.slot, self.weight_format) * len(each.readers) for each in self.weights)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from types import MappingProxyType
 
 from ..model.location import Location
@@ -49,26 +48,9 @@ _IN_TT_XLA = MappingProxyType(
 _NAME_LOCATION = re.compile(r'loc\("([^,="\'`$!\\{}\x00-\x1f\x7f]+)"\s*[()]')
 
 
-@dataclass(frozen=True, slots=True)
-class Request:
-    """Something to ask of the compiler for the whole graph."""
-
-    summary: str
-    settings: Mapping[str, str]
-    """By tt-mlir's names."""
-    remarks: tuple[str, ...] = ()
-
-    @staticmethod
-    def together(requests: Sequence[Request]) -> Request:
-        return Request(
-            summary=", and ".join(request.summary for request in requests),
-            settings={name: value for request in requests for name, value in request.settings.items()},
-            remarks=tuple(remark for request in requests for remark in request.remarks),
-        )
-
-    def fix(self, lowers_precision: bool = False) -> Fix:
-        """As it stands in a report before any trial."""
-        return Fix(self.summary, lowers_precision=lowers_precision, options=spelled(self.settings, self.remarks))
+def requested(summary: str, settings: Mapping[str, str], remarks: Sequence[str] = ()) -> Fix:
+    """Something to ask of the compiler for the whole graph, as it stands in a report before any trial."""
+    return Fix(summary, options=spelled(settings, remarks))
 
 
 def override_name(location: Location) -> str | None:

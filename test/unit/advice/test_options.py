@@ -5,6 +5,7 @@ import pytest
 from support.builder import Builder, dram, host
 from support.faults import clash, fault
 from support.numbers import config
+from support.text import function, unary
 from ttnn_validate.advice.spelling import OUTPUT_LAYOUT, override_name, spelled
 from ttnn_validate.ir.locations import parse_location
 
@@ -140,3 +141,19 @@ def test_a_weight_that_is_too_narrow_has_a_wider_format(check):
         "tt-mlir": "experimental-weight-dtype=bfp_bf8",
         "tt-xla": '{"experimental_weight_dtype": "bfp_bf8"}',
     }
+
+
+def test_a_weight_that_a_cached_function_narrows_is_widened_there(check):
+    wide, narrow = dram(32, 32).text, dram(32, 32, dtype="bfp_bf4").text
+    text = function("private @weight", unary("%r", "%x", wide, narrow, name="typecast"), source=wide, to=narrow)
+    parameter = "{ttcore.argument_type = #ttcore.argument_type<parameter>}"
+    text += f"""func.func @main(%x: {wide}, %w: {wide} {parameter}) -> {wide} {{
+    %n = ttcore.load_cached(@weight, [%w]) : ({wide}) -> {narrow}
+    %r = "ttnn.matmul"(%x, %n) <{{compute_config = {config(fp32=True)}}}> : ({wide}, {narrow}) -> {wide}
+    return %r : {wide}
+    }}"""
+    report = check(text, enable_golden=True, rel_rms=0.005)
+    (wider,) = report.findings[0].recompiles
+    # bfp_bf8 was tried first, and is not enough for this tolerance.
+    assert wider.validates and wider.bytes_moved == 2048 - 576
+    assert texts(wider) == {"tt-mlir": "experimental-weight-dtype=none", "tt-xla": '{"experimental_weight_dtype": ""}'}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from ...advice.global_edits import Tuning
+from ...advice.compute import Settings, changed_settings
 from ...advice.overrides import options_for
 from ...model.failure import Kind
 from ...model.program import Op
@@ -16,10 +16,10 @@ from .candidates import Candidate
 
 @dataclass(frozen=True, slots=True)
 class Advised:
-    """The fixes for one problem, and what they tune that the compilers can tune only for the whole graph."""
+    """The fixes for one problem, and the fields of compute configs that they change."""
 
     fixes: tuple[Fix, ...] = ()
-    tuning: Tuning = field(default_factory=Tuning)
+    compute_settings: Settings = field(default_factory=dict)
 
     @property
     def is_verified(self) -> bool:
@@ -31,7 +31,7 @@ class Advised:
 
 
 def verified(chain: Sequence[Candidate], validates: bool) -> Advised:
-    return Advised((replace(_fix_of(chain), verified=True, validates=validates),), _tuning_of(chain))
+    return Advised((replace(_fix_of(chain), verified=True, validates=validates),), _compute_settings(chain))
 
 
 def untried(alternatives: Sequence[Candidate]) -> Advised:
@@ -39,7 +39,7 @@ def untried(alternatives: Sequence[Candidate]) -> Advised:
     for candidate in alternatives:
         # Two strategies may have one summary.
         by_summary.setdefault(candidate.first.summary, _fix_of([candidate]))
-    return Advised(tuple(by_summary.values()), _tuning_of(alternatives))
+    return Advised(tuple(by_summary.values()), _compute_settings(alternatives))
 
 
 def changes_of(chain: Sequence[Candidate], original_ops: Sequence[Op]) -> Iterator[Change]:
@@ -86,12 +86,11 @@ def _total_cost(chain: Sequence[Candidate]) -> int | None:
     return None if total == 0 and any(candidate.retunes for candidate in chain) else total
 
 
-def _tuning_of(candidates: Sequence[Candidate]) -> Tuning:
-    tuning = Tuning()
+def _compute_settings(candidates: Sequence[Candidate]) -> Settings:
+    settings: dict[str, str] = {}
     for candidate in candidates:
         evaluation = candidate.state.evaluation
-        graph = evaluation.graph
         if candidate.problem.kind is Kind.GOLDEN_MISMATCH:
             with evaluation.bugs.catching("the advice on a fix"):
-                tuning.add(graph.program, graph.schedule, candidate.edits, evaluation.target.arch)
-    return tuning
+                settings |= changed_settings(evaluation.graph.program, candidate.edits, evaluation.target.arch)
+    return settings

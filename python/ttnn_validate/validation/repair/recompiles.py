@@ -6,14 +6,16 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from ...advice.global_edits import global_edits
+from ...advice.compute import Settings, compute_fix, set_everywhere, settings_to_try
 from ...advice.levels import other_level
 from ...advice.narrowed_program import narrowed_program
 from ...advice.narrowing import Narrowing, narrowings
+from ...advice.widening import Widening, widenings
 from ...device.environment import DeviceKind
 from ...handlers import Inapplicable, Rewriter
-from ...handlers.remedies.combining import Change
+from ...model.errors import InputError
 from ...model.failure import Kind, Severity
+from ...model.program import Program
 from ...model.report import Fix, Verdict
 from ..evaluation import Evaluator
 from ..inputs.graph import Graph
@@ -59,17 +61,26 @@ class Recompiles:
                 yield fix
 
     def _attempts(self, problem: Problem, advised: Advised) -> Iterator[_Attempt]:
+        program = self._graph.program
         schedule = self._graph.schedule
-        for fix, edit in global_edits(self._graph.program, schedule, advised.tuning, problem.case.target.arch):
-            yield fix, partial(self._try_edit, edit)
+        case = problem.case
         if problem.kind is Kind.DRAM_OOM and not advised.is_verified:
-            for narrowing in narrowings(problem.case):
+            for narrowing in narrowings(case):
                 yield narrowing.fix(schedule), partial(self._try_narrowing, narrowing)
+        if problem.kind is not Kind.GOLDEN_MISMATCH:
+            return
+        wider: list[_Attempt] = [(each.fix(schedule), partial(self._try_widening, each)) for each in widenings(case)]
+        configs: list[_Attempt] = [
+            (compute_fix(program, settings), partial(self._try_compute_config, settings))
+            for settings in settings_to_try(program, advised.compute_settings, case.target.arch)
+        ]
+        # Where a config is known to mend it for some ops, that is likelier than a format, and takes no memory.
+        yield from configs + wider if advised.is_verified else wider + configs
 
-    def _try_edit(self, edit: Change, problem: Problem, fix: Fix) -> Fix | None:
+    def _try_compute_config(self, settings: Settings, problem: Problem, fix: Fix) -> Fix | None:
         rewriter = Rewriter(self._graph.program)
         try:
-            edit(rewriter)
+            set_everywhere(rewriter, self._graph.program, settings)
             edits = rewriter.edits()
         except Inapplicable:
             return None
@@ -77,31 +88,43 @@ class Recompiles:
         if trial is None:
             return None
         after, left = trial
-        if left:
-            return None
-        validates = verdict_of(after.problems) is Verdict.PASS
-        # A compute config alone changes nothing that is counted.
-        bytes_moved = self._original.traffic.added_by(edits) or None
-        return replace(fix, verified=True, validates=validates, bytes_moved=bytes_moved)
+        return None if left else replace(fix, verified=True, validates=verdict_of(after.problems) is Verdict.PASS)
+
+    def _try_widening(self, widening: Widening, problem: Problem, fix: Fix) -> Fix | None:
+        program = self._graph.program
+        if any(function.on_host for function in program.functions):
+            # Such a function is not printed, so the module would not be whole.
+            return fix
+        return self._try_program(widening.program(program, self._graph.schedule), self._evaluator, problem, fix)
 
     def _try_narrowing(self, narrowing: Narrowing, problem: Problem, fix: Fix) -> Fix | None:
         options = self._evaluator.options
         if options.device != DeviceKind.MOCK or len(self._graph.schedule.entries) > 1:
             # The rebuilt graph has one function, and no values to compute with.
             return fix
-        self._trials.budget -= 1
-        graph = Graph.of_program(narrowed_program(self._graph.program, self._graph.schedule, narrowing))
+        program = narrowed_program(self._graph.program, self._graph.schedule, narrowing)
         runner = plain_evaluator(self._evaluator)
-        problems = find_problems(runner.evaluate(graph, trial=True), runner.options)
+        tried = self._try_program(program, runner, problem, fix)
         self._evaluator.repeatable &= runner.repeatable
-        # A lack of DRAM that only comes later is the same error.
-        if any(each.kind is Kind.DRAM_OOM for each in problems):
+        if tried and options.compares_goldens:
+            # The values were not compared again, and a narrower format may well spoil them.
+            return replace(tried, validates=False)
+        return tried
+
+    def _try_program(self, program: Program, evaluator: Evaluator, problem: Problem, fix: Fix) -> Fix | None:
+        """For a change that alters signatures. It must leave no error of the problem's kind, and harm no other op."""
+        self._trials.budget -= 1
+        try:
+            evaluation = evaluator.evaluate(Graph.of_program(program), trial=True)
+        except InputError:
+            # The change could not be made on this module, which says nothing against it.
+            return fix
+        problems = find_problems(evaluation, evaluator.options)
+        if any(each.kind is problem.kind and each.severity is Severity.ERROR for each in problems):
             return None
         if not _doubtful_ops(problems) <= _doubtful_ops(self._original.problems):
             return None
-        # The values were not compared again, and a narrower format may well spoil them.
-        validates = verdict_of(problems) is Verdict.PASS and not options.compares_goldens
-        return replace(fix, verified=True, validates=validates)
+        return replace(fix, verified=True, validates=verdict_of(problems) is Verdict.PASS)
 
 
 def _doubtful_ops(problems: list[Problem]) -> set[Hashable]:
