@@ -71,7 +71,8 @@ class _Flat(torch.nn.Module):  # type: ignore[misc]
         if isinstance(owner, torch.nn.Module):
             setattr(self, WRAPPED, owner)
         self._run: Callable[[Sequence[Any]], list[Any]] = lambda tensors: call.run(model, tensors)
-        self._reachable: Callable[[], Contents] = lambda: contents_of(model)
+        self._call = call
+        self._reachable: Callable[[], Contents] = lambda: contents_of(owner)
         self._loose: dict[str, tuple[str, Any]] = {}
         """By the name of its buffer, each such weight with its path."""
 
@@ -90,9 +91,12 @@ class _Flat(torch.nn.Module):  # type: ignore[misc]
     def forward(self, *tensors: Any) -> list[Any]:
         pairs = [(tensor, getattr(self, name)) for name, (_, tensor) in self._loose.items()]
         self._replace({id(own): traced for own, traced in pairs})
+        before = self._reachable()
         results = self._run(tensors)
+        assigned = _new_buffers(before, self._reachable())
+        self._call.result_names += assigned
         self._replace({id(traced): own for own, traced in pairs})
-        return results
+        return [*results, *assigned.values()]
 
     def _replace(self, by_id: Mapping[int, Any]) -> None:
         if by_id:
@@ -141,6 +145,13 @@ def export_graph(model: Callable[..., Any], args: Sequence[Any], kwargs: Mapping
         first_result=len(changed_names),
         closed_results=call.closed_results,
     )
+
+
+def _new_buffers(before: Contents, after: Contents) -> dict[str, Any]:
+    """By name. `torch.export` misses that a submodule assigns to a buffer, as in `self.total = self.total + x`."""
+    known = {id(tensor) for _, tensor in before.tensors}
+    buffers = ((path, tensor) for path, tensor in after.tensors if "._buffers." in path)
+    return {plain_path(path): tensor for path, tensor in buffers if id(tensor) not in known}
 
 
 def _stand_in(tensor: Any, blanks: Blanks) -> Any:
