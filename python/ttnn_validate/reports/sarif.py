@@ -7,6 +7,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -85,6 +86,9 @@ def _results(report: Report, fingerprints: _Fingerprints) -> Iterator[Json]:
             "relatedLocations": [{"id": n, **other} for n, other in enumerate(_related(report.file, finding), 1)],
             "partialFingerprints": fingerprints.of(report.file, finding),
         }
+        # The message has them too, but with their braces doubled.
+        if options := [asdict(option) for fix in finding.fixes + finding.recompiles for option in fix.options]:
+            result["properties"] = {"compilerOptions": options}
         if finding.baseline:
             result["baselineState"] = "new" if finding.baseline is Standing.NEW else "unchanged"
         yield result
