@@ -13,7 +13,19 @@ from enum import Enum
 from ..model.types import Buffer
 
 
-class Complaint(Enum):
+class _Wording(Enum):
+    """Each member is a regular expression."""
+
+    @property
+    def pattern(self) -> str:
+        """The regular expression, as `Handler.pattern` takes it."""
+        return str(self.value)
+
+    def is_in(self, message: str) -> bool:
+        return re.search(self.pattern, message) is not None
+
+
+class Complaint(_Wording):
     """What a message may be about. One message may fit several; the order of the handlers then decides."""
 
     # Device memory.
@@ -30,7 +42,10 @@ class Complaint(Enum):
 
     # An op's tensors and configuration.
     BROADCAST = r"Invalid subtile broadcast type|Broadcasting rule violation"
-    RANK = r"Broadcast is supported up to rank \d|ShapeBase\[\] index out of range"
+    RANK = (
+        r"Broadcast is supported up to rank \d|ShapeBase\[\] index out of range|Can't convert shape rank"
+        r"|rank is greater than"
+    )
     DATA_TYPE = (
         r"(?i)must (be|have)( of)?( type)? (BFLOAT|FLOAT32|U?INT\d)|unsupported data|does not support integer input"
         r"|only (supports? )?bfloat16|dtype|data ?types?\b(?!::)|got:? DataType::"
@@ -64,13 +79,13 @@ class Complaint(Enum):
     )
     """Within a failed build: the compiler is broken, or is not of the release that the kernels were written for."""
 
-    @property
-    def pattern(self) -> str:
-        """The regular expression, as `Handler.pattern` takes it."""
-        return self.value
 
-    def is_in(self, message: str) -> bool:
-        return re.search(self.pattern, message) is not None
+class Topic(_Wording):
+    """What a message that fits no `Complaint` speaks of. Parentheses do not count: they hold exceptions and specs."""
+
+    SHARDS = r"(?i)(shard|interleaved|memory[ _]layout(?! in row))(?![^(]*\))"
+    LAYOUT = r"(?i)(layout|row[ _-]major|tilized|\btiled\b)(?![^(]*\))"
+    MEMORY = r"(?i)(\b(be|in|a) (DRAM|L1)\b|buffer[ _]type)(?![^(]*\))"
 
 
 @dataclass(frozen=True, slots=True)

@@ -42,6 +42,8 @@ class Proposal:
     """What it changes, if that is not the failing op. Of those tried together, one for each subject is made."""
     rewrite: bool = False
     """It replaces an op by others that are equal to it in exact arithmetic."""
+    caveat: Callable[[], str] | None = None
+    """Gives a clause to follow the summary. It is called only for a fix that is reported, so it may take some work."""
 
 
 class Handler:

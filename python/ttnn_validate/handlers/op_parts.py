@@ -23,6 +23,13 @@ def new_op(
     return Op(INSERTED, name, operands=operands, results=results, attributes=attributes, location=location)
 
 
+def anonymous(op: Op) -> Op:
+    """The op without what tells it from its likes in other layers, as a key under which to remember work on it."""
+    operands = tuple(Value(0, value.type) for value in op.operands)
+    results = tuple(Value(0, value.type) for value in op.results)
+    return Op(0, op.name, operands=operands, results=results, attributes=op.attributes)
+
+
 def positions_of(value: Value, op: Op) -> list[int]:
     """Where the op takes this value among its operands."""
     return [position for position, operand in enumerate(op.operands) if operand.id == value.id]

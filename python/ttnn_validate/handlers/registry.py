@@ -8,7 +8,7 @@ from .base import Handler
 from .case import Case
 from .kinds.broadcast import BadBroadcast
 from .kinds.cb_clash import BufferClash
-from .kinds.cb_overflow import BufferOverflow, ConcatOverflow
+from .kinds.cb_overflow import BufferOverflow
 from .kinds.crash import Crash, Hang
 from .kinds.dram_oom import DramOutOfMemory
 from .kinds.dtype_unsupported import UnsupportedDataType
@@ -19,13 +19,13 @@ from .kinds.kernel_build import KernelBuild
 from .kinds.l1_fragmentation import L1Fragmentation
 from .kinds.l1_oom import L1OutOfMemory
 from .kinds.l1_small_oom import L1SmallOutOfMemory
-from .kinds.layout_unsupported import UnsupportedLayout
+from .kinds.layout_unsupported import UnsupportedLayout, WantsOtherLayout, WantsOtherMemory
 from .kinds.memory_leak import MemoryLeak
 from .kinds.op_rejected import NoMesh, Rejected, StarvedOfL1, WantsHostTensor, WindowTooLarge
 from .kinds.program_config import BadProgramConfig
 from .kinds.rank_limit import RankLimit
 from .kinds.result_mismatch import ResultMismatch
-from .kinds.shard_invalid import InvalidShard
+from .kinds.shard_invalid import InvalidShard, WantsOtherSharding
 from .kinds.trace_unsafe import TraceUnsafe
 from .kinds.unchecked import Unchecked
 from .kinds.use_after_free import UseAfterFree
@@ -44,7 +44,6 @@ BUILT_IN: tuple[Handler, ...] = (
     L1OutOfMemory(),
     DramOutOfMemory(),
     BufferClash(),
-    ConcatOverflow(),
     BufferOverflow(),
     GridTooLarge(),
     BadProgramConfig(),
@@ -62,6 +61,9 @@ BUILT_IN: tuple[Handler, ...] = (
     Hang(),
     Unchecked(),
     StarvedOfL1(),
+    WantsOtherSharding(),
+    WantsOtherLayout(),
+    WantsOtherMemory(),
     Rejected(),
 )
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ class Edited:
     origins: tuple[int, ...]
     """For each op id of the new text, the id of the op that it was, or that it was inserted before."""
     inserted: frozenset[int]
-    """The ids, in the new text, of the ops that are new."""
+    """The ids, in the new text, of the ops that are new. One that replaces an op of its own type counts as that op."""
 
 
 class Editor:
@@ -33,12 +33,16 @@ class Editor:
     def apply(self, edits: Sequence[Edit]) -> Edited:
         text = self._spliced(edits)
         removed = {edit.op_id for edit in edits if isinstance(edit, Remove)}
-        insertions = Counter(edit.before for edit in edits if isinstance(edit, Insert))
+        insertions: dict[int, list[str]] = defaultdict(list)
+        for edit in edits:
+            if isinstance(edit, Insert):
+                insertions[edit.before].append(edit.op.name)
         origins: list[int] = []
         inserted = set()
         for op in self.ops:
-            for _ in range(insertions[op.id]):
-                inserted.add(len(origins))
+            for name in insertions.get(op.id, ()):
+                if op.id not in removed or name != op.name:
+                    inserted.add(len(origins))
                 origins.append(op.id)
             if op.id not in removed:
                 origins.append(op.id)

@@ -85,6 +85,13 @@ class _Splicer:
                 if renamed or self._type(value) != value.type:
                     for user in self._index.users(value):
                         rewrites.setdefault(user.id, user)
+        for edit in self._edits:
+            results = self._index.ops[edit.op_id].results if isinstance(edit, Remove) else ()
+            # Nor can those of an op that others replace.
+            for value in results if len(results) > 1 else ():
+                self._names[value.id] = next(self._fresh_names)
+                for user in self._index.users(value):
+                    rewrites.setdefault(user.id, user)
         return rewrites
 
     def _name(self, value: Value) -> str:

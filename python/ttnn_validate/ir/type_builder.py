@@ -16,6 +16,7 @@ Extent = tuple[int, int]
 """A number of rows and a number of columns."""
 
 _TILE_TYPE = re.compile(r"!\w+\.tile<[^>]*>")
+_SIZES = re.compile(r"^tensor<(\d+x)*")
 _GRID_AND_SHARD = re.compile(r"<([1-9]\d*)x([1-9]\d*)>, memref<\d+x\d+x")
 
 
@@ -102,6 +103,15 @@ def resharded(type: TensorType) -> TensorType:
         return f"<{found[1]}x{found[2]}>, memref<{height}x{width}x"
 
     return _parse_tensor(_GRID_AND_SHARD.sub(corrected, type.text))
+
+
+def with_tile_padding(type: TensorType, axes: Sequence[int]) -> TensorType:
+    """A tiled type in which the padding of these axes, -2 or -1, counts as elements. It is stored as before."""
+    shape = list(type.shape)
+    for axis in axes:
+        shape[axis] = type.padded_shape[axis]
+    sizes = "".join(f"{size}x" for size in shape)
+    return _parse_tensor(_SIZES.sub(f"tensor<{sizes}", type.text))
 
 
 def element_text(dtype: DType) -> str:

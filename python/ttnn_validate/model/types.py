@@ -168,7 +168,7 @@ class TensorType:
             return self.shape
         missing_axes = (1,) * (2 - len(self.shape))
         *batch, rows, columns = missing_axes + self.shape
-        return (*batch, _padded_to_tiles(rows), _padded_to_tiles(columns))
+        return (*batch, whole_tiles(rows), whole_tiles(columns))
 
     @property
     def size_in_bytes(self) -> int:
@@ -205,7 +205,8 @@ class Resident:
     type: TensorType
 
 
-def _padded_to_tiles(size: int) -> int:
+def whole_tiles(size: int) -> int:
+    """The size, rounded up to a multiple of a tile's."""
     return (size + TILE - 1) // TILE * TILE
 
 

@@ -5,6 +5,7 @@ import pytest
 from support.builder import dram
 from support.faults import clash, convolution, fault, one_op
 from ttnn_validate.advice.dimensions import dimensions_of
+from ttnn_validate.handlers.remedies.storage import MOST_GUESSES
 from ttnn_validate.validation.evaluation import Evaluator
 from ttnn_validate.validation.inputs.graph import Graph
 
@@ -58,7 +59,8 @@ def test_the_runs_are_bounded_and_a_budget_of_none_allows_none(check, monkeypatc
     assert len(runs) == 1
     limit = check(outer_product(3 << 20)).findings[0].size_limit
     assert limit.runs < limit.fails
-    assert len(runs) <= 2 + 20
+    search_of_other_storage = 1 + MOST_GUESSES
+    assert len(runs) <= 2 + 20 + search_of_other_storage
 
 
 def test_the_inner_dimension_of_a_product_changes_in_both_operands():

@@ -14,7 +14,7 @@ from ...ir.type_builder import interleaved_like
 from ...model.failure import Kind
 from ...model.program import Op
 from ...model.schedule import ARGUMENT, DEALLOCATE
-from ...model.types import Buffer
+from ...model.types import Buffer, TensorType
 from ...model.wording import counted, listed, size
 from ..base import Diagnosis, Handler, Proposal
 from ..case import Case, tensors_among
@@ -120,12 +120,19 @@ def _run_row_major(rewriter: Rewriter, op: Op) -> None:
     result = op.results[0]
     row_major = interleaved_like(result.tensor, tiled=False)
     users = [user for user in rewriter.users(result) if user.name != DEALLOCATE]
-    if padding_share(result.tensor) < _MOSTLY_PADDING or not all(map(_takes_row_major, users)):
+    can_stay = all(_takes_row_major(user) or _untilizes_to(user, row_major) for user in users)
+    if padding_share(result.tensor) < _MOSTLY_PADDING or not can_stay:
         rewriter.convert_results(op, {0: row_major})
         return
     rewriter.retype_result(op, 0, row_major)
     for user in users:
-        _run_row_major(rewriter, user)
+        if _takes_row_major(user):
+            _run_row_major(rewriter, user)
+
+
+def _untilizes_to(op: Op, type: TensorType) -> bool:
+    """Whether the op only converts to this type, and so has nothing to do if it is given that."""
+    return op.name == "ttnn.to_layout" and op.results[0].tensor.layout == type.layout
 
 
 def _can_be_freed(case: Case, tensor: LiveTensor) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from ...device.messages import Complaint
+from ...device.messages import Complaint, Topic
 from ...ir.type_builder import interleaved_like
 from ...model.failure import Kind
 from ...model.types import DType, TensorType
@@ -13,6 +13,7 @@ from ...model.wording import listed, paging
 from ..base import Diagnosis, Handler, Proposal
 from ..case import Case
 from ..remedies.combining import convert_around
+from ..remedies.phrases import given
 from ..rewriter import Rewriter
 
 
@@ -35,6 +36,22 @@ class UnsupportedLayout(Handler):
         for position, type in on_device.items():
             summary = f"make operand {position} {paging(not type.tiled)} before it"
             yield Proposal(f"operand {position}", summary, partial(_flip, case=case, position=position))
+
+
+class WantsOtherLayout(UnsupportedLayout):
+    """For any other message that speaks of a layout."""
+
+    pattern = Topic.LAYOUT.pattern
+
+
+class WantsOtherMemory(Handler):
+    """For an op that names the memory in which a tensor must be. The search of other storage finds which tensor."""
+
+    kind = Kind.LAYOUT_UNSUPPORTED
+    pattern = Topic.MEMORY.pattern
+
+    def explain(self, case: Case) -> Diagnosis:
+        return Diagnosis("it does not take a tensor in this memory", given(case))
 
 
 def all_paged(case: Case, tiled: bool) -> Proposal:

@@ -16,6 +16,7 @@ from ..remedies.l1 import L1Handler
 from ..remedies.phrases import given, operand_maker
 from ..remedies.placement import through_dram
 from ..remedies.windows import WINDOW_OPS, kernel_overhang
+from ..rewrites.proposals import rewrite_proposals
 from .layout_unsupported import all_paged
 
 _REFUSED = "TT-NN refuses it"
@@ -39,6 +40,7 @@ class Rejected(Handler):
         if any(not type.tiled and not type.on_host for type in case.operands.values()):
             # Many ops take rows for tiles, and then complain of the sizes.
             yield all_paged(case, tiled=True)
+        yield from rewrite_proposals(case)
 
 
 class StarvedOfL1(L1Handler):

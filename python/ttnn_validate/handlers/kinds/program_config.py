@@ -13,6 +13,7 @@ from ...model.types import TILE
 from ..base import Diagnosis, Handler, Proposal
 from ..case import Case
 from ..remedies.configs import PROGRAM_CONFIG, field, matmul_proposals, set_fields, takes_program_config
+from ..remedies.shardings import largest_divisor
 
 _TITLE = "its program config does not fit its operands"
 _BLOCKING = (
@@ -47,7 +48,7 @@ class BadProgramConfig(Handler):
         uneven = messages.uneven_blocks(case.message)
         block_width = field(case.op, PROGRAM_CONFIG, "in0_block_w")
         if uneven and isinstance(block_width, int):
-            divisor = _largest_divisor(uneven.inner_tiles, at_most=block_width)
+            divisor = largest_divisor(uneven.inner_tiles, at_most=block_width)
             edit = partial(set_fields, op=case.op, attribute=PROGRAM_CONFIG, fields={"in0_block_w": str(divisor)})
             yield Proposal("divisor", f"set in0_block_w = {divisor}, which divides K", edit)
         yield from matmul_proposals(case)
@@ -59,8 +60,3 @@ def _size_in_tiles(case: Case) -> str:
     inner = left[-2] if is_transposed else left[-1]
     *rows, columns = case.results[0].padded_shape
     return f"in tiles, M = {math.prod(rows) // TILE}, K = {inner // TILE} and N = {columns // TILE}"
-
-
-def _largest_divisor(number: int, at_most: int) -> int:
-    candidates = range(1, min(number, at_most) + 1)
-    return max((candidate for candidate in candidates if number % candidate == 0), default=1)

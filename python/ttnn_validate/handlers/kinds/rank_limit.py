@@ -19,6 +19,7 @@ from ..case import Case
 from ..meaning.reshapes import Shape, with_rank
 from ..remedies.combining import convert_around
 from ..rewriter import Rewriter
+from ..rewrites.proposals import rewrite_proposals
 
 _PREFERRED_RANK = 4
 _TILE_AXES = 2
@@ -40,6 +41,7 @@ class RankLimit(Handler):
     def propose(self, case: Case) -> Iterator[Proposal]:
         if not case.results:
             return
+        yield from rewrite_proposals(case)
         rank = len(case.results[0].shape)
         traits = traits_of(case.op.name)
         axis = axis_of(case.op, rank)

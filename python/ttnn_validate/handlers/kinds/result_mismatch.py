@@ -14,7 +14,9 @@ from ...model.wording import described
 from ..base import Diagnosis, Handler, Proposal
 from ..case import Case
 from ..remedies.configs import matmul_proposals, takes_program_config
+from ..remedies.shardings import returned_type
 from ..rewriter import Rewriter
+from ..rewrites.proposals import padded_result_proposals
 
 
 class ResultMismatch(Handler):
@@ -42,8 +44,13 @@ class ResultMismatch(Handler):
         )
         summary = f"declare its result as {described(type)}, and convert to the old type after it"
         yield Proposal("declare", summary, partial(Rewriter.convert_results, op=case.op, types={position: type}))
+        if actual.layout.shard and (sharded := returned_type(actual)):
+            summary = f"declare its result as {described(sharded)}, and convert to the old type after it"
+            edit = partial(Rewriter.convert_results, op=case.op, types={position: sharded})
+            yield Proposal("declare shards", summary, edit)
         if takes_program_config(case.op):
             yield from matmul_proposals(case)
+        yield from padded_result_proposals(case)
 
 
 def _expectation(case: Case, position: int) -> str:

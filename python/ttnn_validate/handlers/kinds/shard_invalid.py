@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
-from ...device.messages import Complaint
+from ...device.messages import Complaint, Topic
 from ...ir.type_builder import interleaved_like, resharded
 from ...model.failure import Kind
 from ...model.types import TILE, TensorType
@@ -15,7 +16,7 @@ from ..base import Diagnosis, Handler, Proposal
 from ..case import Case
 from ..remedies.combining import in_sequence
 from ..remedies.configs import convolution_proposals, matmul_proposals, takes_convolution_config, takes_program_config
-from ..remedies.phrases import named_tensors
+from ..remedies.phrases import given, named_tensors
 from ..remedies.placement import keep_in_dram, outside_dram, through_dram
 from ..rewriter import Rewriter
 
@@ -49,6 +50,17 @@ class InvalidShard(Handler):
             yield from matmul_proposals(case)
         for type in impossible:
             yield from _redefinitions(type)
+
+
+class WantsOtherSharding(InvalidShard):
+    """For shards that are sound, where the op wants others or none, and for a lack of shards."""
+
+    pattern = Topic.SHARDS.pattern
+
+    def explain(self, case: Case) -> Diagnosis:
+        if any(type.shard for _, type in named_tensors(case)):
+            return replace(super().explain(case), title="it does not take this sharding")
+        return Diagnosis("it does not take these tensors without shards", given(case))
 
 
 def _redefinitions(old: TensorType) -> Iterator[Proposal]:

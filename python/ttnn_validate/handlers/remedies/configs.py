@@ -1,11 +1,12 @@
-"""Remedies that change the configuration of a convolution, a pool or a matmul."""
+"""Remedies that change the configuration of a convolution, a pool, a matmul or an attention."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
-from ...dialect.attributes import config, conv2d_slice_config, memory_config
+from ...device.boards import usual_grid
+from ...dialect.attributes import config, conv2d_slice_config, core_coord, memory_config
 from ...dialect.traits import traits_of
 from ...dialect.vocabulary import Family
 from ...ir.attributes import join_dictionary, split_dictionary
@@ -18,7 +19,7 @@ from ..base import Proposal
 from ..case import Case
 from ..op_parts import updated
 from ..rewriter import Inapplicable, Rewriter
-from .combining import in_sequence
+from .combining import Change, in_sequence
 from .live import LiveTensor
 from .placement import run_in_dram, through_dram
 
@@ -26,6 +27,12 @@ PROGRAM_CONFIG = "matmul_program_config"
 CONVOLUTION_CONFIG = "conv2d_config"
 _SLICING = "conv2d_slice_config"
 _SLICE_COUNTS = (4, 16, 64)
+_CHUNKED_ATTENTION = (
+    "ttnn.chunked_scaled_dot_product_attention",
+    "ttnn.paged_scaled_dot_product_attention_decode",
+    "ttnn.scaled_dot_product_attention_decode",
+)
+"""Those to which the dialect gives a program config."""
 
 
 def takes_convolution_config(op: Op) -> bool:
@@ -67,19 +74,22 @@ def set_convolution_fields(rewriter: Rewriter, schedule: Schedule, step: Step, *
         set_fields(rewriter, op, attribute=CONVOLUTION_CONFIG, fields=fields)
 
 
+def small_blocks(case: Case, **more: str | None) -> Change:
+    """Has a convolution work on one row of tiles at a time. `more` are further fields of its config."""
+    fields = {"act_block_h_override": str(TILE), **more}
+    return lambda rewriter: set_convolution_fields(rewriter, case.schedule, case.step, **fields)
+
+
 def convolution_proposals(case: Case, tensors: Sequence[LiveTensor]) -> Iterator[Proposal]:
     """Ways for a convolution to need less L1: smaller blocks, then slices through DRAM."""
-    small_blocks = partial(
-        set_convolution_fields, schedule=case.schedule, step=case.step, act_block_h_override=str(TILE)
-    )
     if field(case.op, CONVOLUTION_CONFIG, "act_block_h_override") != TILE:
-        yield Proposal("small blocks", f"set act_block_h_override = {TILE}, for smaller buffers", small_blocks)
+        yield Proposal("small blocks", f"set act_block_h_override = {TILE}, for smaller buffers", small_blocks(case))
     automatic_slices = partial(_slice, case=case, tensors=tensors, slicing=None)
     yield Proposal("slices", "let TT-NN run it in slices from DRAM", automatic_slices)
     for count in _SLICE_COUNTS:
         slices = partial(_slice, case=case, tensors=tensors, slicing=conv2d_slice_config("dram_height", count))
         yield Proposal(f"{count} slices", f"run it in {count} slices from DRAM", slices)
-    smallest = in_sequence(automatic_slices, partial(small_blocks, shard_layout=None))
+    smallest = in_sequence(automatic_slices, small_blocks(case, shard_layout=None))
     yield Proposal("small slices", "let TT-NN shard it and slice it from DRAM, with the smallest blocks", smallest)
 
 
@@ -112,3 +122,22 @@ def _drop_program_config(rewriter: Rewriter, op: Op) -> None:
     if not isinstance(fused, Struct) or fused.fields.get("params") or "activation" in op.attributes:
         raise Inapplicable("the config's activation has no other place")
     rewriter.set_attributes(op, {"activation": quote(str(fused.fields.get("op_type")))})
+
+
+def attention_proposals(case: Case) -> Iterator[Proposal]:
+    """Ways for an attention to hold fewer keys at a time, and then fewer partial results of other cores."""
+    if case.op.name not in _CHUNKED_ATTENTION:
+        return
+    summary = f"give it a program config with chunks of {TILE}"
+    yield Proposal("small chunks", summary, partial(_use_small_chunks, case=case))
+    one_core = partial(_use_small_chunks, case=case, max_cores_per_head_batch="1")
+    yield Proposal("one core", f"{summary}, and one core for each head", one_core)
+
+
+def _use_small_chunks(rewriter: Rewriter, case: Case, **more: str) -> None:
+    if "program_config" not in case.op.attributes:
+        rows, columns = case.target.setup.grid or usual_grid(case.target.arch)
+        whole_grid = config("sdpa_program_config", compute_with_storage_grid_size=core_coord(columns, rows))
+        rewriter.set_attributes(case.op, {"program_config": whole_grid})
+    fields = {"q_chunk_size": str(TILE), "k_chunk_size": str(TILE), **more}
+    set_fields(rewriter, case.op, attribute="program_config", fields=fields)

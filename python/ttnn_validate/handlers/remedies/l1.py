@@ -7,7 +7,15 @@ from collections.abc import Iterator, Sequence
 from ...model.types import Buffer
 from ..base import Diagnosis, Handler, Proposal
 from ..case import Case
-from .configs import convolution_proposals, matmul_proposals, takes_convolution_config, takes_program_config
+from ..rewrites.proposals import rewrite_proposals
+from .compute import leaner_compute_proposals
+from .configs import (
+    attention_proposals,
+    convolution_proposals,
+    matmul_proposals,
+    takes_convolution_config,
+    takes_program_config,
+)
 from .live import LiveTensor, holder_notes, live_tensors
 from .placement import eviction_proposals, own_tensor_proposals
 
@@ -58,6 +66,8 @@ class L1Handler(Handler):
         else:
             yield from eviction_proposals(case, suspects)
             yield from _own_proposals(case, suspects)
+        yield from rewrite_proposals(case, for_room=True)
+        yield from leaner_compute_proposals(case)
 
 
 def _own_proposals(case: Case, suspects: Sequence[LiveTensor]) -> Iterator[Proposal]:
@@ -68,4 +78,5 @@ def _own_proposals(case: Case, suspects: Sequence[LiveTensor]) -> Iterator[Propo
         return
     if takes_program_config(case.op):
         yield from matmul_proposals(case)
+    yield from attention_proposals(case)
     yield from own_tensor_proposals(case, suspects)

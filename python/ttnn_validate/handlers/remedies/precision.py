@@ -97,7 +97,7 @@ def _own_proposals(schedule: Schedule, step: Step, arch: str) -> Iterator[Propos
     for name, value in settings:
         compute = replace(current, **{name: value})
         setting = f"{name} = {_spelled(value)}"
-        yield Proposal(setting, f"set {setting}", partial(_configure, schedule=schedule, step=step, compute=compute))
+        yield Proposal(setting, f"set {setting}", partial(set_compute, schedule=schedule, step=step, compute=compute))
     if len(settings) > 1:
         yield Proposal("precise", _MOST_PRECISE, _most_precise(schedule, step))
 
@@ -143,7 +143,7 @@ def _can_be_more_precise(op: Op, arch: str) -> bool:
 
 
 def _most_precise(schedule: Schedule, step: Step) -> Change:
-    configure = partial(_configure, schedule=schedule, step=step, compute=_precise_compute(step.op))
+    configure = partial(set_compute, schedule=schedule, step=step, compute=_precise_compute(step.op))
     if step.op.name == _SOFTMAX:
         return in_sequence(configure, partial(_stabilize, op=step.op))
     return configure
@@ -158,7 +158,7 @@ def _spelled(value: object) -> str:
     return str(value).lower()
 
 
-def _configure(rewriter: Rewriter, schedule: Schedule, step: Step, compute: Compute) -> None:
+def set_compute(rewriter: Rewriter, schedule: Schedule, step: Step, compute: Compute) -> None:
     """Gives the op this compute config. Every field is spelled out, since a config replaces all of its defaults."""
     fields = {name: _spelled(value) for name, value in asdict(compute).items()}
     for op in with_preparations(schedule, step):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -10,6 +10,8 @@ from ...handlers import Case, Inapplicable, Proposal, Rewriter
 from ...model.edits import Edit
 from ..problems import Problem, running_handler
 from .state import State
+
+Propose = Callable[[Case], Iterable[Proposal]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,9 +63,14 @@ class _Offers:
     by_strategy: dict[str, Proposal]
 
 
-def candidates(state: State, problem: Problem, cases: list[Case]) -> Iterator[Candidate]:
-    """What to try: each strategy for all the ops at once, and then, since it may harm one, for the first alone."""
-    offers = [_offers(state, problem, case) for case in cases]
+def candidates(
+    state: State, problem: Problem, cases: list[Case], propose: Propose | None = None
+) -> Iterator[Candidate]:
+    """What to try: each strategy for all the ops at once, and then, since it may harm one, for the first alone.
+
+    The proposals are the handler's, unless `propose` is given.
+    """
+    offers = [_offers(state, problem, case, propose or problem.handler.propose) for case in cases]
     groups = [offers]
     if len(offers) > 1:
         groups.append(offers[:1])
@@ -74,11 +81,11 @@ def candidates(state: State, problem: Problem, cases: list[Case]) -> Iterator[Ca
                 yield Candidate(state, problem, edits, chosen)
 
 
-def _offers(state: State, problem: Problem, case: Case) -> _Offers:
+def _offers(state: State, problem: Problem, case: Case, propose: Propose) -> _Offers:
     proposals: list[Proposal] = []
     as_the_user_sees_it = state.with_original_lines(case)
     with running_handler(problem.handler, state.evaluation.bugs):
-        proposals = list(problem.handler.propose(as_the_user_sees_it))
+        proposals = list(propose(as_the_user_sees_it))
     return _Offers(case, {proposal.strategy: proposal for proposal in proposals})
 
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from ...advice.compute import Settings, changed_settings
 from ...advice.overrides import options_for
+from ...handlers import Proposal
 from ...model.failure import Kind
 from ...model.program import Op
-from ...model.prose import joined
+from ...model.prose import Prose, joined
 from ...model.report import Change, CompilerOption, Fix
 from .candidates import Candidate
 
@@ -50,7 +51,7 @@ def changes_of(chain: Sequence[Candidate], original_ops: Sequence[Op]) -> Iterat
             yield Change(
                 place=original_ops[part.proposals[0].op_id].place,
                 kind=part.problem.kind,
-                summary=part.first.summary,
+                summary=fix.summary,
                 lowers_precision=fix.lowers_precision,
                 rewrite=fix.rewrite,
                 bytes_moved=fix.bytes_moved,
@@ -67,12 +68,16 @@ def _fix_of(chain: Sequence[Candidate]) -> Fix:
         bytes_moved = _total_cost(chain)
         options = options_for([(each.state.evaluation.graph.program, each.edits) for each in chain])
     return Fix(
-        joined("; then ", (proposal.summary for proposal in proposals)),
+        joined("; then ", map(_summary, proposals)),
         lowers_precision=any(proposal.lowers_precision for proposal in proposals),
         rewrite=any(proposal.rewrite for proposal in proposals),
         bytes_moved=bytes_moved,
         options=options,
     )
+
+
+def _summary(proposal: Proposal) -> str:
+    return Prose(proposal.summary, ", ", proposal.caveat()) if proposal.caveat else proposal.summary
 
 
 def _total_cost(chain: Sequence[Candidate]) -> int | None:

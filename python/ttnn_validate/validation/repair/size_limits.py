@@ -12,10 +12,9 @@ from ...device.environment import DeviceKind
 from ...dialect.traits import traits_of
 from ...dialect.views import is_view
 from ...dialect.vocabulary import Family
-from ...ir.builder import GET_DEVICE, ProgramBuilder
 from ...model.errors import InputError
 from ...model.failure import Kind
-from ...model.program import Op, Program, Value
+from ...model.program import Op
 from ...model.report import SizeLimit
 from ...model.schedule import Step
 from ...model.scheduler import STRUCTURAL_OPS
@@ -23,6 +22,7 @@ from ..evaluation import Evaluation, Evaluator
 from ..inputs.graph import Graph
 from ..problems import Problem, find_problems
 from .excerpt import plain_evaluator
+from .lone_op import alone
 
 _LACK_OF_ROOM = frozenset(
     {Kind.CB_CLASH, Kind.CB_OVERFLOW, Kind.DRAM_OOM, Kind.L1_FRAGMENTATION, Kind.L1_OOM, Kind.L1_SMALL_OOM}
@@ -117,7 +117,7 @@ class SizeLimits:
         self._left_for_the_module -= trials
         runner = plain_evaluator(self._evaluator)
         try:
-            evaluation = runner.evaluate(Graph.of_program(self._alone(step, op)), trial=True)
+            evaluation = runner.evaluate(Graph.of_program(alone(self._evaluation.graph, step, op)), trial=True)
         except InputError:
             return _Result(_Fate.UNKNOWN)
         if not runner.repeatable:
@@ -125,23 +125,6 @@ class SizeLimits:
             self._left_for_the_module = 0
             self._evaluator.repeatable = False
         return _result_of(find_problems(evaluation, runner.options))
-
-    def _alone(self, step: Step, op: Op) -> Program:
-        """A function of this op, which stands for the step's. Its tensors are arguments."""
-        graph = self._evaluation.graph
-        builder = ProgramBuilder(module_attributes=graph.program.attributes)
-        given: dict[Value, Value] = {}
-        for value, slot in zip(op.operands, step.operands, strict=True):
-            if value in given:
-                continue
-            maker = graph.schedule.producer(slot).op
-            if maker.name == GET_DEVICE:
-                (given[value],) = builder.add(maker.name, (), [value.type], attributes=maker.attributes)
-            else:
-                given[value] = builder.argument(value.type)
-        operands = [given[value] for value in op.operands]
-        types = [value.type for value in op.results]
-        return builder.finish(*builder.add(op.name, operands, types, attributes=op.attributes, at=op.location))
 
 
 def _weight(op: Op) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from ...device.messages import without_figures
 from ...ir.editor import Edited
@@ -17,6 +17,7 @@ from ..inputs.graph import Graph
 from ..problems import Problem, find_problems, is_built_in
 from .candidates import Candidate, candidates
 from .judging import escapes_its_kernel, has_new_problem, left_to_mend
+from .search import StorageSearch
 from .state import State
 
 _LONGEST_CHAIN = 3
@@ -44,6 +45,7 @@ class Trials:
         self.cut_short = False
         """Something was left untried for want of budget."""
         self._tried: set[tuple[Problem, str]] = set()
+        self._search = StorageSearch(evaluator, budget)
 
     def solve(self, state: State, problem: Problem, longest_chain: int = _LONGEST_CHAIN) -> Solution | None:
         """The first proposal with which the error is gone and no new one appears, or a cheaper one that does as well.
@@ -52,7 +54,7 @@ class Trials:
         """
         halfway: tuple[Solution, Problem] | None = None
         remaining = candidates(state, problem, problem.one_case_per_op())
-        for candidate in remaining:
+        for candidate in chain(remaining, self._searched(state, problem)):
             if self.budget <= 0:
                 self.cut_short = True
                 break
@@ -90,6 +92,11 @@ class Trials:
         if escapes_its_kernel(state, after, edited=edited, mended=problem):
             return None
         return after, left_to_mend(state, after, edited=edited, mended=problem)
+
+    def _searched(self, state: State, problem: Problem) -> Iterator[Candidate]:
+        """What the general search finds. It begins once the handler's own proposals have failed."""
+        if self.budget > 0:
+            yield from self._search.candidates(state, problem)
 
     def _cheapest(self, solution: Solution, later: Iterable[Candidate]) -> Solution:
         """Handlers put the likeliest proposal first, so a later one may move fewer bytes."""

@@ -1,0 +1,1 @@
+"""Remedies that replace an op by others that are equal to it in exact arithmetic."""

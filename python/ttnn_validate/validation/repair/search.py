@@ -1,0 +1,100 @@
+"""Searches for other ways to store a refused op's tensors. The op runs alone, which costs far less than a trial."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...handlers import Case
+from ...handlers.remedies.shardings import returned_type
+from ...handlers.remedies.storage import MOST_GUESSES, Guess, Types, storage_guesses
+from ...handlers.rewrites.proposals import rewrite_proposals
+from ...model.errors import InputError
+from ...model.failure import Kind, Severity
+from ...model.program import Value
+from ..evaluation import Evaluator
+from ..inputs.graph import Graph
+from ..problems import Problem, find_problems, is_built_in, running_handler
+from .candidates import Candidate, candidates
+from .excerpt import plain_evaluator
+from .lone_op import alone
+from .state import State
+
+_ABOUT_STORAGE = (Kind.DTYPE_UNSUPPORTED, Kind.LAYOUT_UNSUPPORTED, Kind.PROGRAM_CONFIG, Kind.SHARD_INVALID)
+"""For these, the op is replaced only once no storage has suited it. The handlers of other kinds propose that first."""
+_RUNS_FOR_A_TRIAL = 4
+_RUNS_FOR_A_CRASH = 12
+"""It costs a new worker."""
+
+
+class StorageSearch:
+    """Puts guesses to TT-NN, within one budget for a module, and gives those that it takes as candidates."""
+
+    def __init__(self, evaluator: Evaluator, fix_budget: int) -> None:
+        self._evaluator = evaluator
+        # However few the trials, there is enough for one whole search.
+        self._runs_left = max(_RUNS_FOR_A_TRIAL * fix_budget, 1 + MOST_GUESSES)
+
+    def candidates(self, state: State, problem: Problem) -> Iterator[Candidate]:
+        """None for a user's handler, whose proposals are all that is tried."""
+        if not is_built_in(problem.handler):
+            return
+        yield from self._taken_guesses(state, problem)
+        if problem.kind in _ABOUT_STORAGE:
+            yield from candidates(state, problem, problem.one_case_per_op(), rewrite_proposals)
+
+    def _taken_guesses(self, state: State, problem: Problem) -> Iterator[Candidate]:
+        case = problem.case
+        guesses: list[Guess] = []
+        with running_handler(problem.handler, state.evaluation.bugs):
+            guesses = storage_guesses(case, problem.kind)
+        if not guesses or not self._fails_alone(state, case):
+            return
+        # A fix for one op is made for its likes too, which have the same types.
+        likes = [each for each in problem.one_case_per_op() if each.operands == case.operands]
+        for guess in guesses:
+            problems = self._run(state, case, guess)
+            if problems is not None and all(_can_be_mended_next(each, problem) for each in problems):
+                yield from candidates(state, problem, likes, _with_returned_types(guess, case, problems).proposals)
+
+    def _fails_alone(self, state: State, case: Case) -> bool:
+        """If it does not, other ops are to blame, and running it alone says nothing."""
+        return any(each.severity is Severity.ERROR for each in self._run(state, case, Guess({})) or ())
+
+    def _run(self, state: State, case: Case, guess: Guess) -> list[Problem] | None:
+        """The problems of the op alone, with the guess made. None if it was not run."""
+        if self._runs_left <= 0:
+            return None
+        self._runs_left -= 1
+        operands = _retyped(case.op.operands, guess.operands)
+        op = replace(case.op, operands=operands, results=_retyped(case.op.results, guess.results))
+        runner = plain_evaluator(self._evaluator)
+        try:
+            evaluation = runner.evaluate(Graph.of_program(alone(state.evaluation.graph, case.step, op)), trial=True)
+        except InputError:
+            return None
+        if not runner.repeatable:
+            self._runs_left -= _RUNS_FOR_A_CRASH
+            self._evaluator.repeatable = False
+        return find_problems(evaluation, runner.options)
+
+
+def _retyped(values: tuple[Value, ...], types: Types) -> tuple[Value, ...]:
+    return tuple(Value(value.id, types.get(position, value.type)) for position, value in enumerate(values))
+
+
+def _can_be_mended_next(left: Problem, original: Problem) -> bool:
+    """Whether TT-NN has got past the storage, to something for which a further fix may be chained."""
+    return left.kind is not original.kind and left.kind in (Kind.DTYPE_UNSUPPORTED, Kind.RESULT_MISMATCH)
+
+
+def _with_returned_types(guess: Guess, case: Case, problems: list[Problem]) -> Guess:
+    """Many ops store their result as their operand is stored, whatever they are asked for."""
+    results = dict(guess.results)
+    for problem in problems:
+        for failure in (each.failure for each in problem.cases):
+            type = returned_type(failure.actual) if failure.actual else None
+            declared = case.results.get(failure.position or 0)
+            if type and declared and (type.shape, type.dtype) == (declared.shape, declared.dtype):
+                results[failure.position or 0] = type
+    return replace(guess, results=results)
