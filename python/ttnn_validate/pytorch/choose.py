@@ -25,8 +25,9 @@ from ..validation.options import input_files, target_for
 from ..validation.validator import Validator
 from .blanks import real_tensors
 from .capture import as_arguments, export_graph, name_of
+from .fallbacks import judge_with_fallbacks
 from .files import ModelFiles, named_files
-from .judge import judge, plain_options
+from .judge import plain_options
 from .lower_graph import AtenGraph, lower_graph
 from .options import ModelOptions, changed
 
@@ -72,7 +73,8 @@ def choose_formats(
                 outputs.write(output, overrides_file(choice.overrides))
             if options.mlir is not None or options.accuracy_script is not None:
                 chosen = replace(options, weight_format=choice.overrides)
-                ModelFiles(chosen).write_program(lower_graph(graphs[0], chosen))
+                lowered, _ = judge_with_fallbacks(lower_graph(graphs[0], chosen), chosen, running)
+                ModelFiles(chosen).write_program(lowered)
     files.write_report(report)
     return report
 
@@ -96,7 +98,8 @@ def _case(graph: AtenGraph, options: ModelOptions, validator: Validator) -> Case
 
     def validate(formats: Sequence[tuple[Weight, DType]]) -> Report:
         chosen = replace(options, weight_format=overrides_for(formats))
-        return judge(lower_graph(graph, chosen), chosen, validator)
+        _, report = judge_with_fallbacks(lower_graph(graph, chosen), chosen, validator)
+        return report
 
     return Case(setup, validate)
 
