@@ -122,6 +122,16 @@ CASES = {
     "ranks": (lambda x: (*x.sort(), *x.topk(2, 0), x.argsort(descending=True)), distinct(3, 40)),
     "ranks of integers": (lambda a: (*a.sort(stable=True), a.topk(3).values), whole(3, 40)),
     "histogram": (lambda a, x: (a.float().histc(300, 0, 299), x.histc(7, -3, 4)), below(320, 900), quarters(3, 40)),
+    "complex rotations": (
+        lambda x, a: torch.view_as_real(torch.view_as_complex(x) * torch.polar(torch.ones_like(a), a)[None, 1:].conj()),
+        real(3, 4, 8, 2),
+        real(5, 8),
+    ),
+    "complex operands": (
+        lambda x, z: torch.view_as_real(x.cfloat() * (x * z) * 2j),
+        X,
+        lambda: torch.randn(40, dtype=torch.cfloat),
+    ),
     "softmax": (lambda x: (x.softmax(-1), x.softmax(1), x.log_softmax(2), x[0, 0, 0].softmax(0)), IMAGE),
     "cross entropy": (F.cross_entropy, X, below(40, 3)),
     "layer_norm": (lambda x, w: (F.layer_norm(x, (12, 10), w, w), F.layer_norm(x, (10,))), IMAGE, real(12, 10)),
@@ -156,6 +166,11 @@ CASES = {
     "embedding_bag": (lambda i, w: F.embedding_bag(i, w, torch.tensor([0, 3, 3, 7])), below(50, 9), real(50, 32)),
     "adaptive pools": (lambda x: (F.adaptive_avg_pool2d(x, (5, 7)), F.adaptive_avg_pool2d(x, 1)), IMAGE),
     "upsampling": (lambda x: [F.interpolate(x, (20, 17), mode=m) for m in ("nearest", "bilinear", "bicubic")], IMAGE),
+    "sampling a wide image": (
+        lambda x, grid: F.grid_sample(x, grid / 8, align_corners=False),
+        real(1, 2, 3, 999),
+        quarters(1, 4, 4, 2),
+    ),
     "upsampling a signal": (
         lambda x: F.interpolate(x, scale_factor=1.5, mode="linear", align_corners=True),
         real(2, 3, 8),
@@ -211,3 +226,10 @@ def test_gradient(name):
     assert [report.file for report in backend.reports] == ["forward", "backward"]
     for report in backend.reports:
         assert report.verdict == "pass" and not report.findings, describe(report)
+
+
+def test_complex_numbers_that_the_host_needs_are_made_there_from_checked_operands(check):
+    report = check(lambda x: torch.fft.irfft(torch.view_as_complex(x.exp()) * 2), torch.randn(3, 8, 2))
+
+    assert report.verdict == "incomplete"
+    assert [finding.op for finding in report.findings] == ["aten.view_as_complex", "aten.mul.Tensor", "aten.fft_irfft"]

@@ -24,4 +24,4 @@ def as_held_tensor(tensor: Any) -> Any:
 
 
 def as_array(tensor: Any) -> Any:
-    return as_held_tensor(tensor).numpy()
+    return as_held_tensor(tensor).resolve_neg().numpy()

@@ -56,7 +56,7 @@ def _declared_types(node: Any) -> list[Any]:
 
 
 def _declared_floats(node: Any) -> list[Any]:
-    return [dtype for dtype in _declared_types(node) if dtype.is_floating_point]
+    return [dtype.to_real() for dtype in _declared_types(node) if dtype.is_floating_point or dtype.is_complex]
 
 
 def _is_mask(node: Any) -> bool:

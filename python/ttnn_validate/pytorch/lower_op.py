@@ -16,12 +16,15 @@ from .aten import is_random, with_tensors
 from .choices import Choices
 from .lowerings.alternatives import alternatives_of
 from .lowerings.call import Alternative, AtenCall
+from .lowerings.complex_numbers import lower_complex
 from .lowerings.registry import decomposition_of, lowering_of
 from .options import ModelOptions
 from .tensors import NoLowering, Tensor, as_input, constant, device_dtype
 
 _TAKE_EMPTY = ("aten.cat.", "aten.new_")
 """The ops whose lowerings take operands without elements."""
+_FIND_PIXELS = ("aten.grid_sampler",)
+"""Their decompositions work out coordinates, which bfloat16 would round to other pixels."""
 _MOST_VISITS = 2
 """A decomposition may use its own op on simpler operands. One that does so again has led in a circle."""
 _GIVEN_AS_NUMBERS = ("dtype", "layout", "memory_format")
@@ -87,8 +90,6 @@ def lower_op(node: Any, *, examples: Any, arguments: Any, result: Any, setting: 
     results = tensors_in(result)
     if not results:
         raise NoLowering("it reads a number from a tensor")
-    if any(part.is_complex() for part in tensors_in((examples, result))):
-        raise NoLowering("TT-NN has no complex numbers")
     if not any(part.numel() for part in results):
         return _fitted(None, result, setting.float_type)
     examples = with_defaults(op, *examples)
@@ -106,6 +107,8 @@ def lower_op(node: Any, *, examples: Any, arguments: Any, result: Any, setting: 
         options=setting.options,
         float_type=setting.float_type,
     )
+    if any(part.is_complex() for part in tensors_in((examples, result))):
+        return lower_complex(node, call, arguments)
     arguments = _with_floats_as(setting.float_type, arguments, examples)
     alternative = _alternative(call, arguments, setting) if setting.choices.concern(setting.place) else None
     lowered = _by_table(call, arguments, alternative)
@@ -186,6 +189,8 @@ def _decomposed(call: AtenCall, arguments: Any, setting: Setting) -> Any:
         if within and op is not within[0]:
             raise NoLowering(f"it needs {op}, which has no lowering")
         raise NoLowering("it has no lowering")
+    if str(op).startswith(_FIND_PIXELS):
+        setting = replace(setting, float_type=DType.F32)
     module = _traced(decomposition, (call.arguments, call.keywords))
     given = iter(leaf for leaf in tree_leaves(arguments) if isinstance(leaf, Tensor))
     values: dict[Any, Any] = {}

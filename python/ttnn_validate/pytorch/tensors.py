@@ -194,7 +194,7 @@ def saturated(value: Number, dtype: DType) -> int | float:
 
 def device_dtype(dtype: Any, float_type: DType = FLOAT) -> DType:
     """The type in which the device holds one of PyTorch's. As in tt-mlir, a mask is a float that holds 0 or 1."""
-    if dtype.is_floating_point:
+    if dtype.is_floating_point or dtype.is_complex:
         return float_type
     return FLOAT if dtype is torch.bool else INTEGER
 

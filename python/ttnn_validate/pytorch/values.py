@@ -105,7 +105,10 @@ class ModelValues:
         with torch.no_grad():
             for node in on_host:
                 result = call_node(node, self._operands(node, read))
-                self._from_host.update(named_parts(node.name, result))
+                for variable, part in named_parts(node.name, result).items():
+                    self._from_host[variable] = part
+                    if isinstance(part, torch.Tensor) and part.is_complex():
+                        self._from_host.update({f"{variable}.real": part.real, f"{variable}.imag": part.imag})
             return torch.fx.node.map_arg(output.args[0], self._operands(output, read).__getitem__)
 
     def _operands(self, node: Any, read: Reader) -> dict[Any, Any]:
