@@ -37,9 +37,9 @@ def whole_image_pool(name, **flags):
 
 
 REWRITES = {
-    "wide heads": (one_op("concatenate_heads", [dram(1, 32, 32, 512)], dram(1, 32, 16384)), "by a permute"),
-    "odd heads": (one_op("concatenate_heads", [dram(2, 3, 50, 40)], dram(2, 50, 120)), "by a permute"),
-    "wide nlp heads": (one_op("nlp_concat_heads", [dram(1, 32, 32, 512)], dram(1, 1, 32, 16384)), "by a permute"),
+    "wide heads": (one_op("concatenate_heads", [dram(1, 32, 32, 512)], dram(1, 32, 16384)), "by permute"),
+    "odd heads": (one_op("concatenate_heads", [dram(2, 3, 50, 40)], dram(2, 50, 120)), "by permute"),
+    "wide nlp heads": (one_op("nlp_concat_heads", [dram(1, 32, 32, 512)], dram(1, 1, 32, 16384)), "by permute"),
     "many users": (
         one_op("nlp_concat_heads_decode", [dram(1, 40, 32, 64)], dram(1, 1, 64, 512), num_heads="8 : ui32"),
         "by a reshape",
@@ -87,7 +87,31 @@ REWRITES = {
         one_op(
             "embedding", [dram(2, 32, dtype="u32", tiled=False), dram(1, 1, 1, 99, 64, tiled=False)], dram(2, 32, 64)
         ),
-        "to a matrix",
+        "to matrices",
+    ),
+    "indices": (
+        one_op("embedding", [dram(2, 3, 32, dtype="u32", tiled=False), dram(99, 64, tiled=False)], dram(2, 3, 32, 64)),
+        "to matrices",
+    ),
+    "affine": (
+        one_op(
+            "group_norm",
+            [dram(1, 1, 256, 256), dram(256), dram(256)],
+            num_groups="8 : i64",
+            epsilon=1e-5,
+            operandSegmentSizes=i32s(1, 0, 1, 1),
+        ),
+        "to short rows",
+    ),
+    "many rows": (
+        one_op(
+            "argmax",
+            [dram(16384, 32000, dtype="si32", tiled=False)],
+            dram(16384, dtype="u32", tiled=False),
+            dim=1,
+            keep_dim=False,
+        ),
+        "slices of its operand",
     ),
     "channels": (
         one_op(
@@ -158,6 +182,11 @@ def test_the_proof_tells_a_wrong_order_of_elements_at_any_size(positions):
     assert proof.is_too_large_to_prove_whole(op) == (positions > 50)
     assert proof.is_proven(op, heads.join_heads)
     assert not proof.is_proven(op, join_without_a_permute)
+
+
+def test_a_large_op_is_proven_although_all_its_short_dimensions_are_equal():
+    op = the_op(one_op("concatenate_heads", [dram(32, 32, 32, 1024)], dram(32, 32, 32768)))
+    assert proof.is_proven(op, heads.join_heads)
 
 
 def test_the_proof_tells_wrong_arithmetic():

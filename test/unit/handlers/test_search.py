@@ -110,7 +110,8 @@ def test_a_search_that_finds_nothing_is_bounded_and_suggests_nothing(check, lone
 
 def test_there_is_no_search_where_the_handler_has_a_fix_or_no_trial_is_allowed(check, lone_runs):
     assert check(clash()).findings[0].fixes[0].verified
-    assert not check(cache_update(dram(*TOKEN)), fix_budget=0).findings[0].fixes
+    report = check(cache_update(dram(*TOKEN)), fix=True, fix_budget=0)
+    assert (report.findings[0].fixes, report.repair.budget_spent) == ((), True)
     assert not lone_runs
 
 

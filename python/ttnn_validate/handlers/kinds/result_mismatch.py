@@ -16,7 +16,7 @@ from ..case import Case
 from ..remedies.configs import matmul_proposals, takes_program_config
 from ..remedies.shardings import returned_type
 from ..rewriter import Rewriter
-from ..rewrites.proposals import padded_result_proposals
+from ..rewrites.proposals import padded_result_proposals, rewrite_proposals
 
 
 class ResultMismatch(Handler):
@@ -51,6 +51,8 @@ class ResultMismatch(Handler):
         if takes_program_config(case.op):
             yield from matmul_proposals(case)
         yield from padded_result_proposals(case)
+        if actual.shape != case.results[position].shape:
+            yield from rewrite_proposals(case)
 
 
 def _expectation(case: Case, position: int) -> str:

@@ -110,21 +110,27 @@ def _change(old: TensorType, new: TensorType) -> str:
     return ", ".join(words)
 
 
-def storage_guesses(case: Case, kind: Kind) -> list[Guess]:
-    """What to try for a refusal of this kind, the cheapest on the chip first."""
+def may_depend_on_storage(case: Case, kind: Kind) -> bool:
+    """Whether this is a refusal, of an op that may be given its tensors in other ways."""
     op = case.op
     traits = traits_of(op.name)
     is_a_refusal = case.failure.kind is None and kind in _MAY_DEPEND_ON_STORAGE
     is_a_call_of_ttnn = op.name.startswith("ttnn.") and op.name not in STRUCTURAL_OPS
-    if not (is_a_refusal and is_a_call_of_ttnn) or traits.bound_to_operand_memory:
-        return []
-    if traits.family in (Family.CONVERSION, Family.WEIGHT_PREPARATION, Family.TRACE):
-        return []
-    # A copy of a tensor that is written in place would get the write instead.
-    written = written_positions(op)
-    free = {position: type for position, type in case.operands.items() if position not in written and not type.on_host}
-    if not free:
-        return []
+    is_about_storage = traits.family in (Family.CONVERSION, Family.WEIGHT_PREPARATION, Family.TRACE)
+    if not is_a_refusal or not is_a_call_of_ttnn or is_about_storage or traits.bound_to_operand_memory:
+        return False
+    return bool(_free_operands(case))
+
+
+def _free_operands(case: Case) -> Types:
+    """Those on the device that may be copied. A copy of one that is written in place would get the write instead."""
+    written = written_positions(case.op)
+    return {position: type for position, type in case.operands.items() if position not in written and not type.on_host}
+
+
+def storage_guesses(case: Case) -> list[Guess]:
+    """What to try for a refusal that may depend on storage, the cheapest on the chip first."""
+    free = _free_operands(case)
     distinct: list[Guess] = []
     for guess in _guesses(case, free):
         operands = {position: type for position, type in guess.operands.items() if type.layout != free[position].layout}

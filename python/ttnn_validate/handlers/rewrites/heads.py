@@ -6,10 +6,12 @@ from collections.abc import Sequence
 
 from ...dialect.attributes import integer
 from ...model.program import Op, Value
+from ...model.types import TILE
 from ..rewriter import Inapplicable
 from .sketch import Sketch
 
 _SWAP_HEADS_AND_POSITIONS = (0, 2, 1, 3)
+_TRANSPOSE = (0, 1, 3, 2)
 _TRANSPOSED_KEY = (0, 2, 3, 1)
 
 
@@ -18,8 +20,12 @@ def join_heads(sketch: Sketch) -> Sequence[Value]:
     x = sketch.operand(0, rank=4)
     batch, heads, positions, width = x.tensor.shape
     ones = (1,) if sketch.op.name == "ttnn.nlp_concat_heads" else ()
-    swapped = sketch.permute(x, _SWAP_HEADS_AND_POSITIONS)
-    return [sketch.reshape(swapped, (batch, *ones, positions, heads * width))]
+    shape = (batch, *ones, positions, heads * width)
+    if not x.tensor.tiled or width % TILE:
+        return [sketch.reshape(sketch.permute(x, _SWAP_HEADS_AND_POSITIONS), shape)]
+    # Transposed heads lie one below the other in whole tiles. The reshape is then a view, and needs no map of tiles.
+    stacked = sketch.reshape(sketch.permute(x, _TRANSPOSE), (batch, 1, heads * width, positions))
+    return [sketch.reshape(sketch.permute(stacked, _TRANSPOSE), shape)]
 
 
 def join_decode_heads(sketch: Sketch) -> Sequence[Value]:

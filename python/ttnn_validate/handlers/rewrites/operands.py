@@ -10,7 +10,7 @@ import numpy as np
 from ...dialect.attributes import integer, number
 from ...ir.type_builder import interleaved_like, with_tile_padding
 from ...model.program import Value
-from ...model.types import whole_tiles
+from ...model.types import TILE, whole_tiles
 from ..rewriter import Inapplicable
 from .sketch import Sketch
 
@@ -91,7 +91,21 @@ def gather_from_one_row(sketch: Sketch) -> Sequence[Value]:
     return [sketch.reshape(gathered, vectors[1].tensor.shape)]
 
 
-def embed_from_a_matrix(sketch: Sketch) -> Sequence[Value]:
-    table = sketch.operand(1)
-    matrix = sketch.reshape(table, table.tensor.shape[-2:])
-    return [sketch.again({1: matrix}, sketch.declared_shape())]
+def embed_with_matrices(sketch: Sketch) -> Sequence[Value]:
+    indices, table = sketch.operand(0), sketch.operand(1)
+    shape = indices.tensor.shape + table.tensor.shape[-1:]
+    if len(shape) > 3:
+        indices = sketch.reshape(indices, (math.prod(shape[:-2]), shape[-2]))
+    if len(table.tensor.shape) > 4:
+        table = sketch.reshape(table, table.tensor.shape[-2:])
+    return [sketch.reshape(sketch.again({0: indices, 1: table}, indices.tensor.shape + shape[-1:]), shape)]
+
+
+def fold_affine_operands(sketch: Sketch) -> Sequence[Value]:
+    """A group norm takes its weight and its bias row-major, in rows that are as long as a tile's."""
+    channels = sketch.declared_shape()[-1:]
+    folded = {}
+    for position, x in enumerate(sketch.op.operands):
+        if position and sketch.operand(position).tensor.shape == channels:
+            folded[position] = sketch.reshape(sketch.in_dram(x, tiled=False), (1, 1, channels[0] // TILE, TILE))
+    return [sketch.again(folded, sketch.declared_shape())]

@@ -33,7 +33,8 @@ from .sketch import Recipe, rewrite
 _MOST_MOVED = 1 << 24
 _MOST_COMPUTED = 1 << 22
 """The elements of an op's largest tensor. A larger op is proven with some dimensions shortened."""
-_SHORTENINGS_TRIED = 8
+_SIZES_SHORTENED = 6
+_SHORTENINGS_TRIED = 16
 _SHORTEST_TO_SHORTEN = 8
 _SIZE_ATTRIBUTES = ("batch_size", "channels", "ends")
 _FIRST_LABEL = 0x0080_0000
@@ -91,12 +92,18 @@ def _instances(op: Op) -> Iterator[Op]:
         yield _resized(op, {})
         return
     sizes = {size for value in op.operands for size in value.tensor.shape if size >= _SHORTEST_TO_SHORTEN}
-    longest_first = sorted(sizes, reverse=True)[:_SHORTENINGS_TRIED]
+    derived = {size for value in op.results for size in value.tensor.shape} - sizes
+    longest_first = sorted(sizes, reverse=True)[:_SIZES_SHORTENED]
     for count in range(1, len(longest_first) + 1):
         for chosen in combinations(longest_first, count):
-            instance = _resized(op, {size: _shortened(size) for size in chosen})
-            if not is_too_large_to_prove_whole(instance):
-                yield instance
+            short = {size: _shortened(size) for size in chosen}
+            # A size that only the result has may be a multiple of a shortened one, as when heads are joined.
+            first = chosen[0]
+            multiples = {size: size // first * short[first] for size in derived if size % first == 0}
+            for sizes_changed in (short, short | multiples) if multiples else (short,):
+                instance = _resized(op, sizes_changed)
+                if not is_too_large_to_prove_whole(instance):
+                    yield instance
 
 
 def _shortened(size: int) -> int:

@@ -8,6 +8,7 @@ from functools import cache, partial
 from types import MappingProxyType
 
 from ...dialect.traits import traits_of
+from ...model.failure import Kind
 from ...model.types import whole_tiles
 from ..base import Proposal
 from ..case import Case, all_tensors
@@ -30,12 +31,17 @@ _ATTENTION = (
     _Rewrite("pad its heads with zeros to one width of whole tiles, and slice its result", operands.pad_head_width),
     _Rewrite("repeat its mask for every batch and head", partial(operands.repeat_mask, every_axis=True)),
 )
-_JOIN = (_Rewrite("join the heads by a permute and a reshape", heads.join_heads),)
+_JOIN = (_Rewrite("join the heads by permute and reshape", heads.join_heads),)
 _BATCHES = (_Rewrite("repeat its factors until their batch dimensions are equal", operands.repeat_batches),)
 _SWAP = (
     _Rewrite("swap its long last dimension with a short one, and back", scratch.swap_long_rows, only_for_room=True),
 )
 _FOLD = (_Rewrite("reshape its long rows to matrices, and back", scratch.fold_long_rows, only_for_room=True),)
+
+
+def _pieces(count: int) -> _Rewrite:
+    recipe = partial(scratch.argmax_in_pieces, count=count)
+    return _Rewrite(f"run it on {count} slices of its operand, and join the results", recipe)
 
 
 def _reduction(name: str) -> tuple[_Rewrite]:
@@ -48,7 +54,8 @@ _REWRITES = MappingProxyType(
         "ttnn.avg_pool2d": _reduction("mean"),
         "ttnn.concat": _SWAP,
         "ttnn.concatenate_heads": _JOIN,
-        "ttnn.embedding": (_Rewrite("reshape its table to a matrix", operands.embed_from_a_matrix),),
+        "ttnn.embedding": (_Rewrite("reshape its table and its indices to matrices", operands.embed_with_matrices),),
+        "ttnn.group_norm": (_Rewrite("reshape its weight and bias to short rows", operands.fold_affine_operands),),
         "ttnn.gather": (_Rewrite("reshape its vectors to rows, and its result back", operands.gather_from_one_row),),
         "ttnn.linear": _BATCHES,
         "ttnn.matmul": _BATCHES,
@@ -72,6 +79,8 @@ _REWRITES = MappingProxyType(
         "ttnn.upsample": (_Rewrite("pad its channels to whole tiles, and slice its result", operands.pad_channels),),
     }
 )
+_ARGMAX_IN_PIECES = tuple(map(_pieces, (4, 16, 64)))
+_ABOUT_STORAGE = (Kind.DTYPE_UNSUPPORTED, Kind.LAYOUT_UNSUPPORTED, Kind.PROGRAM_CONFIG, Kind.SHARD_INVALID)
 
 
 def rewrite_proposals(case: Case, for_room: bool = False) -> Iterator[Proposal]:
@@ -80,6 +89,14 @@ def rewrite_proposals(case: Case, for_room: bool = False) -> Iterator[Proposal]:
     for each in _REWRITES.get(name, ()):
         if for_room or not each.only_for_room:
             yield _proposal(case, each)
+
+
+def last_rewrite_proposals(case: Case, kind: Kind) -> Iterator[Proposal]:
+    """Those that wait until no other storage has suited the op, because that is the likelier and the smaller fix."""
+    if kind in _ABOUT_STORAGE:
+        yield from rewrite_proposals(case)
+    elif kind is Kind.CB_OVERFLOW and case.op.name == "ttnn.argmax":
+        yield from (_proposal(case, each) for each in _ARGMAX_IN_PIECES)
 
 
 def padded_result_proposals(case: Case) -> Iterator[Proposal]:

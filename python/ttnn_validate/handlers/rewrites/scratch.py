@@ -1,7 +1,8 @@
-"""Recipes for ops whose scratch buffers must hold a whole row, or a whole window."""
+"""Recipes for ops whose scratch buffers must hold a whole row, a whole window or a whole result."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from ...dialect import attributes as spell
@@ -74,6 +75,28 @@ def _axis(op: Op, rank: int) -> int:
     if op.attributes["dim"] not in range(-rank, rank):
         raise Inapplicable("it has no such axis")
     return int(op.attributes["dim"] % rank)
+
+
+def argmax_in_pieces(sketch: Sketch, count: int) -> Sequence[Value]:
+    """On row-major input, one core gathers all the partial results. So the longest other axis is cut."""
+    x = sketch.operand(0)
+    shape = x.tensor.shape
+    if "dim" not in sketch.op.attributes or len(shape) < 2:
+        raise Inapplicable("it has one result only")
+    reduced = _axis(sketch.op, len(shape))
+    keeps_it = bool(sketch.op.attributes.get("keep_dim"))
+    axis = max((axis for axis in range(len(shape)) if axis != reduced), key=shape.__getitem__)
+
+    def result_shape(sizes: tuple[int, ...]) -> tuple[int, ...]:
+        return (*sizes[:reduced], *((1,) if keeps_it else ()), *sizes[reduced + 1 :])
+
+    step = math.ceil(shape[axis] / count)
+    results = []
+    for start in range(0, shape[axis], step):
+        piece = sketch.slice(x, axis, start, min(start + step, shape[axis]))
+        results.append(sketch.again({0: piece}, result_shape(piece.tensor.shape)))
+    joined_along = axis if keeps_it or axis < reduced else axis - 1
+    return [sketch.add("concat", results, result_shape(shape), dim=spell.integer(joined_along))]
 
 
 def reduce_whole_image(sketch: Sketch, reduction: str) -> Sequence[Value]:

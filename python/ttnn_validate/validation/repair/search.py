@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from ...handlers import Case
 from ...handlers.remedies.shardings import returned_type
-from ...handlers.remedies.storage import MOST_GUESSES, Guess, Types, storage_guesses
-from ...handlers.rewrites.proposals import rewrite_proposals
+from ...handlers.remedies.storage import MOST_GUESSES, Guess, Types, may_depend_on_storage, storage_guesses
+from ...handlers.rewrites.proposals import last_rewrite_proposals
 from ...model.errors import InputError
 from ...model.failure import Kind, Severity
 from ...model.program import Value
@@ -20,8 +21,6 @@ from .excerpt import plain_evaluator
 from .lone_op import alone
 from .state import State
 
-_ABOUT_STORAGE = (Kind.DTYPE_UNSUPPORTED, Kind.LAYOUT_UNSUPPORTED, Kind.PROGRAM_CONFIG, Kind.SHARD_INVALID)
-"""For these, the op is replaced only once no storage has suited it. The handlers of other kinds propose that first."""
 _RUNS_FOR_A_TRIAL = 4
 _RUNS_FOR_A_CRASH = 12
 """It costs a new worker."""
@@ -34,20 +33,25 @@ class StorageSearch:
         self._evaluator = evaluator
         # However few the trials, there is enough for one whole search.
         self._runs_left = max(_RUNS_FOR_A_TRIAL * fix_budget, 1 + MOST_GUESSES)
+        self.cut_short = False
+        """A search was left out, or left unfinished, for want of budget."""
 
-    def candidates(self, state: State, problem: Problem) -> Iterator[Candidate]:
-        """None for a user's handler, whose proposals are all that is tried."""
+    def candidates(self, state: State, problem: Problem, has_trials: bool) -> Iterator[Candidate]:
+        """Other storage, and then the rewrites that wait for that. A user's handler gets neither."""
         if not is_built_in(problem.handler):
             return
-        yield from self._taken_guesses(state, problem)
-        if problem.kind in _ABOUT_STORAGE:
-            yield from candidates(state, problem, problem.one_case_per_op(), rewrite_proposals)
+        if may_depend_on_storage(problem.case, problem.kind):
+            if has_trials and self._runs_left > 0:
+                yield from self._taken_guesses(state, problem)
+            self.cut_short |= not has_trials or self._runs_left <= 0
+        rewrites = partial(last_rewrite_proposals, kind=problem.kind)
+        yield from candidates(state, problem, problem.one_case_per_op(), rewrites)
 
     def _taken_guesses(self, state: State, problem: Problem) -> Iterator[Candidate]:
         case = problem.case
         guesses: list[Guess] = []
         with running_handler(problem.handler, state.evaluation.bugs):
-            guesses = storage_guesses(case, problem.kind)
+            guesses = storage_guesses(case)
         if not guesses or not self._fails_alone(state, case):
             return
         # A fix for one op is made for its likes too, which have the same types.

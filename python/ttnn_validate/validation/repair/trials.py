@@ -95,8 +95,8 @@ class Trials:
 
     def _searched(self, state: State, problem: Problem) -> Iterator[Candidate]:
         """What the general search finds. It begins once the handler's own proposals have failed."""
-        if self.budget > 0:
-            yield from self._search.candidates(state, problem)
+        yield from self._search.candidates(state, problem, has_trials=self.budget > 0)
+        self.cut_short |= self._search.cut_short
 
     def _cheapest(self, solution: Solution, later: Iterable[Candidate]) -> Solution:
         """Handlers put the likeliest proposal first, so a later one may move fewer bytes."""
