@@ -136,7 +136,7 @@ def _size_advice(limit: SizeLimit) -> str:
     if limit.tight:
         takes = f"it takes at most {limit.runs:,} {limit.unit}"
     else:
-        takes = f"it takes {limit.runs:,} {limit.unit} and not {limit.fails:,}"
+        takes = f"its limit is between {limit.runs:,} and {limit.fails:,} {limit.unit}"
     return f"make it smaller: {takes}; it has {limit.size:,} ({limit.dimension}; found by running it alone)"
 
 

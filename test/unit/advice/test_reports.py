@@ -85,7 +85,7 @@ def test_a_repair_lists_each_change_with_its_cost_and_option(report):
 
 def test_a_search_that_ended_early_claims_no_limit(report):
     finding = replace(report.findings[0], size_limit=replace(LIMIT, runs=2048, fails=3072, tight=False))
-    assert "it takes 2,048 rows and not 3,072; it has 4,096" in finding_lines(finding)[-1]
+    assert "its limit is between 2,048 and 3,072 rows; it has 4,096" in finding_lines(finding)[-1]
 
 
 def test_sarif_also_has_the_options_verbatim(report):

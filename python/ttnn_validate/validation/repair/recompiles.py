@@ -122,7 +122,8 @@ class Recompiles:
         problems = find_problems(evaluation, evaluator.options)
         if any(each.kind is problem.kind and each.severity is Severity.ERROR for each in problems):
             return None
-        if not _doubtful_ops(problems) <= _doubtful_ops(self._original.problems):
+        # The problem's own ops must have been checked this time.
+        if not _doubtful_ops(problems) <= _doubtful_ops(self._original.problems) - _doubtful_ops([problem]):
             return None
         return replace(fix, verified=True, validates=verdict_of(problems) is Verdict.PASS)
 
