@@ -12,8 +12,14 @@ from support.numbers import config, normal
 from support.places import run
 from ttnn_validate import Options, Validator
 from ttnn_validate.dialect.attributes import argument_type
+from ttnn_validate.formats.choice import Case
+from ttnn_validate.formats.choice import choose as choose_among
 from ttnn_validate.formats.compiled import choose_for_graph
+from ttnn_validate.formats.weights import Rules
+from ttnn_validate.model.accuracy import Tolerance
 from ttnn_validate.model.types import DType
+from ttnn_validate.validation.analyses.accuracy.analysis import prepare_goldens
+from ttnn_validate.validation.inputs.graph import Graph
 from ttnn_validate.validation.inputs.sources import as_source
 
 ROWS = 128
@@ -165,6 +171,19 @@ def test_a_holdout_that_fails_widens_the_formats_and_is_said(choose):
     assert (alone.overrides["quiet.weight"], report.formats.overrides["quiet.weight"]) == ("bfp_bf4", "bfp_bf8")
     assert report.formats.holdout.passed and report.formats.holdout.pcc >= 0.999
     assert "fail on the holdout" in warnings_of(report)
+
+
+@pytest.mark.parametrize(("searched", "validated", "loud"), [(0.2, 0.05, "bfp_bf8"), (0.05, 0.006, "bf16")])
+def test_the_last_run_decides_where_the_search_was_too_hopeful(check, searched, validated, loud):
+    def validate(formats):
+        return check(branches([dtype for _, dtype in formats]), inputs=arrays(), rel_rms=validated, fix_budget=0)
+
+    setup = prepare_goldens(Graph.of_text(branches()), Options(inputs=arrays()))
+
+    report = choose_among([Case(setup, validate)], Rules(), Tolerance(rel_rms=searched))
+
+    assert (report.verdict, report.formats.overrides["loud.weight"]) == ("pass", loud)
+    assert "then failed a whole validation" in report.formats.notes[0]
 
 
 def test_formats_that_a_whole_validation_refuses_are_not_chosen(choose):
