@@ -29,6 +29,9 @@ def divide(a: Array, b: Array, *, dtype: str) -> Any:
 
 def power(a: Array, b: Array) -> Any:
     if a.dtype.kind == "f" or b.dtype.kind == "f":
+        if b.ndim == 0 and b == 2:
+            # Every RMS norm squares, and NumPy's general power is very slow on negative numbers.
+            return np.square(a.astype(np.float32))
         return np.power(a.astype(np.float32), b.astype(np.float32))
     is_a_fraction = (b < 0) & (np.abs(a) != 1)
     return np.where(is_a_fraction, 0, np.power(a, np.abs(b)))
