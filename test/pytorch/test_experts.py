@@ -56,3 +56,12 @@ def test_a_grouped_product_with_an_idle_expert(name, check, monkeypatch):
     report = check(torch._grouped_mm, [a, b, torch.tensor([4, 4, 12, 16], dtype=torch.int32)])
 
     assert report.verdict == "pass" and not report.findings, describe(report)
+
+
+def test_routing_rows_takes_no_more_memory_than_a_few_copies(check):
+    rows, order = torch.empty(8192, 1024, device="meta"), torch.empty(8192, dtype=torch.long, device="meta")
+
+    report = check(lambda x, i: torch.empty_like(x).index_copy(0, i, x[i]), [rows, order])
+
+    assert report.verdict == "pass", describe(report)
+    assert max(step.dram for step in report.memory.ops) < 16 * rows.numel() * torch.bfloat16.itemsize

@@ -97,13 +97,21 @@ class _Subscript:
 
     def from_rows(self, rows: Tensor) -> Tensor:
         before, count, after = self._blocks
-        return rows.reshape((count, before, after)).swap(0, 1).reshape(self.shape)
+        return _with_blocks_swapped(rows, count, before, after).reshape(self.shape)
 
     def to_rows(self, values: Tensor) -> Tensor:
-        return values.expand(self.shape).reshape(self._blocks).swap(0, 1).reshape((self.rows.volume, -1))
+        return _with_blocks_swapped(values.expand(self.shape), *self._blocks).reshape((self.rows.volume, -1))
 
     def from_matrix(self, matrix: Tensor) -> Tensor:
         return matrix.reshape(self._moved.shape).permute(np.argsort(self._order).tolist())
+
+
+def _with_blocks_swapped(x: Tensor, first: int, second: int, rest: int) -> Tensor:
+    """The elements of `x`, seen in these three sizes, with the first two swapped. Its shape is left open."""
+    if 1 in (first, second):
+        # Nothing moves, and tiles would pad a height of 1 to 32.
+        return x
+    return x.reshape((first, second, rest)).swap(0, 1)
 
 
 def _row_numbers(indices: dict[int, Tensor], shape: Shape) -> Tensor:
