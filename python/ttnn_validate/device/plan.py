@@ -9,7 +9,7 @@ from ..dialect.signatures import unknown_counts
 from ..dialect.traits import traits_of
 from ..dialect.vocabulary import Family
 from ..ir.type_builder import interleaved_like
-from ..model.program import Op, Value
+from ..model.program import RECORDED_CALL, Op, Value
 from ..model.schedule import ARGUMENT, HOST_CALL, RETURN
 from ..model.scheduler import STRUCTURAL_OPS
 from ..model.types import DEVICE_TYPE_TEXT, TILE, Buffer, TensorType, Type
@@ -19,6 +19,7 @@ from .bindings.coverage import NOT_RUNNABLE
 from .bindings.registry import BINDINGS
 from .bindings.view import ANYWHERE, Binding, OpView, Sample
 from .calls import DEVICE, Expression, Operand, with_operands
+from .recorded_calls import ONLY_DATA, read_call
 from .tensors import Unbound, blank_tensor, is_large_on_host
 
 _LARGEST_FILLED_TENSOR = 1 << 24
@@ -87,6 +88,8 @@ class Planner:
             return Plan()
         if op.name in (ARGUMENT, HOST_CALL, RETURN) or op.name in STRUCTURAL_OPS:
             return self._plan_without_a_call(op)
+        if RECORDED_CALL in op.attributes:
+            return self._plan_as_recorded(op)
         binding = _binding_of(op)
         for position, value in enumerate(op.operands):
             if isinstance(value.type, TensorType) and value.type.on_host and position not in binding.host_operands:
@@ -98,6 +101,12 @@ class Planner:
         if self._skips_host_data and binding.stand_in:
             return Plan(binding.stand_in(view), unchecked=unchecked, dry_run=expression)
         return Plan(expression, unchecked=unchecked, sample=view.sample)
+
+    def _plan_as_recorded(self, op: Op) -> Plan:
+        if op.attributes[RECORDED_CALL] == ONLY_DATA:
+            return self._plan_without_a_call(op)
+        expression = read_call(op.attributes[RECORDED_CALL])
+        return Plan(with_operands(expression, lambda operand: self._real(op, operand)))
 
     def _plan_without_a_call(self, op: Op) -> Plan:
         """TT-NN has no part in such an op, so its results are blank tensors."""

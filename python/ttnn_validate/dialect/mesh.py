@@ -8,6 +8,9 @@ from typing import Any
 from ..model.attributes import Struct
 from ..model.program import Program
 
+OPENED_MESH = "python.mesh_shape"
+"""The attribute in which a module that was recorded from a script has the mesh that the script opened."""
+
 
 def device_mesh(program: Program) -> tuple[int, ...]:
     """The mesh to open for the program. It has at least two axes."""
@@ -42,7 +45,8 @@ def _unwrapped(value: Any) -> Any:
 
 
 def _requested_shapes(program: Program) -> list[Any]:
-    return [_unwrapped(op.attributes.get("mesh_shape")) for op in program.ops() if op.name == "ttnn.get_device"]
+    asked = [op.attributes.get("mesh_shape") for op in program.ops() if op.name == "ttnn.get_device"]
+    return [_unwrapped(shape) for shape in (*asked, program.attributes.get(OPENED_MESH))]
 
 
 def _named_shapes(program: Program) -> list[Any]:

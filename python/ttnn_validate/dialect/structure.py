@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..model.call_graph import Callees
 from ..model.errors import TranslationError
-from ..model.program import Function, Op, Program
+from ..model.program import RECORDED_CALL, Function, Op, Program
 from ..model.schedule import DEALLOCATE
 from ..model.types import TILE, Buffer, TensorType, TupleType, Type
 from ..model.wording import dimensions
@@ -22,7 +22,9 @@ def check_structure(program: Program) -> None:
     for function in program.functions:
         if not function.on_host:
             for op in function.ops:
-                _check_op(op, function, callees)
+                # A script may call anything in any way, and TT-NN has judged that.
+                if RECORDED_CALL not in op.attributes:
+                    _check_op(op, function, callees)
 
 
 def check_storage(type: TensorType, line: int) -> None:

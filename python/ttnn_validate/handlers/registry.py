@@ -25,6 +25,7 @@ from .kinds.op_rejected import NoMesh, Rejected, StarvedOfL1, WantsHostTensor, W
 from .kinds.program_config import BadProgramConfig
 from .kinds.rank_limit import RankLimit
 from .kinds.result_mismatch import ResultMismatch
+from .kinds.script_failed import ScriptFailed
 from .kinds.shard_invalid import InvalidShard, WantsOtherSharding
 from .kinds.trace_unsafe import TraceUnsafe
 from .kinds.unchecked import Unchecked
@@ -59,6 +60,7 @@ BUILT_IN: tuple[Handler, ...] = (
     TraceUnsafe(),
     Crash(),
     Hang(),
+    ScriptFailed(),
     Unchecked(),
     StarvedOfL1(),
     WantsOtherSharding(),

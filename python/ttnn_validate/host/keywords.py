@@ -63,6 +63,11 @@ _OFF_ONLY = frozenset({"in_place", "inplace", "use_welford"})
 """When on, these fields overwrite the input, or change the form of a norm's statistics."""
 
 
+def config_fields(name: str) -> list[str]:
+    """Those of the config in this attribute that the host knows of."""
+    return _CONFIG_FIELDS[name].split()
+
+
 def array_dtype(dtype: DType) -> np.dtype[Any]:
     """The NumPy type that holds a tensor's elements on the host."""
     return np.dtype(np.float32) if dtype.is_float else numpy_dtype(dtype)
@@ -108,7 +113,7 @@ def _from_attributes(op: Op, semantics: Semantics) -> dict[str, Any]:
 def _require_known_fields(name: str, config: Any) -> None:
     if not isinstance(config, Struct):
         raise NotComputable(f"its attribute '{name}' is not of a known form")
-    known = _CONFIG_FIELDS[name].split()
+    known = config_fields(name)
     for field, value in config.fields.items():
         is_off = field in _OFF_ONLY and not value
         if field not in known and not is_off:

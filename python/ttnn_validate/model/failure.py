@@ -33,6 +33,7 @@ class Kind(Spelled):
     KERNEL_BUILD = "kernel_build"
     CRASH = "crash"
     HANG = "hang"
+    SCRIPT_FAILED = "script_failed"
     OP_REJECTED = "op_rejected"
     UNCHECKED = "unchecked"
 

@@ -9,6 +9,9 @@ from .attributes import NO_ATTRIBUTES, Attributes
 from .location import UNKNOWN_LOCATION, Location, Place
 from .types import DType, TensorType, Type
 
+RECORDED_CALL = "python.call"
+"""The attribute of an op that was recorded from a script. See `device/recorded_calls.py`."""
+
 
 @dataclass(frozen=True, slots=True)
 class Value:

@@ -83,6 +83,8 @@ class Fix:
     """How many more bytes one run moves between ops with it. Negative for fewer, and None if not counted."""
     options: tuple[CompilerOption, ...] = ()
     """One for each compiler that can be asked for it."""
+    by_hand: bool = False
+    """It is a change to a script, which is neither tried nor made here."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,6 +23,7 @@ _FOUND_BY_THE_RUNTIME = frozenset(
         Kind.HOST_OPERAND,
         Kind.MEMORY_LEAK,
         Kind.RESULT_MISMATCH,
+        Kind.SCRIPT_FAILED,
         Kind.TRACE_UNSAFE,
         Kind.UNCHECKED,
         Kind.USE_AFTER_FREE,
@@ -127,6 +128,8 @@ def _advice(fix: Fix, fix_switch: str | None) -> Prose:
     if fix.verified:
         remarks.append("the graph then validates" if fix.validates else "this error then goes")
         remarks.append(f"{fix_switch} applies it" if fix_switch else "tried as an edit of the IR")
+    elif fix.by_hand:
+        remarks.append("not tried")
     else:
         remarks += ["not tried", f"{fix_switch} tries it" if fix_switch else "it takes a recompile"]
     return Prose(fix.summary, f" ({'; '.join(remarks)})")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -127,7 +128,8 @@ def _location(file: str, line: int | None = None, column: int | None = None) -> 
 
 def _uri(file: str) -> str:
     """Relative to the working folder where it lies below it, as code scanning wants."""
-    path = Path(os.path.abspath(file))
+    # The name of a test follows that of its file.
+    path = Path(os.path.abspath(re.sub(r"(?<=\.py)::.*", "", file)))
     if path.is_relative_to(Path.cwd()):
         return quote(os.fsencode(path.relative_to(Path.cwd())))
     return path.as_uri()

@@ -58,11 +58,11 @@ class Engine:
             prune_kernels()
 
     def validate_source(self, source: Source, options: Options, progress: Progress | None = None) -> Report:
-        return _guarded(source.name, options, partial(self._validate_source, source, options, progress))
+        return guarded(source.name, options, partial(self._validate_source, source, options, progress))
 
     def validate_module(self, name: str, module: Module, options: Options) -> Report:
         """For the pass, which has parsed it already. The report's text keeps its `Prose`."""
-        return _guarded(name, options, partial(self._validate_module, name, module, options))
+        return guarded(name, options, partial(self._validate_module, name, module, options))
 
     def _validate_source(self, source: Source, options: Options, progress: Progress | None, bugs: BugLog) -> Report:
         from .cache import ReportCache
@@ -117,7 +117,7 @@ class Engine:
             self._kernel_pool.abort()
 
 
-def _guarded(name: str, options: Options, validate: Callable[[BugLog], Report]) -> Report:
+def guarded(name: str, options: Options, validate: Callable[[BugLog], Report]) -> Report:
     """The report, with the bugs that were met on the way. Whatever leaves no verdict gives `invalid`."""
     log = BugLog()
     _log.debug("validating %r", name)

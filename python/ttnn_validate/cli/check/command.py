@@ -18,21 +18,23 @@ from ...reports.comparison import print_comparisons
 from ...reports.memory import print_memory
 from ...reports.outputs import STANDARD_OUTPUT, Outputs
 from ...reports.terminal import Terminal
-from ...validation.inputs.sources import read_bytes
+from ...validation.inputs.sources import Source, read_bytes
 from ...validation.options import Options
-from ...validation.tasks import Task
+from ...validation.tasks import Plan, Task
 from ..flags import Parser
 from ..status import EXIT_STATUS
 from .comparing import compared, plan_for_old
-from .flags import check_install_flags, make_options, make_parser
+from .flags import check_install_flags, check_script_flags, make_options, make_parser, split_arguments
 from .outputs import Finished, claim_outputs, write_outputs
 from .planning import files_read, plan_for
-from .running import is_earlier_stage, run_tasks
+from .running import is_earlier_stage, run_script, run_tasks
 
 
 def main(argv: Sequence[str]) -> int:
     parser = make_parser()
-    args = parser.parse_intermixed_args(argv)
+    ours, scripts = split_arguments(argv)
+    args = parser.parse_intermixed_args(ours)
+    args.script_arguments = scripts
     # On a cluster, the path is that of its machines.
     with using_ttnn_of(None if args.scheduler else args.ttnn_python):
         return _run(parser, args)
@@ -48,14 +50,15 @@ def _run(parser: Parser, args: argparse.Namespace) -> int:
         from ..install import install_simulator
 
         return install_simulator(args.install_from, reinstall=args.reinstall)
-    if not args.files:
+    check_script_flags(args)
+    if not args.files and args.python is None:
         raise UsageError("give a graph to check: a file, a folder, or - for standard input (see --help)")
     options = make_options(parser, args)
     # A descriptor that cannot be read, or a missing simulator, is refused once, and not for each graph.
     options.device_options()
     if options.kernels and not args.scheduler:
         find_simulator()
-    if not options.compares_goldens:
+    if not options.compares_goldens and args.python is None:
         # Importing NumPy would start threads that spin, while the worker needs the cores.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     return _check(args, options)
@@ -63,14 +66,21 @@ def _run(parser: Parser, args: argparse.Namespace) -> int:
 
 def _check(args: argparse.Namespace, options: Options) -> int:
     baseline = None if args.baseline is None else read_baseline(args.baseline, read_bytes(args.baseline))
-    plan = plan_for(args.files, options, one_device=args.one_device)
+    if args.python is None:
+        plan = plan_for(args.files, options, one_device=args.one_device)
+    else:
+        plan = Plan([Task(Source(args.python), options)], other_stages=())
     old_plan = None if args.compare is None else plan_for_old(args, options)
     outputs = Outputs([*files_read(plan), *(files_read(old_plan) if old_plan else ()), args.baseline])
     claimed = claim_outputs(args, outputs, plan)
     terminal = Terminal(sys.stderr if STANDARD_OUTPUT in claimed else sys.stdout)
 
-    is_batch = len(plan.tasks) > 1 or plan.tasks[0].source.in_folder
-    results = run_tasks(args, args.files, plan.tasks, partial(_show, args, terminal), keeps_finished=is_batch)
+    show = partial(_show, args, terminal)
+    if args.python is None:
+        is_batch = len(plan.tasks) > 1 or plan.tasks[0].source.in_folder
+        results = run_tasks(args, args.files, plan.tasks, show, keeps_finished=is_batch)
+    else:
+        results = run_script(args, options, show, quiet_stdout=STANDARD_OUTPUT in claimed)
     if old_plan and not results.stopped_by:
         results = compared(args, old_plan, results)
     gone = None

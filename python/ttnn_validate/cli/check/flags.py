@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import os
+from collections.abc import Sequence
 
 from ...model.errors import UsageError
 from ...model.option import Group, Offered
@@ -12,6 +14,7 @@ from .formats import check_format_flags
 from .outputs import REPAIR_OUTPUTS, REPORT_OUTPUTS
 
 _DESCRIPTION = "Check whether compiled TTNN graphs will run, on the real TT-NN with a mock device."
+_USAGE = "%(prog)s FILE|DIR|- ... [options]\n       %(prog)s --python SCRIPT [options] [-- ARGUMENT ...]"
 _EPILOG = (
     "Exit status: 2 if an input or the usage is invalid, else 1 if a graph fails, else 3 if something was not checked, "
     "else 0. The subcommands opt, translate, run and read take the flags of ttmlir-opt, ttmlir-translate and ttrt; "
@@ -20,11 +23,10 @@ _EPILOG = (
 
 
 def make_parser() -> Parser:
-    parser = Parser(
-        "ttnn-validate", _DESCRIPTION, offered=Offered.CHECK, usage="%(prog)s FILE|DIR|- ... [options]", epilog=_EPILOG
-    )
+    parser = Parser("ttnn-validate", _DESCRIPTION, offered=Offered.CHECK, usage=_USAGE, epilog=_EPILOG)
     add = parser.add_argument
     add("files", nargs="*", metavar="FILE", help="TTNN IR or a log that holds it, .ttnn, .ttnv, or a folder of them")
+    add("--python", metavar="SCRIPT", help="run this TT-NN script on the mock, and check it; its arguments follow --")
     add("--list-ops", action="store_true", help="show which TTNN ops are covered, and why the rest are not")
     add("--version", action="store_true", help="show the versions of this tool and of TT-NN")
     parser.add_debug_flag()
@@ -70,6 +72,27 @@ def check_install_flags(args: argparse.Namespace) -> None:
         raise UsageError("--reinstall needs --install-simulator")
     if args.install_from == "":
         raise UsageError("--from needs a folder")
+
+
+def split_arguments(argv: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
+    """This command's own, and those of a script."""
+    if "--" not in argv:
+        return argv, ()
+    cut = argv.index("--")
+    has_a_script = any(argument.partition("=")[0] == "--python" for argument in argv[:cut])
+    return (argv[:cut], argv[cut + 1 :]) if has_a_script else (argv, ())
+
+
+def check_script_flags(args: argparse.Namespace) -> None:
+    for file in args.files:
+        if args.python is not None:
+            raise UsageError(f"{file}: --python takes no graph; the script's own arguments follow --")
+        if file.endswith(".py") and not os.path.isdir(file):
+            raise UsageError(f"{file}: a script is run only if you ask for that: ttnn-validate --python {file}")
+    for_graphs = {"--compare": args.compare, "--one-device": args.one_device, "--scheduler": args.scheduler}
+    for flag, value in for_graphs.items():
+        if value and args.python is not None:
+            raise UsageError(f"{flag} is for compiled graphs, and not for a script")
 
 
 def make_options(parser: Parser, args: argparse.Namespace) -> Options:

@@ -155,7 +155,7 @@ def _write_reproducers(folder: str, finished: Finished) -> None:
     for path, content, remark in reproducer_files(folder, checked):
         finished.outputs.write(path, content)
         finished.terminal.message(str(path), "note", remark)
-    if any(report.accuracy for report in finished.reports):
+    if any(options.compares_goldens for _, options in checked):
         _write_accuracy_scripts(folder, finished)
 
 

@@ -77,6 +77,14 @@ def run_tasks(
     return Results(checked=checked, skipped=skipped, stopped_by=stopped_by)
 
 
+def run_script(args: argparse.Namespace, options: Options, show: Show, *, quiet_stdout: bool) -> Results:
+    from ...handwritten.script import check_script
+
+    task, report = check_script(args.python, args.script_arguments, options, quiet_stdout=quiet_stdout)
+    show(task, report)
+    return Results(checked=[(task, report)], skipped=(), stopped_by=None)
+
+
 def is_earlier_stage(task: Task, report: Report) -> bool:
     """Whether a file of a folder is no TTNN yet. The graph of an export has to be."""
     return task.source.in_folder and task.export is None and bool(report.error and report.error.dialect)

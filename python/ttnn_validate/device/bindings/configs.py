@@ -30,7 +30,7 @@ _FIDELITIES = MappingProxyType({"lofi": "LoFi", "hifi2": "HiFi2", "hifi3": "HiFi
 _SLICE_TYPES = MappingProxyType(
     {"dram_height": "Conv2dDRAMSliceHeight", "dram_width": "Conv2dDRAMSliceWidth", "l1_full": "Conv2dL1Full"}
 )
-_MATMUL_CONFIGS = MappingProxyType(
+MATMUL_CONFIGS = MappingProxyType(
     {
         "matmul_multi_core_reuse_program_config": "MatmulMultiCoreReuseProgramConfig",
         "matmul_multi_core_reuse_multi_cast_program_config": "MatmulMultiCoreReuseMultiCastProgramConfig",
@@ -204,4 +204,4 @@ def matmul_program_config(config: Struct) -> Call:
         fused_activation=activation,
         hop_cores=core_range_set,
     )
-    return call(_MATMUL_CONFIGS[config.name], **fields)
+    return call(MATMUL_CONFIGS[config.name], **fields)

@@ -22,24 +22,27 @@ def is_tensor(value: Any) -> bool:
 def tensor_spec(tensor: Any) -> TensorSpec:
     tiled = tensor.layout == ttnn.TILE_LAYOUT
     if tensor.storage_type() == ttnn.StorageType.DEVICE:
-        config = tensor.memory_config()
-        layout = Layout(
-            tiled=tiled,
-            buffer=Buffer[config.buffer_type.name],
-            memory_layout=MemoryLayout[config.memory_layout.name],
-            shard=_shard(config),
-        )
+        layout = device_layout(tensor.memory_config(), tiled=tiled)
     else:
         layout = Layout(tiled, Buffer.HOST)
     return TensorSpec(tuple(tensor.shape), _DTYPES[tensor.dtype.name], layout)
 
 
+def device_layout(config: Any, *, tiled: bool) -> Layout:
+    return Layout(
+        tiled=tiled,
+        buffer=Buffer[config.buffer_type.name],
+        memory_layout=MemoryLayout[config.memory_layout.name],
+        shard=_shard(config),
+    )
+
+
 def _shard(config: Any) -> Shard | None:
     if spec := config.shard_spec:
-        return Shard(cores=_cores(spec.grid), shape=tuple(spec.shape), orientation=spec.orientation.name.lower())
+        return Shard(cores=core_ranges(spec.grid), shape=tuple(spec.shape), orientation=spec.orientation.name.lower())
     if spec := config.nd_shard_spec:
         return Shard(
-            cores=_cores(spec.grid),
+            cores=core_ranges(spec.grid),
             shape=tuple(spec.shard_shape),
             orientation=spec.orientation.name.lower(),
             distribution=spec.shard_distribution_strategy.name.lower(),
@@ -47,7 +50,7 @@ def _shard(config: Any) -> Shard | None:
     return None
 
 
-def _cores(grid: Any) -> tuple[CoreRange, ...]:
+def core_ranges(grid: Any) -> tuple[CoreRange, ...]:
     return tuple(CoreRange(x0=box.start.x, y0=box.start.y, x1=box.end.x, y1=box.end.y) for box in grid.ranges())
 
 

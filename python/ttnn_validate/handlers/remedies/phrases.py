@@ -13,6 +13,8 @@ def given(case: Case) -> str:
     """What the op is given, for a failure of which nothing more is known."""
     if case.operands:
         return f"it is given {listed(map(described, case.operands.values()))}"
+    if not case.results:
+        return "it is given no tensor"
     return f"it is asked for {listed(map(described, case.results.values()))}"
 
 

@@ -1,0 +1,1 @@
+"""Runs in the script's own process: watches its calls of TT-NN, and gives its tensors values."""

@@ -1,0 +1,1 @@
+"""The three things that can compute a call's values."""
