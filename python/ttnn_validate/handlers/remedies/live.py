@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ...model.failure import Block, Pool
+from ...model.program import RECORDED_CALL
 from ...model.prose import Line, Prose
 from ...model.schedule import DEALLOCATE, RETURN, Step
 from ...model.types import Buffer, TensorType
@@ -85,7 +86,8 @@ def _lifetime(case: Case, tensor: LiveTensor) -> str:
     if tensor.is_operand and freed_at_once:
         return "as its operand"
     if last.op.name == RETURN:
-        return "until the function returns it"
+        is_a_script = RECORDED_CALL in case.op.attributes
+        return "and the script still refers to it" if is_a_script else "until the function returns it"
     return Prose("until ", Line(last.op.line))
 
 

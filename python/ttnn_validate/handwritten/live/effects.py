@@ -24,7 +24,7 @@ _BLANKS = frozenset({"allocate_tensor_on_device", "empty", "empty_like"})
 _COPIES = frozenset({"assign", "copy", "copy_host_to_device_tensor"})
 """They write their first tensor into their second."""
 _CONVOLUTIONS = frozenset({"conv1d", "conv2d", "conv_transpose2d"})
-_PREPARATIONS = frozenset(
+PREPARATIONS = frozenset(
     {"prepare_conv_bias", "prepare_conv_weights", "prepare_conv_transpose2d_bias", "prepare_conv_transpose2d_weights"}
 )
 _MAY_RETURN_THEIR_OPERAND = frozenset(
@@ -72,7 +72,7 @@ class Effect:
         if call.name in _BLANKS:
             blank = loaded(self._zeros, call=call.number, subject=call.subject)
             return [replace(blank, is_blank=True)]
-        if call.name in _PREPARATIONS and call.kwargs.get("mirror_kernel", True):
+        if call.name in PREPARATIONS and call.kwargs.get("mirror_kernel", True):
             return [replace(self.operands[0].content, is_prepared=True)]
         if call.name in CONVERSIONS and (call.prepared or _is_unchanged(call)):
             return [self.operands[0].content]

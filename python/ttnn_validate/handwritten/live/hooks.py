@@ -13,6 +13,7 @@ import ttnn
 from ..journal import Note
 from .calls import Invocation
 from .devices import hook_devices
+from .effects import PREPARATIONS
 from .recorder import Recorder
 from .tracking import is_on_device
 from .uploads import CONSTRUCTOR
@@ -38,6 +39,7 @@ def install_hooks(recorder: Recorder) -> None:
             setattr(ttnn, name, _recorded(recorder, name, function))
         elif name in _MEMORY_QUERIES:
             setattr(ttnn, name, _after_a_sweep(recorder, function))
+    _hook_inner_bindings(recorder)
     _hook_tensor_methods(recorder)
     hook_devices(recorder)
     _hook_traces(recorder)
@@ -54,6 +56,14 @@ def _operation_hook(recorder: Recorder, original: Function) -> Function:
         return recorder.call(name, operation, Invocation(function, args, kwargs))
 
     return __call__
+
+
+def _hook_inner_bindings(recorder: Recorder) -> None:
+    """TT-NN's plain Python functions call these directly, as `as_tensor` does to load its cache."""
+    convolutions, files = ttnn._ttnn.operations.conv, ttnn._ttnn.tensor
+    for name in PREPARATIONS:
+        setattr(convolutions, name, _recorded(recorder, name, getattr(convolutions, name)))
+    files.load_tensor_flatbuffer = _recorded(recorder, "load_tensor", files.load_tensor_flatbuffer)
 
 
 def _hook_tensor_methods(recorder: Recorder) -> None:
