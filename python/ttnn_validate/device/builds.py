@@ -26,7 +26,7 @@ spec = importlib.util.find_spec("ttnn")
 versions = [found.version for found in importlib.metadata.distributions(name="ttnn")]
 print(json.dumps([sys.version_info[:2], spec and spec.origin, versions]))
 """
-_LIBRARIES = ("*.so", "build/lib*/*.so")
+LIBRARIES = ("*.so", "build/lib*/*.so")
 _CHOSEN: ContextVar[Build | None] = ContextVar("Build", default=None)
 
 
@@ -121,6 +121,6 @@ def _root_of(package: Path) -> Path:
 def _stamp(package: Path, root: Path) -> bytes:
     files = {package / "__init__.py"}
     for folder in (package, root):
-        for pattern in _LIBRARIES:
+        for pattern in LIBRARIES:
             files.update(folder.glob(pattern))
     return file_stamps(sorted(files))

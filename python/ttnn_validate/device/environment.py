@@ -30,7 +30,7 @@ QUIET = MappingProxyType(
 )
 _TT_PREFIXES = ("TT_", "TTNN_", "ARCH_NAME")
 MOCK_DESCRIPTOR_VARIABLE = "TT_METAL_MOCK_CLUSTER_DESC_PATH"
-_NEVER_ON_A_SIMULATOR = (
+NEVER_ON_A_SIMULATOR = (
     "TT_METAL_NULL_KERNELS",
     "TT_METAL_KERNELS_EARLY_RETURN",
     "TT_METAL_SIMULATOR_SERVE_OVER_SOCKETS",
@@ -107,7 +107,7 @@ def prepare(kind: DeviceKind, scratch: Path) -> dict[str, str]:
     inherited = dict(os.environ)
     inherited.pop(MOCK_DESCRIPTOR_VARIABLE, None)
     if kind is DeviceKind.SIMULATOR:
-        for name in _NEVER_ON_A_SIMULATOR:
+        for name in NEVER_ON_A_SIMULATOR:
             inherited.pop(name, None)
         found = simulator.find_simulator()
         defaults = _prepare_simulator(found, scratch)

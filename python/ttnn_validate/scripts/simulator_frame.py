@@ -9,7 +9,8 @@ from collections.abc import Mapping
 
 from ..device import simulator
 from ..device.boards import Grid, usual_grid
-from ..device.environment import MOCK_DESCRIPTOR_VARIABLE, QUIET
+from ..device.builds import LIBRARIES
+from ..device.environment import MOCK_DESCRIPTOR_VARIABLE, NEVER_ON_A_SIMULATOR, QUIET
 from ..device.target import DeviceSetup
 from ..device.wheel import LINKED_FOLDERS
 from ..model.chips import CHIP_NAMES, WORMHOLE
@@ -63,7 +64,8 @@ def chip_of(library):
 
 def toolchain_folder(sfpi, scratch):
     """Holds a runtime root and the kernels that were compiled in it, from run to run if that can be done."""
-    files = (WHEEL / "__init__.py", sfpi / "{compiler}")
+    libraries = [file for pattern in {libraries} for file in WHEEL.glob(pattern)]
+    files = (*sorted([WHEEL / "__init__.py", *libraries]), sfpi / "{compiler}")
     stamps = "".join(f"{{file}} {{file.stat().st_size}} {{file.stat().st_mtime_ns}}" for file in files)
     cache = users_folder("XDG_CACHE_HOME", "~/.cache") / "kernels"
     # TT-NN puts this path into commands without quotes.
@@ -107,6 +109,8 @@ def use_simulator(chip, library, sfpi):
         HOME=str(scratch),
     )
     os.environ.update({{**defaults, **os.environ}})
+    for name in {unwanted}:
+        os.environ.pop(name, None)  # With it, kernels would compute nothing, or a socket would be opened.
 
 
 def continue_in_child(chip, scratch):
@@ -175,6 +179,8 @@ def simulator_source(setup: DeviceSetup) -> str:
         compiler=simulator.COMPILER_IN_SFPI,
         descriptor=simulator.SOC_DESCRIPTOR,
         install=simulator.INSTALL_COMMAND,
+        unwanted=NEVER_ON_A_SIMULATOR,
+        libraries=LIBRARIES,
         folders=LINKED_FOLDERS,
         settings=keyword_lines({**simulator.SETTINGS, **QUIET}),
     )

@@ -64,7 +64,7 @@ def test_the_script_of_a_simulators_run_never_takes_the_mock(tmp_path):
 def test_it_finds_the_simulator_and_the_kernels_that_the_tool_compiled(simulator, tmp_path):
     script = accuracy_script(tmp_path)
     script.write_text(script.read_text().replace("open_device()\ntry:", f"open_device()\n{SHOW_DEVICE}\ntry:"))
-    done = run(script)
+    done = run(script, TT_METAL_NULL_KERNELS="1")
     assert done.returncode == 0 and "1 of 1 values pass" in done.stderr and "the simulator of Wormhole" in done.stderr
     _, built = toolchain_folders(simulator.sfpi, tmp_path)
     assert done.stdout.split()[:3] == ["Arch.WORMHOLE_B0", "8-8", str(built)]
