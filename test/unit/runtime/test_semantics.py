@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.builder import dram, l1, per_core
+from support.builder import Builder, dram, l1, per_core
 from support.places import run
 from support.text import DEVICE, free, function, unary
 
@@ -107,3 +107,10 @@ def test_ttrt_counts_the_constants_of_earlier_programs(tmp_path):
     done = run("run", "--use-graph-capture", "two.mlir", cwd=tmp_path)
     assert done.returncode == 1
     assert "cached constants of the programs before it" in done.stdout
+
+
+def test_a_result_whose_count_of_tiles_overflows_does_not_pass(check):
+    g = Builder()
+    product = g.matmul(g.argument(dram(1 << 26, 32)), g.argument(dram(32, 1 << 16)))
+    (finding,) = check(g.returning(product), fix_budget=0).findings
+    assert finding.severity == "error" and "32 bits" in finding.message

@@ -12,10 +12,13 @@ from ...dialect.one_chip_mesh import is_returned_whole
 from ...dialect.other_shapes import other_shape_matters
 from ...model.failure import Kind, Severity, TensorSpec
 from ...model.schedule import Schedule, Step
-from ...model.types import TensorType, Type
+from ...model.types import TILE, TensorType, Type
+from ...model.wording import size
 from .declared import differences, same_shape
 from .failure_log import FailureLog
 from .values import Values
+
+_MOST_PAGES = (1 << 32) - 1
 
 
 class ResultCheck:
@@ -38,6 +41,10 @@ class ResultCheck:
         buffer = declared.buffer
         identity = (handle.storage_type(), handle.spec)
         if plan.sample or identity != self._conforming.get(declared):
+            if _overflows(declared):
+                message = f"its result of {size(declared.size_in_bytes)} has more pages than TT-NN counts in 32 bits"
+                self._log.add(step, message, Kind.OP_REJECTED)
+                return False
             actual = tensor_spec(handle)
             if plan.sample:
                 actual = replace(actual, shape=plan.sample.scaled(actual.shape))
@@ -76,3 +83,11 @@ class ResultCheck:
         self._log.add(step, message, Kind.RESULT_MISMATCH, severity=severity, position=position, actual=actual)
         if severity is Severity.WARNING:
             self._values.substitutes[slot] = self._log.origin(step)
+
+
+def _overflows(type: TensorType) -> bool:
+    """TT-NN then allocates a fraction of the tensor, and says nothing."""
+    if type.on_host:
+        return False
+    pages = math.prod(type.padded_shape) // (TILE * TILE) if type.tiled else math.prod(type.shape[:-1])
+    return pages > _MOST_PAGES
