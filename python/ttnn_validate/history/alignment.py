@@ -43,7 +43,7 @@ def first_runs(schedule: Schedule) -> list[Step]:
 
 def align(old: Schedule, new: Schedule) -> Aligned:
     before, after = _without_conversions(old), _without_conversions(new)
-    keys = (_same_in_full, _same_renumbered, _same_place, _same_shapes, _replaced_in_place)
+    keys = (_same_with_attributes, _same_in_full, _same_renumbered, _same_place, _same_shapes, _replaced_in_place)
     matches = match_in_tiers([step.op for step in before], [step.op for step in after], keys)
     return [(before[matches[position]], after[position]) for position in sorted(matches)]
 
@@ -51,6 +51,11 @@ def align(old: Schedule, new: Schedule) -> Aligned:
 def _without_conversions(schedule: Schedule) -> list[Step]:
     """Each level puts its conversions elsewhere. What they do shows in the types of the ops around them."""
     return [step for step in first_runs(schedule) if traits_of(step.op.name).family is not Family.CONVERSION]
+
+
+def _same_with_attributes(op: Op) -> Hashable:
+    """Constants often share a location and a shape, and each level has them in another order."""
+    return _same_in_full(op), tuple(sorted((name, str(value)) for name, value in op.attributes.items()))
 
 
 def _same_in_full(op: Op) -> Hashable:

@@ -71,3 +71,14 @@ def test_against_a_reference_a_changed_attribute_is_the_start(compare):
 def test_a_graph_that_did_not_run_is_not_called_equal(compare):
     found = compare("{", model())
     assert (found.old_verdict, found.notes) == ("invalid", ("their ops were not compared: old was not run",))
+
+
+def test_constants_in_another_order_are_no_difference(compare):
+    def constants(*numbers):
+        g = Builder()
+        device = g.device()
+        fixed = {"to": dram(32, 32), "at": "constant", "shape": "#ttnn.shape<32x32>"}
+        return g.returning(*(g.op("full", device, **fixed, fill_value=f"{number}.0 : f32") for number in numbers))
+
+    found = compare(constants(1, 2), constants(2, 1))
+    assert (found.matched_ops, found.configs) == (2, ())
