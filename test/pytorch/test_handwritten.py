@@ -20,12 +20,13 @@ def test_later_change(device):
     source = A.clone()
     tensor = ttnn.from_torch(source, device=device, **TILED)
     source.zero_()
-    assert torch.equal(ttnn.to_torch(-tensor), -A)
+    assert torch.equal(ttnn.to_torch(ttnn.neg(tensor)), -A)
 
 def test_cached_weight(device, tmp_path):
     place = dict(device=device, memory_config=ttnn.DRAM_MEMORY_CONFIG, cache_file_name=tmp_path / "w")
     ttnn.as_tensor(A, **TILED, **place)
-    assert torch.equal(ttnn.to_torch(-ttnn.as_tensor(torch.zeros_like(A), **TILED, **place)), -A)
+    cached = ttnn.as_tensor(torch.zeros_like(A), **TILED, **place)
+    assert torch.equal(ttnn.to_torch(ttnn.neg(cached)), -A)
 
 def test_block_format(device):
     result = ttnn.to_torch(ttnn.from_torch(A, dtype=ttnn.bfloat4_b, layout=ttnn.TILE_LAYOUT, device=device))

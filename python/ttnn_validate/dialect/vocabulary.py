@@ -9,6 +9,8 @@ from typing import Any
 
 FIDELITIES = ("lofi", "hifi2", "hifi3", "hifi4")
 """The matrix unit's fidelities, by the number of passes that they take, from one."""
+OPERAND_ACTIVATIONS = ("input_tensor_a_activations", "input_tensor_b_activations")
+"""The attributes that fuse unary ops before a binary one."""
 
 
 class Family(Enum):

@@ -7,14 +7,15 @@ from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any
 
+from ..dialect.vocabulary import OPERAND_ACTIVATIONS
 from ..model.attributes import Struct
 from ..model.program import Op
 from ..model.types import TensorType
 from .chip.approximate import APPROXIMATIONS
 from .chip.compute import program_config
 from .exact import NotComputable
-from .keywords import OPERAND_ACTIVATIONS, keyword_names, keywords_of
 from .keywords import array_dtype as array_dtype
+from .keywords import keyword_names, keywords_of
 from .ops.registry import SEMANTICS
 from .ops.unary import ACTIVATIONS
 from .semantics import Semantics

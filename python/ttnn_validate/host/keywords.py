@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..dialect.traits import traits_of
+from ..dialect.vocabulary import OPERAND_ACTIVATIONS
 from ..ir.dense import dense_array, numpy_dtype
 from ..model.attributes import Dense, Raw, Struct
 from ..model.program import Op
@@ -28,7 +29,6 @@ MIRRORS = "host.mirrors"
 OBSTACLE = "host.obstacle"
 """The note that says why, in its graph, an op cannot be evaluated."""
 
-OPERAND_ACTIVATIONS = ("input_tensor_a_activations", "input_tensor_b_activations")
 _ACTIVATIONS = frozenset({"activation", "activations", *OPERAND_ACTIVATIONS})
 """These are applied around the function."""
 _IN_THE_TYPES = frozenset({"dtype", "layout", "memory_config", "operandSegmentSizes", "output_dtype", "shape"})

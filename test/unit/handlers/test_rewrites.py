@@ -234,3 +234,10 @@ def test_new_binary_ops_are_spelled_as_the_module_s_own(check):
     doubled = g.op("add", x, x, activations="[]", input_tensor_a_activations="[]", input_tensor_b_activations="[]")
     repair = check(g.returning(g.op("rotary_embedding", doubled, table, table)), fix=True).repair
     assert (repair.verdict, repair.text.count("input_tensor_b_activations = []")) == ("pass", 4)
+
+
+def test_a_module_s_first_binary_ops_get_the_attributes_that_some_releases_demand(check):
+    g = Builder()
+    table = g.argument(dram(1, 1, 32, 80))
+    repair = check(g.returning(g.op("rotary_embedding", g.argument(dram(1, 2, 32, 80)), table, table)), fix=True).repair
+    assert (repair.verdict, repair.text.count("input_tensor_b_activations = []")) == ("pass", 3)

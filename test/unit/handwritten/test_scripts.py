@@ -40,6 +40,7 @@ def test_a_refusal_has_its_line_its_culprit_help_in_python_memory_and_a_reproduc
     (finding,) = result["findings"]
     assert (finding["kind"], finding["ir"].split("(")[0]) == ("l1_oom", "active = ttnn.relu")
     assert f"ttnn.matmul(), line {finding['line'] - 1}" in finding["notes"][0]
+    assert "function returns" not in " ".join(finding["notes"])
     assert finding["fixes"][0]["summary"].startswith("`memory_config=ttnn.DRAM_MEMORY_CONFIG` at line")
     assert not any(fix["verified"] for fix in finding["fixes"])
     assert {"buffer": "l1", "size": 2 << 20, "step": finding["steps"][0]} in result["memory"]["peaks"]
@@ -60,6 +61,11 @@ def test_an_accuracy_script_gets_values(tmp_path):
     run(EXAMPLES / "mlp.mlir", "--enable-golden", "--repro", ".", cwd=tmp_path)
     result = result_of("--python", "mlp_accuracy.py", cwd=tmp_path)
     assert (result["verdict"], len(result["values"]["rows"]) > 1) == ("pass", True)
+
+
+def test_with_kernels_the_simulator_computes_what_is_read(tmp_path, simulator):
+    result = check_body(tmp_path, "assert np.array_equal(down(x + x), 2 * small(64, 64))", "--kernels")
+    assert (result["verdict"], result["values"]["summary"]) == ("pass", "simulated: 1 call by the simulator")
 
 
 @pytest.mark.parametrize(

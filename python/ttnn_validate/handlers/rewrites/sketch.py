@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ...dialect import attributes as spell
 from ...dialect.traits import traits_of
-from ...dialect.vocabulary import Family
+from ...dialect.vocabulary import OPERAND_ACTIVATIONS, Family
 from ...ir.attributes import make_attributes
 from ...ir.conversions import conversion_steps, restated_attributes
 from ...ir.type_builder import interleaved_like
@@ -192,6 +192,7 @@ def _binary_attributes(program: Program, result: TensorType) -> dict[str, str]:
     """Those that the module's release demands of a binary op, as its first such op shows."""
     model = next((op for op in program.ops() if traits_of(op.name).family is Family.BINARY), None)
     if model is None:
-        return {}
+        # Some releases demand these, and the others ignore them.
+        return dict.fromkeys(("activations", *OPERAND_ACTIVATIONS), "[]")
     texts = {name: text for name, text in restated_attributes(None, result).items() if name in model.attributes}
     return texts | {name: "[]" for name in model.attributes if name.endswith("activations")}
