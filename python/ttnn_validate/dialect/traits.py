@@ -182,7 +182,8 @@ _TTNN = {
     "indexer_score_dsa": Traits(operands=(3, 3), attribute_defaults={"chunk_start_idx": 0}),
     "concatenate_heads nlp_concat_heads": _one_to_one(),
     "nlp_concat_heads_decode": _one_to_one(pads_batch=True),
-    "nlp_create_qkv_heads_decode split_query_key_value_and_split_heads": Traits(operands=(1, 2), results=3),
+    "nlp_create_qkv_heads_decode": Traits(operands=(1, 2), results=3),
+    "split_query_key_value_and_split_heads": Traits(operands=(1, 2), results=3, reorders_shards=True),
     "rotary_embedding": Traits(operands=(3, 3)),
     "rotary_embedding_llama": Traits(operands=(4, 4)),
     # Key-value caches.

@@ -127,6 +127,8 @@ class Traits:
     """It puts the weights of experts in an order of TT-NN's own, and rounds them on the host."""
     pads_batch: bool = False
     """Its result has a whole tile of rows, and those beyond its operand's second axis hold anything."""
+    reorders_shards: bool = False
+    """It reads a sharded first operand in another order, so sharding that changes its values."""
     is_random: bool = False
     """It draws random numbers, and the chip draws others than the host."""
 

@@ -6,7 +6,7 @@ import pytest
 
 from support.builder import Builder, dram, height_sharded, i32s, l1
 from support.faults import clash, one_op
-from ttnn_validate.handlers.remedies.storage import MOST_GUESSES
+from ttnn_validate.handlers.remedies.storage import MOST_GUESSES, storage_guesses
 from ttnn_validate.validation.repair import search
 
 LONG_ROWS = (4096, 151936)
@@ -121,3 +121,13 @@ def test_a_result_that_is_mostly_padding_is_not_tiled_on_its_way_to_rows(check):
     thin = g.op("permute", g.argument(dram(2, 16384, 16384)), to=dram(*shape), permutation="array<i64: 1, 2, 0>")
     report = check(g.returning(g.op("to_layout", thin, to=dram(*shape, tiled=False))), fix=True)
     assert (report.findings[0].kind, report.repair.verdict) == ("dram_oom", "pass")
+
+
+def test_an_operand_that_is_read_in_another_order_if_sharded_is_not_sharded(check, monkeypatch):
+    guesses = []
+    monkeypatch.setattr(search, "storage_guesses", lambda case: guesses.extend(storage_guesses(case)) or [])
+    g = Builder()
+    fused = g.argument(dram(1, 64, 1536, tiled=False))
+    heads = {"to": [dram(1, 8, 64, 64)] * 3, "num_heads": "8 : ui32", "transpose_key": False}
+    check(g.returning(*g.op("split_query_key_value_and_split_heads", fused, **heads)))
+    assert guesses and not any(type.shard for guess in guesses for type in guess.operands.values())

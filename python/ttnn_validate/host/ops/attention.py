@@ -154,12 +154,19 @@ def split_heads(
     num_heads: int,
     num_kv_heads: int | None = None,
     transpose_key: bool = True,
+    sharded: bool = False,
     math: Exact = EXACT,
 ) -> Any:
+    """A row has all queries, then all keys, then all values. A sharded one has that for one key after another."""
     joined = x if kv is None else np.concatenate([x, kv], -1)
     kv_heads = num_kv_heads or num_heads
     heads = joined.reshape(len(joined), joined.shape[-2], num_heads + 2 * kv_heads, -1).swapaxes(1, 2)
-    query, key, value = np.split(heads, [num_heads, num_heads + kv_heads], 1)
+    if sharded:
+        groups = heads.reshape(len(heads), kv_heads, -1, *heads.shape[2:])
+        query = groups[:, :, :-2].reshape(len(heads), num_heads, *heads.shape[2:])
+        key, value = groups[:, :, -2], groups[:, :, -1]
+    else:
+        query, key, value = np.split(heads, [num_heads, num_heads + kv_heads], 1)
     if transpose_key:
         key = math.transpose(key)
     return query, key, value

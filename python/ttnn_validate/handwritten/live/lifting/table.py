@@ -176,6 +176,7 @@ ROWS = MappingProxyType(
         "matmul": _row("matmul", 2, "transpose_a transpose_b activation", **_PRODUCT),
         "linear": _row("linear", 3, "transpose_a transpose_b activation", **_PRODUCT),
         "softmax": _row("softmax", dim="dimension", numeric_stable="numericStable"),
+        "softmax_in_place": _row("softmax", ignores="program_config", dim="dimension", numeric_stable="numericStable"),
         "layer_norm": _row("layer_norm", _NORMED, "epsilon", "program_config"),
         "rms_norm": _row("rms_norm", _NORMED, "epsilon", "program_config"),
         "batch_norm": _row(
