@@ -27,7 +27,8 @@ from ..reports.outputs import Outputs
 from ..reports.sarif import sarif_report
 from ..reports.terminal import Terminal
 from ..validation.options import Options
-from . import REPORTS, fixtures
+from . import fixtures
+from .flags import REPORTS
 
 _WRITERS = MappingProxyType({"json": json_report, "html": html_report, "junit": junit_report, "sarif": sarif_report})
 

@@ -63,7 +63,7 @@ class Terminal(Writer):
         self.line((f"{output}: ", BOLD), f"written with {changes}; it ", (state, COLOURS[repair.verdict]))
         lossy = [change for change in repair.changes if change.lowers_precision]
         for change in dict.fromkeys([*repair.changes[:_LISTED_CHANGES], *lossy]):
-            caution = (" (this lowers precision)", YELLOW) if change.lowers_precision else ""
+            caution = ("; this lowers precision", YELLOW) if change.lowers_precision else ""
             self.line(f"  {os.path.basename(file)}:{change.place.line}: {change_in_words(change)}", caution)
             for option in change.options:
                 self.line("    ", labelled(option.compiler), option.text)

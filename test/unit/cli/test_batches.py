@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from support.faults import fault, passing
-from support.places import COMMAND, EXAMPLES, run
+from support.places import COMMAND, EXAMPLES, run, with_default_sigint
 
 
 def write(folder, files):
@@ -49,7 +49,8 @@ def test_a_batch_that_is_stopped_writes_what_it_has(tmp_path, stop, jobs):
     for number in range(30):
         shutil.copy(tmp_path / "b.mlir", tmp_path / f"c{number}.mlir")
     command = [*COMMAND, ".", "--no-cache", "--jobs", str(jobs), "--json", "out.json", "--junit", "out.xml"]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=tmp_path, preexec_fn=with_default_sigint, **pipes) as process:
         process.stdout.readline()
         process.send_signal(stop)
         _, errors = process.communicate()

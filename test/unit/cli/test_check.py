@@ -48,7 +48,8 @@ def test_the_diagnostic_leads_with_the_source_line_and_has_no_noise():
     done = run(EXAMPLES / "cb_clash.mlir")
     labels = [line.split()[0] for line in done.stdout.splitlines()[1:-1]]
     assert done.stdout.startswith("model.py:42:9: error: 'ttnn.matmul' at \"mlp.up_proj\": ")
-    assert labels == ["cb_clash.mlir:13", "needs", "TT-NN:", "note:", "note:", "help:"]
+    assert labels[:6] == ["cb_clash.mlir:13", "needs", "TT-NN:", "note:", "note:", "help:"]
+    assert set(labels[6:]) == {"tt-mlir:", "tt-xla:", "note:", "help:"}
     assert (done.stderr, "\x1b" in done.stdout) == ("", False)
 
 
@@ -102,7 +103,8 @@ def test_jobs_change_nothing_even_when_a_worker_dies(tmp_path):
 def test_fix_writes_the_module_and_lists_what_lowers_precision(tmp_path):
     done = run(EXAMPLES / "three_errors.mlir", "--fix", "new/fixed.mlir", "--repro", "repro", cwd=tmp_path)
     assert (done.returncode, "written with 3 changes; it validates" in done.stdout) == (1, True)
-    assert "three_errors.mlir:7: cast f32 to bf16 before it, and back after (this lowers precision)" in done.stdout
+    (lossy,) = (line for line in done.stdout.splitlines() if line.endswith("; this lowers precision"))
+    assert lossy.startswith("  three_errors.mlir:7: cast f32 to bf16 before it, and back after")
     assert 'three_errors.mlir:9: move "free" (ttnn.deallocate, line 8) after' in done.stdout
     assert run("new/fixed.mlir", "--strict", cwd=tmp_path).returncode == 0
     assert len(os.listdir(tmp_path / "repro")) == 6

@@ -128,6 +128,7 @@ def test_an_operand_that_is_read_in_another_order_if_sharded_is_not_sharded(chec
     monkeypatch.setattr(search, "storage_guesses", lambda case: guesses.extend(storage_guesses(case)) or [])
     g = Builder()
     fused = g.argument(dram(1, 64, 1536, tiled=False))
-    heads = {"to": [dram(1, 8, 64, 64)] * 3, "num_heads": "8 : ui32", "transpose_key": False}
+    # No handler mends a count of heads that does not divide the row, so the search is reached.
+    heads = {"to": [dram(1, 8, 64, 64)] * 3, "num_heads": "3 : ui32", "transpose_key": False}
     check(g.returning(*g.op("split_query_key_value_and_split_heads", fused, **heads)))
     assert guesses and not any(type.shard for guess in guesses for type in guess.operands.values())

@@ -8,7 +8,7 @@ import pytest
 
 from support.builder import Builder, dram, i32s
 from support.faults import fault, passing
-from support.places import COMMAND
+from support.places import COMMAND, with_default_sigint
 from ttnn_validate import DebugEnv
 from ttnn_validate.device.environment import DeviceKind
 from ttnn_validate.device.target import DeviceOptions, choose_target
@@ -89,8 +89,7 @@ def test_it_listens_on_nothing_and_being_stopped_leaves_nothing_behind(tmp_path,
         graph.write_text(slow_graph())
     command = [*COMMAND, *graphs, "--no-cache", "--jobs", str(jobs), "--json", "out.json"]
     settings = {"cwd": tmp_path, "env": {**os.environ, "TMPDIR": str(scratch)}, "stderr": subprocess.PIPE}
-    # A shell ignores SIGINT in what it starts in the background, and children inherit that.
-    with subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **settings) as tool:
+    with subprocess.Popen(command, preexec_fn=with_default_sigint, **settings) as tool:
         wait_until(lambda: list(scratch.glob("*/kernels/*")))
         supervisors = psutil.Process(tool.pid).children()
         workers = [worker for supervisor in supervisors for worker in supervisor.children()]
@@ -100,7 +99,8 @@ def test_it_listens_on_nothing_and_being_stopped_leaves_nothing_behind(tmp_path,
         assert tool.communicate()[1] == b""
     assert tool.returncode == (130 if stop is signal.SIGINT else -stop)
     wait_until(lambda: all(map(is_gone, family)) and not os.listdir(scratch))
-    assert sorted(os.listdir(tmp_path)) == ["0.mlir", "1.mlir", "tmp"]
+    report = {"out.json"} if stop is signal.SIGINT else set()
+    assert set(os.listdir(tmp_path)) == {"0.mlir", "1.mlir", "tmp", *report}
 
 
 def test_a_wheel_without_live_buffer_checks_is_refused(monkeypatch):

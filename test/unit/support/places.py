@@ -1,5 +1,6 @@
 """Where things are, and how to run the command as a user would."""
 
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -20,3 +21,8 @@ def run(*arguments, **settings):
     done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, **{"text": True, **settings})
     assert "Traceback" not in str(done.stderr)
     return done
+
+
+def with_default_sigint():
+    """For `preexec_fn`. A shell ignores SIGINT in what it starts in the background, and children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -13,7 +13,7 @@ import pytest
 
 from support.builder import Builder, dram
 from support.faults import fault, passing
-from support.places import COMMAND, EXAMPLES, ROOT, run
+from support.places import COMMAND, EXAMPLES, ROOT, run, with_default_sigint
 from ttnn_validate import DebugEnv, Validator
 from ttnn_validate.cli.main import main
 from ttnn_validate.device.environment import DeviceKind
@@ -201,10 +201,6 @@ except KeyboardInterrupt:
     raise ImportError("initialization failed")
 from ttnn_validate.handlers.kinds.op_rejected import Rejected
 """
-
-
-def with_default_sigint():
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def test_ctrl_c_inside_an_import_is_not_turned_into_an_error(tmp_path):
