@@ -64,4 +64,4 @@ def test_routing_rows_takes_no_more_memory_than_a_few_copies(check):
     report = check(lambda x, i: torch.empty_like(x).index_copy(0, i, x[i]), [rows, order])
 
     assert report.verdict == "pass", describe(report)
-    assert max(step.dram for step in report.memory.ops) < 16 * rows.numel() * torch.bfloat16.itemsize
+    assert max(step.dram.peak for step in report.memory.ops) < 16 * rows.numel() * torch.bfloat16.itemsize

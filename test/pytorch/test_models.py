@@ -46,7 +46,7 @@ def test_in_bfloat16_every_op_is_checked_and_passes(name, check, figure):
     report = check(model.eval(), inputs)
 
     assert report.verdict == "pass" and not report.findings, describe(report)
-    (output,) = report.accuracy.outputs
+    output = report.accuracy.outputs[0]
     compared = sum(row.golden == "given" for row in report.accuracy.ops)
     figure(f"{name}, bf16: emulated PCC {output.pcc:.5f}, relative RMS {output.rel_rms:.2g}; {compared} aten ops")
     assert output.golden == "given" and output.pcc >= 0.99

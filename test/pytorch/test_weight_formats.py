@@ -94,3 +94,17 @@ def test_formats_that_make_no_sense_are_refused(tmp_path, given, cause):
 
     with pytest.raises(UsageError, match=cause):
         ModelOptions(weight_format=given)
+
+
+def test_a_layer_s_name_stands_for_its_weight(formats):
+    assert formats({"layers.1": "bfp4"})[0] == ["bf16", "bfp_bf4", "bf16", "bf16"]
+
+
+def test_the_fix_for_weights_that_are_too_narrow_is_a_format_for_each(check):
+    torch.manual_seed(0)
+    model, x = nn.Sequential(nn.Linear(64, 64), nn.ReLU(), nn.Linear(64, 64)), torch.randn(32, 64)
+
+    report = check(model, x, weight_format="bfp4", rel_rms=0.09, fix=True)
+
+    assert (report.verdict, sorted(report.formats.overrides.values())) == ("fail", ["bfp_bf4", "bfp_bf8"])
+    assert check(model, x, weight_format=report.formats.overrides, rel_rms=0.09).verdict == "pass"

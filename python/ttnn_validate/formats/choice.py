@@ -112,7 +112,7 @@ class _Chooser:
             failure = next((report for report in reports if not _is_accepted(report)), None)
             if failure is None:
                 return plan, self._proof(0, plan)
-            if plan == smallest and _fails_only_in_accuracy(failure):
+            if plan == smallest and fails_only_in_accuracy(failure):
                 pending.update(other for other in search.more_cautious(plan) if other != plan)
             if failure.error or not pending:
                 return None, failure
@@ -229,6 +229,6 @@ def _is_accepted(report: Report) -> bool:
     return report.verdict in (Verdict.PASS, Verdict.INCOMPLETE)
 
 
-def _fails_only_in_accuracy(report: Report) -> bool:
+def fails_only_in_accuracy(report: Report) -> bool:
     kinds = {finding.kind for finding in report.findings if finding.severity is Severity.ERROR}
     return kinds == {Kind.GOLDEN_MISMATCH}

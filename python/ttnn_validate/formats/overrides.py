@@ -80,4 +80,5 @@ def _from_mapping(mapping: Mapping[str, str], origin: str) -> Overrides:
 
 
 def _matches(pattern: str, names: Collection[str]) -> bool:
-    return any(fnmatchcase(name, pattern) for name in names)
+    """A layer's own name stands for its weight."""
+    return any(fnmatchcase(name, pattern) or name == pattern + DEFAULT_SUFFIX for name in names)

@@ -46,7 +46,9 @@ def read_baseline(file: str, data: bytes) -> Baseline:
     if not isinstance(document, dict) or "format" not in document or "results" not in document:
         raise InputError(f"{file}: the baseline is not a report that --json wrote")
     if document["format"] != JSON_FORMAT:
-        raise InputError(f"{file}: the baseline has format {document['format']}, and this release reads {JSON_FORMAT}")
+        raise InputError(
+            f"{file}: the baseline has format {document['format']!r}, and this release reads {JSON_FORMAT}"
+        )
     try:
         results = msgspec.convert(document["results"], list[_Result])
     except msgspec.ValidationError as error:

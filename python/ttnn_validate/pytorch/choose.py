@@ -9,7 +9,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
-from ..formats.choice import Case, choose, overrides_for
+from ..formats.choice import Case, choose, fails_only_in_accuracy, overrides_for
 from ..formats.overrides import overrides_file
 from ..formats.weights import Rules, Weight
 from ..model.errors import InputError, UsageError
@@ -77,6 +77,20 @@ def choose_formats(
                 ModelFiles(chosen).write_program(lowered)
     files.write_report(report)
     return report
+
+
+def with_formats_that_pass(report: Report, graph: AtenGraph, options: ModelOptions, validator: Validator) -> Report:
+    """For a check whose narrow weights may be why it fails. No edit of the IR mends that, since they are arguments."""
+    has_narrow_weights = options.weight_format != ModelOptions.weight_format
+    if not has_narrow_weights or not fails_only_in_accuracy(report):
+        return report
+    if not options.fix:
+        return replace(report, notes=(*report.notes, "fix=True or choose_formats searches for formats that pass"))
+    try:
+        plain = replace(options, weight_format=ModelOptions.weight_format, fix=False, repro=False)
+        return replace(report, formats=_choose([graph], plain, validator).formats)
+    except InputError as error:
+        return replace(report, notes=(*report.notes, f"other formats were not searched for: {error}"))
 
 
 def _choose(graphs: Sequence[AtenGraph], options: ModelOptions, validator: Validator) -> Report:

@@ -12,6 +12,7 @@ from ..reports.progress import ProgressBar
 from ..validation.validator import Validator
 from .blanks import real_tensors
 from .capture import as_arguments, export_graph, name_of
+from .choose import with_formats_that_pass
 from .fallbacks import judge_with_fallbacks
 from .files import ModelFiles
 from .lower_graph import lower_graph
@@ -45,6 +46,7 @@ def check(
             report = Report.invalid(name_of(model), error)
         else:
             lowered, report = judge_with_fallbacks(lowered, options, running)
+            report = with_formats_that_pass(report, graph, options, running)
             files.write_program(lowered)
     files.write_report(report)
     return report
