@@ -11,10 +11,12 @@ from ..binary.writer import write_ttnv
 from ..device.calls import Operand, with_operands
 from ..device.recorded_calls import NOT_WRITTEN, ONLY_DATA, call_text, read_call
 from ..dialect.mesh import OPENED_MESH
+from ..ir.attributes import make_attributes
 from ..ir.builder import ProgramBuilder
 from ..ir.locations import named_location, parse_location
 from ..ir.syntax import quote
 from ..ir.types import parse_type
+from ..model.attributes import Attributes
 from ..model.errors import InputError
 from ..model.limits import MAX_OPS
 from ..model.location import UNKNOWN_LOCATION, Location
@@ -111,6 +113,7 @@ class _Assembler:
         self._freed: set[int] = set()
         self._type = cache(parse_type)
         self._location = cache(_location)
+        self._call_attribute = cache(_call_attribute)
 
     def add(self, record: CallRecord) -> int | None:
         """The id of its op."""
@@ -133,20 +136,18 @@ class _Assembler:
         """The brackets keep a call from being taken for the dialect's op of its name, whose attributes it lacks."""
         name = f"ttnn.{record.begin.function}()"
         text = record.begin.call
-        attributes = {}
+        attributes = self._call_attribute(text)
         if as_op := record.as_op:
-            name, attributes = as_op.name, as_op.attributes
+            name = as_op.name
             operands = [operands[position] for position in as_op.operands]
-            text = _reordered(text, as_op.operands)
+            attributes = make_attributes({**as_op.attributes, RECORDED_CALL: quote(_reordered(text, as_op.operands))})
         results = record.outcome.results if record.outcome else ()
         types = [self._type(result.type) for result in results]
-        made = self._builder.add(
-            name, operands, types, attributes={**attributes, RECORDED_CALL: quote(text)}, at=location
-        )
+        made = self._builder.add(name, operands, types, attributes=attributes, at=location)
         self.values.update(zip((result.value for result in results), made, strict=True))
 
     def add_end(self, site: Site) -> int:
-        self._builder.add(SCRIPT, (), (), attributes={RECORDED_CALL: quote(ONLY_DATA)}, at=self._location(site))
+        self._builder.add(SCRIPT, (), (), attributes=_call_attribute(ONLY_DATA), at=self._location(site))
         self._lines.append(site.line)
         return self._builder.op_count - 1
 
@@ -169,6 +170,10 @@ class _Assembler:
         if number in self.values and number not in self._freed:
             self._freed.add(number)
             self._builder.deallocate(self.values[number], force=force, at=location)
+
+
+def _call_attribute(text: str) -> Attributes:
+    return make_attributes({RECORDED_CALL: quote(text)})
 
 
 def _reordered(text: str, order: Sequence[int]) -> str:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 import sys
 import traceback
-from collections.abc import Iterable
-from types import FrameType, TracebackType
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from operator import itemgetter
+from types import CodeType, FrameType, TracebackType
 
 import ttnn
 
@@ -19,6 +21,19 @@ _PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__fil
 _NOT_THE_USERS = tuple(os.path.join(folder, "") for folder in (_PACKAGE, os.path.dirname(ttnn.__file__)))
 
 
+class _LineTable:
+    """`f_lineno` reads a function from its start, which is slow for a generated one of thousands of lines."""
+
+    def __init__(self, code: CodeType) -> None:
+        # Keeping it keeps its `id` from being used again.
+        self._code = code
+        self._ranges = [(start, line or 0) for start, _, line in code.co_lines()]
+
+    def line_at(self, offset: int) -> int:
+        position = bisect_right(self._ranges, offset, key=itemgetter(0)) - 1
+        return self._ranges[position][1]
+
+
 class Sites:
     """Of one script, or one file of tests."""
 
@@ -26,12 +41,22 @@ class Sites:
         self._script = os.path.abspath(script)
         self._start = os.getcwd()
         self._names: dict[str, str | None] = {}
+        self._line_tables: dict[int, _LineTable] = {}
 
     def here(self) -> Site:
-        return self._site(traceback.walk_stack(sys._getframe()))
+        return self._site(self._users_frames(sys._getframe()))
 
     def of(self, trace: TracebackType | None) -> Site:
         return self._site(reversed(list(traceback.walk_tb(trace))))
+
+    def _users_frames(self, frame: FrameType | None) -> Iterator[tuple[FrameType, int]]:
+        while frame:
+            code = frame.f_code
+            if self._shown_as(code.co_filename):
+                if id(code) not in self._line_tables:
+                    self._line_tables[id(code)] = _LineTable(code)
+                yield frame, self._line_tables[id(code)].line_at(frame.f_lasti)
+            frame = frame.f_back
 
     def _site(self, innermost_first: Iterable[tuple[FrameType, int]]) -> Site:
         frames: list[SourceLine] = []
