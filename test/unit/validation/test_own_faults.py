@@ -163,17 +163,16 @@ def limited(which, limit):
 
 
 def test_a_temporary_folder_that_cannot_be_written_to_gives_no_verdict(tmp_path):
-    """Making a file system needs privileges, so the worker's kernel cache is taken away as it runs."""
-    taken = []
-
-    def take_the_cache(running):
-        if not taken:
-            taken.append(running._scratch / "kernels")
-            taken[0].rename(tmp_path / "kernels")
-            taken[0].write_text("")
-
-    with pytest.raises(DeviceError, match="no verdict on the graph"):
-        submit_while(take_the_cache)
+    """Making a file system needs privileges, so the worker's kernel cache is taken away between two runs."""
+    first, second = Graph.of_text(passing()), many_programs()
+    with DebugEnv(use_graph_capture=True).applied(), Runtime() as runtime:
+        target = choose_target(first.program, DeviceKind.MOCK, DeviceOptions())
+        assert runtime.submit(first.binary, target, RunOptions()).failures == ()
+        cache = runtime.start()._scratch / "kernels"
+        cache.rename(tmp_path / "kernels")
+        cache.write_text("")
+        with pytest.raises(DeviceError, match="no verdict on the graph"):
+            runtime.submit(second.binary, target, RunOptions())
 
 
 @pytest.mark.parametrize("descriptors", [8, 10, 12])
