@@ -5,6 +5,10 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from ..ir.attributes import make_attributes
+from ..ir.syntax import quote
+from ..model.attributes import Attributes
+from ..model.program import RECORDED_CALL
 from .calls import DEVICE, Call, Device, Expression, Name, Operand
 from .tensors import Unbound
 
@@ -12,6 +16,15 @@ ONLY_DATA = ""
 """In place of a call that brings data to the device. A blank tensor takes as much room."""
 NOT_WRITTEN = "?"
 """In place of a call with an argument that cannot be made again."""
+
+
+def op_name(function: str) -> str:
+    """The brackets keep a call from being taken for the dialect's op of its name, whose attributes it lacks."""
+    return f"ttnn.{function}()"
+
+
+def call_attributes(text: str, /, **others: str) -> Attributes:
+    return make_attributes({**others, RECORDED_CALL: quote(text)})
 
 
 def call_text(expression: Expression) -> str:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import mmap
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -189,6 +189,11 @@ def read_journal(path: Path) -> Iterator[Entry]:
             return
         yield decode(data[start : start + length])
         start += length
+
+
+def ending_of(entries: Iterable[Entry]) -> Ended | None:
+    """None if the process ended before its script had."""
+    return next((entry for entry in entries if isinstance(entry, Ended)), None)
 
 
 class Pulse:

@@ -9,21 +9,19 @@ from functools import cache
 
 from ..binary.writer import write_ttnv
 from ..device.calls import Operand, with_operands
-from ..device.recorded_calls import NOT_WRITTEN, ONLY_DATA, call_text, read_call
+from ..device.recorded_calls import NOT_WRITTEN, ONLY_DATA, call_attributes, call_text, op_name, read_call
 from ..dialect.mesh import OPENED_MESH
-from ..ir.attributes import make_attributes
 from ..ir.builder import ProgramBuilder
 from ..ir.locations import named_location, parse_location
 from ..ir.syntax import quote
 from ..ir.types import parse_type
-from ..model.attributes import Attributes
 from ..model.errors import InputError
 from ..model.limits import MAX_OPS
 from ..model.location import UNKNOWN_LOCATION, Location
-from ..model.program import RECORDED_CALL, Program, Value
+from ..model.program import Program, Value
 from ..model.scheduler import make_schedule
 from ..validation.inputs.graph import Graph
-from .journal import FREES, AsOp, Begin, Dropped, End, Ended, Entry, Opened, Refusal, Site, Tensor
+from .journal import FREES, AsOp, Begin, Dropped, End, Entry, Opened, Refusal, Site, Tensor, ending_of
 
 SCRIPT = "script"
 """The name of the last op, which stands for the script's own end."""
@@ -63,7 +61,7 @@ def make_recording(entries: Sequence[Entry], source: str) -> Recording:
     devices = [entry for entry in entries if isinstance(entry, Opened)]
     opened = max(reversed(devices), key=lambda device: math.prod(device.mesh), default=None)
     assembler = _Assembler(opened)
-    ended = next((entry for entry in entries if isinstance(entry, Ended)), None)
+    ended = ending_of(entries)
     if ended and ended.refused_call is not None:
         # What follows only unwinds the script, and says nothing of what it would have done with its tensors.
         calls[ended.refused_call].dropped_after.clear()
@@ -113,7 +111,7 @@ class _Assembler:
         self._freed: set[int] = set()
         self._type = cache(parse_type)
         self._location = cache(_location)
-        self._call_attribute = cache(_call_attribute)
+        self._call_attributes = cache(call_attributes)
 
     def add(self, record: CallRecord) -> int | None:
         """The id of its op."""
@@ -133,21 +131,20 @@ class _Assembler:
         return op_id if self._builder.op_count > op_id else None
 
     def _add_call(self, record: CallRecord, operands: list[Value], location: Location) -> None:
-        """The brackets keep a call from being taken for the dialect's op of its name, whose attributes it lacks."""
-        name = f"ttnn.{record.begin.function}()"
+        name = op_name(record.begin.function)
         text = record.begin.call
-        attributes = self._call_attribute(text)
+        attributes = self._call_attributes(text)
         if as_op := record.as_op:
             name = as_op.name
             operands = [operands[position] for position in as_op.operands]
-            attributes = make_attributes({**as_op.attributes, RECORDED_CALL: quote(_reordered(text, as_op.operands))})
+            attributes = call_attributes(_reordered(text, as_op.operands), **as_op.attributes)
         results = record.outcome.results if record.outcome else ()
         types = [self._type(result.type) for result in results]
         made = self._builder.add(name, operands, types, attributes=attributes, at=location)
         self.values.update(zip((result.value for result in results), made, strict=True))
 
     def add_end(self, site: Site) -> int:
-        self._builder.add(SCRIPT, (), (), attributes=_call_attribute(ONLY_DATA), at=self._location(site))
+        self._builder.add(SCRIPT, (), (), attributes=call_attributes(ONLY_DATA), at=self._location(site))
         self._lines.append(site.line)
         return self._builder.op_count - 1
 
@@ -170,10 +167,6 @@ class _Assembler:
         if number in self.values and number not in self._freed:
             self._freed.add(number)
             self._builder.deallocate(self.values[number], force=force, at=location)
-
-
-def _call_attribute(text: str) -> Attributes:
-    return make_attributes({RECORDED_CALL: quote(text)})
 
 
 def _reordered(text: str, order: Sequence[int]) -> str:

@@ -10,7 +10,7 @@ from ..model.errors import DeviceError
 from ..model.failure import Failure, Kind
 from ..model.prose import Prose
 from ..runtime.machine import excusing_the_host
-from .journal import Ended, Entry, Fault, Note, Refusal
+from .journal import Entry, Fault, Note, Refusal, ending_of
 from .process import Exit
 from .recording import Recording
 
@@ -21,7 +21,7 @@ def failures_of(recording: Recording, entries: Sequence[Entry], exit: Exit, time
     """In execution order. Raises `DeviceError` if the process was killed from outside."""
     faults = dict.fromkeys(entry for entry in entries if isinstance(entry, Fault))
     failures = [Failure(recording.steps[each.call], each.message, each.kind, each.severity) for each in faults]
-    ended = _ended(entries)
+    ended = ending_of(entries)
     if ended is None:
         failures += _death(recording, exit, timeout)
     elif ended.refused_call is not None:
@@ -34,7 +34,7 @@ def failures_of(recording: Recording, entries: Sequence[Entry], exit: Exit, time
 
 
 def notes_of(recording: Recording, entries: Sequence[Entry]) -> list[str]:
-    ended = _ended(entries)
+    ended = ending_of(entries)
     notes = [entry.text for entry in entries if isinstance(entry, Note)]
     for number, record in enumerate(recording.calls):
         if isinstance(record.outcome, Refusal) and not (ended and ended.refused_call == number):
@@ -45,10 +45,6 @@ def notes_of(recording: Recording, entries: Sequence[Entry]) -> list[str]:
     if len(notes) > _LISTED_NOTES:
         notes[_LISTED_NOTES:] = [f"and {len(notes) - _LISTED_NOTES:,} more such notes"]
     return notes
-
-
-def _ended(entries: Sequence[Entry]) -> Ended | None:
-    return next((entry for entry in entries if isinstance(entry, Ended)), None)
 
 
 def _refusal(recording: Recording, call: int) -> Failure:

@@ -7,18 +7,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from ....device.recorded_calls import NOT_WRITTEN, call_text
+from ....device.recorded_calls import NOT_WRITTEN, call_attributes, call_text, op_name
 from ....device.simulator import find_simulator
 from ....device.target import simulator_like
 from ....host.exact import Array, NotComputable
 from ....host.interpreter import as_held
 from ....ir.builder import ProgramBuilder
-from ....ir.syntax import quote
 from ....kernels.job import Job
 from ....kernels.pool import KernelPool
 from ....kernels.work import work_of
 from ....model.failure import Kind
-from ....model.program import RECORDED_CALL, Op
+from ....model.program import Op
 from ...settings import Settings
 from ..calls import ScriptCall
 
@@ -69,7 +68,7 @@ def _job(call: ScriptCall, operands: Sequence[Array], written: Sequence[int]) ->
         raise NotComputable("one of its arguments exists only in the script")
     builder = ProgramBuilder()
     arguments = [builder.argument(type) for type in call.operands]
-    results = builder.add(f"ttnn.{call.name}()", arguments, call.results, attributes={RECORDED_CALL: quote(text)})
+    results = builder.add(op_name(call.name), arguments, call.results, attributes=call_attributes(text))
     return Job(builder.finish(*results, *(arguments[position] for position in written)), tuple(operands))
 
 
