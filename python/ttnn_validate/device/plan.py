@@ -20,7 +20,7 @@ from .bindings.registry import BINDINGS
 from .bindings.view import ANYWHERE, Binding, OpView, Sample
 from .calls import DEVICE, Expression, Operand, with_operands
 from .recorded_calls import ONLY_DATA, read_call
-from .tensors import Unbound, blank_tensor, is_large_on_host
+from .tensors import Unbound, blank_tensor, is_blank_tensor, is_large_on_host
 
 _LARGEST_FILLED_TENSOR = 1 << 24
 _LARGEST_HOST_OPERAND_BYTES = 4 << 30
@@ -43,6 +43,11 @@ class Plan:
     """A call to make first, without dispatch, for the errors that it raises."""
     sample: Sample | None = None
     """Set if the call is made on a small part of a large host tensor."""
+
+    @property
+    def makes_a_blank(self) -> bool:
+        """Whether all that it does is to make a blank tensor."""
+        return self.dry_run is None and is_blank_tensor(self.expression)
 
 
 class Planner:

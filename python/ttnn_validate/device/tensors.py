@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import Any
 
 from ..model.types import Buffer, CoreRange, DType, Layout, MemoryLayout, TensorType, Type
-from .calls import DEVICE, Array, Call, Name, call
+from .calls import DEVICE, Array, Call, Expression, Name, call
 
 DATA_TYPES = MappingProxyType(
     {
@@ -98,6 +98,15 @@ def blank_tensor(type: TensorType) -> Call:
         return call("zeros", list(type.shape), data_type(type.dtype), page_layout(type.tiled))
     described = shape(type.shape), data_type(type.dtype), page_layout(type.tiled)
     return call("allocate_tensor_on_device", *described, DEVICE, memory_config(type.layout))
+
+
+def is_blank_tensor(expression: Expression) -> bool:
+    """Whether it is a call such as `blank_tensor` gives."""
+    if not isinstance(expression, Call):
+        return False
+    if expression.function == "zeros":
+        return not expression.kwargs and DEVICE not in expression.args
+    return expression.function == "allocate_tensor_on_device"
 
 
 def tensor_of(elements: Any, type: TensorType) -> Call:

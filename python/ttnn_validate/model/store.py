@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +23,8 @@ class Store:
     max_bytes: int
     shards: int = 16
     """Each keeps to its share of the cap, so that storing looks at few files."""
+    root: Path | None = None
+    """The user's cache, for a process that has no home of its own."""
 
     def load(self, key: str) -> bytes | None:
         """None if the entry is missing or damaged."""
@@ -37,15 +40,22 @@ class Store:
         return payload
 
     def store(self, key: str, payload: bytes) -> None:
+        self.store_all({key: payload})
+
+    def store_all(self, payloads: Mapping[str, bytes]) -> None:
         with contextlib.suppress(OSError):
-            path = self._path(key)
-            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            write_atomically(path, _checksum(key, payload) + payload)
-            _prune(path.parent, self.max_bytes // self.shards)
+            paths = {key: self._path(key) for key in payloads}
+            shards = {path.parent for path in paths.values()}
+            for shard in shards:
+                shard.mkdir(parents=True, exist_ok=True, mode=0o700)
+            for key, payload in payloads.items():
+                write_atomically(paths[key], _checksum(key, payload) + payload)
+            for shard in shards:
+                _prune(shard, self.max_bytes // self.shards)
 
     def _path(self, key: str) -> Path:
         shard = int(key[0], 16) % self.shards
-        return cache_folder() / self.name / f"{shard:x}" / key
+        return (self.root or cache_folder()) / f"{self.name}/{shard:x}/{key}"
 
 
 def _checksum(key: str, payload: bytes) -> bytes:

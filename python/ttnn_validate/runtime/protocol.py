@@ -19,6 +19,16 @@ POSITION = struct.Struct("qqq")
 NO_STEP = -1
 
 
+@dataclass(frozen=True, slots=True)
+class RecordStore:
+    """Where the records of ops are kept."""
+
+    folder: str
+    """The user's cache."""
+    stamp: str
+    """Changes with all that a record depends on, but the call and the device."""
+
+
 @dataclass(frozen=True)
 class RunOptions(WorkerOptions):
     """What to do in one run of a binary."""
@@ -38,6 +48,8 @@ class RunOptions(WorkerOptions):
     """With `memory`, a folder to write ttnn-visualizer's database into."""
     exchange: TensorIO | None = None
     """Run on real inputs, and fill in `Outcome.readings`."""
+    records: RecordStore | None = None
+    """On a mock, replay what is known of the calls, where that cannot change the outcome."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,3 +78,5 @@ class Outcome:
     steps_run: int = 0
     """The proof that a run without failures was a run at all."""
     bugs: tuple[Bug, ...] = ()
+    replayed: int = 0
+    """How many calls were replayed from their records."""

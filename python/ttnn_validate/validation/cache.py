@@ -1,4 +1,4 @@
-"""Reports of graphs that were checked before. Whatever goes wrong here only costs a new run."""
+"""What is kept of earlier runs: whole reports, and records of ops. Whatever goes wrong here only costs a new run."""
 
 from __future__ import annotations
 
@@ -6,15 +6,20 @@ import hashlib
 import os
 import zlib
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from ..device.builds import current_build
 from ..device.environment import DeviceKind
+from ..model.files import cache_folder
 from ..model.installation import installation_digest
 from ..model.report import Report
 from ..model.store import Store
 from .options import Options, named_paths
+
+if TYPE_CHECKING:
+    from ..runtime.protocol import RecordStore
 
 MAX_BYTES = 256 << 20
 _ALL_OUR_CODE = (".",)
@@ -43,6 +48,20 @@ class ReportCache:
             self._store.store(self._key, zlib.compress(msgspec.msgpack.encode(replace(report, file="")), 1))
 
 
+def record_store(options: Options) -> RecordStore | None:
+    """Where the worker may keep what it learns of each op."""
+    from ..runtime.protocol import RecordStore
+
+    if not options.cache:
+        return None
+    try:
+        folder = cache_folder()
+    except OSError:
+        return None
+    # An op that took too long must not pass on the record of a more patient run.
+    return RecordStore(str(folder), stamp=_digest(b"", options.op_timeout))
+
+
 def _is_cacheable(options: Options) -> bool:
     """Whether the key covers all that the report depends on. A real device and the user's files can change unseen."""
     # The descriptor is the one file whose contents are part of the key.
@@ -53,9 +72,13 @@ def _is_cacheable(options: Options) -> bool:
 
 
 def _key(data: bytes, options: Options) -> str:
+    return _digest(data, (replace(options, cluster_desc=None), options.device_options()))
+
+
+def _digest(data: bytes, settings: object) -> str:
+    """Also covers our code, TT-NN's build, and the libraries that it loads."""
     variables = [os.environ.get(name) for name in _VARIABLES]
-    settings = repr((replace(options, cluster_desc=None), options.device_options(), variables))
     digest = hashlib.sha256(installation_digest(_ALL_OUR_CODE, _LIBRARIES) + hashlib.sha256(data).digest())
     digest.update(current_build().stamp)
-    digest.update(settings.encode(errors="backslashreplace"))
+    digest.update(repr((settings, variables)).encode(errors="backslashreplace"))
     return digest.hexdigest()

@@ -19,6 +19,7 @@ from ..runtime.machine import lacks_host_memory
 from ..runtime.protocol import Outcome, RunOptions
 from .analyses.base import Analysis, AnalysisResult, Section, Subject
 from .analyses.registry import wanted_analyses
+from .cache import record_store
 from .inputs.graph import Graph
 from .options import Options, run_options, target_for
 
@@ -78,6 +79,7 @@ class Evaluator:
         """No run so far depended on the clock or on the state of the machine."""
         self._progress = progress
         self._kernel_pool = kernel_pool
+        self._records = record_store(options)
 
     def evaluate(self, graph: Graph, trial: bool = False) -> Evaluation:
         """A `trial` is run for its failures alone."""
@@ -120,6 +122,7 @@ class Evaluator:
             if self._progress:
                 self._progress(step, total)
 
+        run = replace(run, records=self._records)
         outcome = self.runtime.submit(graph.binary, target, run, on_step=on_step, step_count=total)
         _log.debug("ran %d steps on %s, with %d failures", total, target.board, len(outcome.failures))
         for bug in outcome.bugs:

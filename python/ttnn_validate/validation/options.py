@@ -54,7 +54,7 @@ class Options(WorkerOptions):
 
     strict: bool = switch("make warnings errors, and so fail on whatever was not checked")
     cache: bool = switch(
-        "neither read nor store cached reports and kernel results",
+        "neither read nor store cached reports, records of ops and kernel results",
         default=True,
         flag="--no-cache",
         offered=Offered.CHECK | Offered.RUN,

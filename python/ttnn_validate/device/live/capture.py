@@ -71,11 +71,11 @@ def transfer_in(nodes: list[Node]) -> Transfer | None:
             inside.pop()
         elif node["node_type"] == "function_start":
             name = node["params"]["name"].removeprefix("tt::tt_metal::")
-            if name in _TRANSFERS and not any(_is_device_operation(function) for function in inside):
+            if name in _TRANSFERS and not any(is_device_operation(function) for function in inside):
                 return _TRANSFERS[name]
             inside.append(name)
     return None
 
 
-def _is_device_operation(function: str) -> bool:
+def is_device_operation(function: str) -> bool:
     return function[:1].isupper() and not function.startswith("Tensor::")

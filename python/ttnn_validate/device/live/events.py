@@ -34,6 +34,8 @@ class Allocate:
     buffer: Buffer
     address: int
     size: int
+    pages: tuple[int, int] = (0, 0)
+    """How many pages the buffer has, and the bytes in each."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,8 +131,7 @@ def read_events(nodes: Sequence[Node]) -> list[Event]:
             if is_aborted(node):
                 events.append(Abort())
         elif kind == "buffer_allocate":
-            size = int(parameters["max_size_per_bank"])
-            events.append(Allocate(_buffer_of(parameters), int(parameters["address"]), size))
+            events.append(_allocation(parameters))
         elif kind == "buffer_deallocate":
             events.append(Free(_buffer_of(parameters), int(parameters["address"])))
         elif kind == LAUNCH_NODE:
@@ -139,6 +140,12 @@ def read_events(nodes: Sequence[Node]) -> list[Event]:
         elif kind in SCRATCH_NODES:
             _add_scratch(launch, parameters)
     return events
+
+
+def _allocation(parameters: dict[str, Any]) -> Allocate:
+    page_size = int(parameters["page_size"])
+    pages = (int(parameters["size"]) // max(page_size, 1), page_size)
+    return Allocate(_buffer_of(parameters), int(parameters["address"]), int(parameters["max_size_per_bank"]), pages)
 
 
 def _buffer_of(parameters: dict[str, Any]) -> Buffer:

@@ -64,6 +64,12 @@ def allocated_bytes(device: Any, buffer: Buffer) -> int:
     return int(memory_view(device, buffer).total_bytes_allocated_per_bank)
 
 
+def l1_blocks(device: Any) -> tuple[tuple[str, str], ...]:
+    """The address and the size of each block in L1, to tell one state of it from another."""
+    rows = ttnn.get_memory_view(device, ttnn.BufferType.L1).block_table
+    return tuple(sorted([(row["address"], row["size"]) for row in rows if row["allocated"] == "yes"]))
+
+
 def read_pool(device: Any, buffer: Buffer) -> Pool:
     """One kind of memory as it is now. Its blocks do not yet say which values they hold."""
     view = memory_view(device, buffer)

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
 from typing import Any
 
 from ...device.calls import Expression
 from ...device.environment import DeviceKind
-from ...device.live.capture import Node, failed_device_op, graph_capture
-from ...device.live.evaluate import NotTaken, Refused, Thunk, compile_expression
+from ...device.live.capture import Node, failed_device_op
+from ...device.live.evaluate import NotTaken, Refused, compile_expression
 from ...device.live.inspect import POOLS, read_pool
 from ...device.live.session import Session
 from ...device.plan import Plan, Planner
@@ -22,7 +21,9 @@ from ...model.failure import Failure, Kind, Pool
 from ...model.schedule import DEALLOCATE, RETURN, Schedule, Step
 from ...model.types import Buffer, TensorType, Type
 from ..protocol import Request
+from .calling import Caller
 from .failure_log import FailureLog
+from .records.caller import Recollection, RememberingCaller
 from .results import ResultCheck
 from .trace_check import TraceCheck
 from .values import Values
@@ -51,14 +52,13 @@ class Executor:
         announce: Callable[[int], None],
         observers: Sequence[Observer] = (),
         overrides: Mapping[int, Expression] | None = None,
+        recollection: Recollection | None = None,
     ) -> None:
         """`overrides` gives, by step, an expression to use instead of the planned one: an argument's real elements."""
         self.session = session
         self.schedule = schedule
         self.plan = Planner(skips_host_data=session.setup.kind is DeviceKind.MOCK)
         self.values = Values(len(schedule.types))
-        self.capturing = request.env.use_graph_capture
-        """Whether the first op of each signature runs in a capture of its own."""
         self.steps_run = 0
         self.bugs: list[Bug] = []
         self._log = FailureLog(self.values)
@@ -66,13 +66,16 @@ class Executor:
         # A run that measures memory gives no verdict, and has a capture of its own open.
         checks_traces = schedule.traced and not request.options.memory
         self._traces = TraceCheck(session.device) if checks_traces else None
+        self.caller = Caller(session, capturing=request.env.use_graph_capture, traced=checks_traces)
+        if recollection:
+            measuring = request.options.memory
+            self.caller = RememberingCaller(session, self.values, recollection, measuring=measuring)
         self._retain_inputs = request.options.retain_inputs
         self._announce = announce
         self._observers = observers
         self._overrides = {step: Plan(expression) for step, expression in (overrides or {}).items()}
         self._fatal = {self.plan(schedule.steps[failure.step].op): failure for failure in request.fatal}
         """Calls that killed an earlier worker, and are not made again."""
-        self._thunks: dict[Plan, Thunk] = {}
 
     @property
     def failures(self) -> list[Failure]:
@@ -142,7 +145,7 @@ class Executor:
             self._traces.before(step)
         made = plan.runnable if plan.expression is None else self._call_ttnn(step, plan)
         if made and self._traces:
-            trace_failure = self._traces.failure(step, plan)
+            trace_failure = self._traces.failure(step, self.caller.transfers.get(plan))
             if trace_failure:
                 self.failures.append(trace_failure)
         return made
@@ -151,7 +154,7 @@ class Executor:
         """Makes the call, and keeps its results or logs its refusal. Says whether there are results."""
         nodes: list[Node] = []
         try:
-            results = self._call(plan, [self.values.handles[slot] for slot in step.operands], nodes)
+            results = self.caller.call(step, plan, [self.values.handles[slot] for slot in step.operands], nodes)
         except NotTaken as error:
             self._log.add(step, f"this TT-NN does not take the call that is known for it: {error}", Kind.UNCHECKED)
             return False
@@ -191,26 +194,6 @@ class Executor:
             for origin in origins:
                 self._log.make_mismatch_an_error(origin)
         return made
-
-    def _call(self, plan: Plan, operands: list[Any], nodes: list[Node]) -> list[Any]:
-        """What TT-NN returns. If the call is captured, its trace is added to `nodes`."""
-        thunk = self._thunks.get(plan)
-        returned = thunk(operands) if thunk else self._first_call(plan, operands, nodes)
-        self.session.finish_op()
-        return list(returned) if isinstance(returned, list | tuple) else [returned]
-
-    def _first_call(self, plan: Plan, operands: list[Any], nodes: list[Node]) -> Any:
-        if plan.dry_run and self.capturing:
-            with graph_capture(nodes, dispatch=False):
-                compile_expression(plan.dry_run, self.session.device)(operands)
-        thunk = compile_expression(plan.expression, self.session.device)
-        capture = graph_capture(nodes) if self.capturing or self._traces else nullcontext()
-        with capture:
-            returned = thunk(operands)
-        if self._traces:
-            self._traces.note_first_run(plan, nodes)
-        self._thunks[plan] = thunk
-        return returned
 
     def _operands_are_usable(self, step: Step) -> bool:
         for position, slot in enumerate(step.operands):

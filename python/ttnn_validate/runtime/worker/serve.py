@@ -6,7 +6,7 @@ import gc
 import mmap
 import os
 import sys
-from dataclasses import replace
+from functools import partial
 from itertools import count
 
 from ...binary.reader import read_ttnv
@@ -17,26 +17,26 @@ from ...model.bugs import Bug
 from ...model.call_graph import named_functions
 from ...model.debugging import start_debug_log_if_asked
 from ...model.errors import DeviceError
-from ...model.failure import Severity
-from ...model.schedule import Schedule
+from ...model.schedule import Schedule, Tracing
 from ...model.scheduler import make_schedule
 from ...model.types import Buffer, TensorType
 from ..protocol import NO_STEP, POSITION, Outcome, Request
-from ..tensor_io import TensorIO
-from ..wire import worker_side
-from .executor import Executor, Observer
-from .memory.leaks import LeakCheck
-from .readback import Readback
+from ..wire import Wire, worker_side
+from .loops import run_loops
+from .records.library import Library
+from .records.running import run_with_records
 
 
 class Server:
     """Runs one request after another on the device that the first one opened."""
 
-    def __init__(self, position: mmap.mmap) -> None:
+    def __init__(self, position: mmap.mmap, wire: Wire) -> None:
         self._position = position
+        self._wire = wire
         self._ticks = count(1)
         self._pid = os.getpid()
         self._session: Session | None = None
+        self._library: Library | None = None
         self._programs_saw_l1 = False
 
     def handle(self, request: Request) -> Outcome:
@@ -59,45 +59,28 @@ class Server:
         uses_l1 = any(isinstance(type, TensorType) and type.buffer is Buffer.L1 for type in schedule.types)
         warm = request.options.keep_programs and not uses_l1 and not self._programs_saw_l1
         self._programs_saw_l1 = uses_l1
+        run = partial(run_loops, self._session, schedule, request, announce=self._announce)
+        library = self._library_for(request, schedule)
+        if library:
+            return run_with_records(self._session, library, run)
         if warm:
-            outcome = self._run(self._session, schedule, request)
+            outcome = run(None)
             # Old programs own some memory, which may be what ran out.
             if not any(Complaint.ANY_MEMORY_FULL.is_in(failure.message) for failure in outcome.failures):
                 return outcome
-        if not self._session.reset():
-            return Outcome(reusable=False)
-        return self._run(self._session, schedule, request)
+        return run(None) if self._session.reset() else Outcome(reusable=False)
 
-    def _run(self, session: Session, schedule: Schedule, request: Request) -> Outcome:
-        # Like ttrt, loop with the program cache kept. The first loop that fails is the one reported.
-        for _ in range(request.options.loops):
-            outcome = self._run_once(session, schedule, request)
-            if any(failure.severity is Severity.ERROR for failure in outcome.failures):
-                break
-        self._announce(NO_STEP)
-        return replace(outcome, grid=session.grid)
-
-    def _run_once(self, session: Session, schedule: Schedule, request: Request) -> Outcome:
-        if request.options.memory:
-            from .memory.measure import measure
-
-            return measure(session, schedule, request, announce=self._announce)
-        observers: list[Observer] = []
-        if request.options.check_leaks:
-            observers.append(LeakCheck())
-        readback = Readback(schedule, request.options.exchange or TensorIO(results={}, wanted={}))
-        if request.options.exchange:
-            observers.append(readback)
-        executor = Executor(
-            session, schedule, request, announce=self._announce, observers=observers, overrides=readback.overrides
-        )
-        executor.run(range(len(schedule.steps)))
-        return Outcome(
-            tuple(executor.failures),
-            readings=readback.readings,
-            steps_run=executor.steps_run,
-            bugs=tuple(executor.bugs),
-        )
+    def _library_for(self, request: Request, schedule: Schedule) -> Library | None:
+        """None if the run needs more of its calls than records hold."""
+        options = request.options
+        if not options.records or request.setup.kind is not DeviceKind.MOCK:
+            return None
+        counts_programs = any(step.tracing is Tracing.COLD for step in schedule.steps)
+        if counts_programs or request.fatal or options.exchange or options.visualizer:
+            return None
+        if self._library is None or self._library.place != options.records:
+            self._library = Library(options.records, request.setup, self._wire)
+        return self._library
 
     def _announce(self, step: int) -> None:
         POSITION.pack_into(self._position, 0, step, next(self._ticks), self._pid)
@@ -111,7 +94,7 @@ class Server:
 def serve(format: str, replies: int, position: int) -> None:
     wire = worker_side(format)
     start_debug_log_if_asked()
-    server = Server(mmap.mmap(position, POSITION.size))
+    server = Server(mmap.mmap(position, POSITION.size), wire)
     with open(replies, "wb") as stream:
         while request := wire.receive(sys.stdin.buffer, Request):
             wire.send(stream, server.handle(request))

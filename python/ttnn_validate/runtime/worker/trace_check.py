@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...device.live.capture import Node, transfer_in
-from ...device.plan import Plan
 from ...dialect.transfers import Transfer, known_transfer
 from ...model.failure import Failure, Kind, Severity
 from ...model.schedule import Step, Tracing
@@ -18,21 +16,17 @@ class TraceCheck:
 
     def __init__(self, device: Any) -> None:
         self._device = device
-        self._transfers: dict[Plan, Transfer | None] = {}
         self._programs = 0
 
     def before(self, step: Step) -> None:
         if step.tracing is Tracing.COLD:
             self._programs = self._device.num_program_cache_entries()
 
-    def note_first_run(self, plan: Plan, nodes: list[Node]) -> None:
-        self._transfers[plan] = transfer_in(nodes)
-
-    def failure(self, step: Step, plan: Plan) -> Failure | None:
-        """For a step that has just run."""
+    def failure(self, step: Step, seen: Transfer | None) -> Failure | None:
+        """For a step that has just run. `seen` is the transfer that a capture showed its call to make."""
         if step.tracing is Tracing.OUTSIDE:
             return None
-        if transfer := known_transfer(step.op) or self._transfers.get(plan):
+        if transfer := known_transfer(step.op) or seen:
             return Failure(step.index, f"it {transfer} while a trace is captured", Kind.TRACE_UNSAFE)
         if step.tracing is Tracing.COLD and self._device.num_program_cache_entries() > self._programs:
             # Only a warning, since a graph that ran earlier on the device may have left that program in the cache.

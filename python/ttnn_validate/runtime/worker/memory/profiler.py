@@ -65,7 +65,7 @@ class MemoryProfiler(Observer):
 
     def before(self, executor: Executor, step: Step) -> None:
         # Inside our capture, a dry run would really be dispatched.
-        executor.capturing = False
+        executor.caller.capturing = False
         self._settle_releases()
         self._operands = self._allocations_read_by(executor, step)
         l1_floor = self._ledgers[Buffer.L1].floor

@@ -27,7 +27,7 @@ class RowRecorder(Observer):
         self._chunks_by_kind: dict[Hashable, list[Chunk]] = {}
 
     def before(self, executor: Executor, step: Step) -> None:
-        executor.capturing = False
+        executor.caller.capturing = False
         op = step.op
         name = "argument" if op.name == ARGUMENT else op.name
         attributes = {key: text[:_LONGEST_ATTRIBUTE] for key, text in op.attributes.texts.items()}

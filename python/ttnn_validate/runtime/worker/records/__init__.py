@@ -1,0 +1,1 @@
+"""Remembers what each call does to the device, and does that again without making the call."""

@@ -1,0 +1,54 @@
+"""The records that a worker knows: those on disk, and those that it has read or made."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+
+from ....device.target import DeviceSetup
+from ....model.store import Store
+from ...protocol import RecordStore
+from ...wire import Wire
+from .record import Record
+
+MAX_BYTES = 64 << 20
+_MOST_FOR_ONE_KEY = 8
+_MOST_KEYS_IN_MEMORY = 20_000
+
+
+class Library:
+    """A key has several records if its call was seen with different programs in TT-NN's cache. The newest is first."""
+
+    def __init__(self, place: RecordStore, setup: DeviceSetup, wire: Wire) -> None:
+        self.place = place
+        self._store = Store("ops", MAX_BYTES, root=Path(place.folder))
+        self._salt = repr((place.stamp, setup))
+        self._wire = wire
+        self._known: dict[str, tuple[Record, ...]] = {}
+        self._unsaved: set[str] = set()
+
+    def key(self, situation: object) -> str:
+        return hashlib.sha256(f"{self._salt}{situation!r}".encode(errors="backslashreplace")).hexdigest()
+
+    def find(self, key: str) -> tuple[Record, ...]:
+        if key not in self._known:
+            payload = self._store.load(key)
+            if payload is None:
+                # Another process may yet make it.
+                return ()
+            self._known[key] = self._wire.decode(payload, type=tuple[Record, ...])
+        return self._known[key]
+
+    def add(self, key: str, record: Record) -> None:
+        """It takes the place of one that differs only in what was measured."""
+        unmeasured = replace(record, programs=None)
+        others = [other for other in self.find(key) if replace(other, programs=None) != unmeasured]
+        self._known[key] = (record, *others)[:_MOST_FOR_ONE_KEY]
+        self._unsaved.add(key)
+
+    def save(self) -> None:
+        self._store.store_all({key: self._wire.encode(self._known[key]) for key in self._unsaved})
+        self._unsaved.clear()
+        if len(self._known) > _MOST_KEYS_IN_MEMORY:
+            self._known.clear()

@@ -1,0 +1,35 @@
+"""Repeats a run that replays records until there is no doubt that it went as one without them would."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+
+from ....device.live.session import Session
+from ...protocol import Outcome
+from .caller import Recollection
+from .library import Library
+from .program_cache import Doubts
+
+_MOST_ATTEMPTS = 4
+
+_log = logging.getLogger(__name__)
+
+
+def run_with_records(session: Session, library: Library, run: Callable[[Recollection | None], Outcome]) -> Outcome:
+    """Each attempt replays what the one before it has recorded, so a repeat costs only the calls that were in doubt."""
+    doubts: Doubts | None = Doubts()
+    for _ in range(_MOST_ATTEMPTS):
+        assert doubts is not None
+        if not session.reset():
+            return Outcome(reusable=False)
+        recollection = Recollection.empty(library, session, doubts)
+        outcome = run(recollection)
+        recollection.kept.clear()
+        library.save()
+        doubts = recollection.programs.doubts()
+        _log.debug("replayed %d calls; in doubt: %r", recollection.replayed, doubts)
+        if doubts is None:
+            return replace(outcome, replayed=recollection.replayed)
+    return run(None) if session.reset() else Outcome(reusable=False)
