@@ -70,6 +70,10 @@ class Planner:
             self._plans[signature] = self._plan_or_reason(op)
         return self._plans[signature]
 
+    def plans(self) -> list[Plan]:
+        """All that it has made so far."""
+        return list(self._plans.values())
+
     def is_virtual(self, type: Type) -> bool:
         return self._skips_host_data and is_large_on_host(type)
 

@@ -41,5 +41,20 @@ def is_view(op: Op) -> bool:
     return _height(source) % TILE == 0 and _height(result) % TILE == 0
 
 
+def needs_page_table(op: Op) -> bool:
+    """Whether it is a reshape that moves tiles. TT-NN works out where each element goes on the host, which is slow."""
+    if op.name not in RESHAPES or not op.operands or not op.results:
+        return False
+    types = (op.operands[0].type, op.results[0].type)
+    if not all(isinstance(type, TensorType) and type.tiled and not type.on_host for type in types):
+        return False
+    return not is_view(op)
+
+
+def page_table_of(op: Op) -> tuple[str, str]:
+    """The same for ops that share their page table."""
+    return op.operands[0].type.text, op.results[0].type.text
+
+
 def _height(type: TensorType) -> int:
     return type.shape[-2] if len(type.shape) > 1 else 1

@@ -17,7 +17,10 @@ class Spelled(str, Enum):
     """An enumeration whose members print as the IR spells them."""
 
     def __str__(self) -> str:
-        return str(self.value)
+        return str(self._value_)
+
+    # An enumeration's own hash is written in Python, and these are the keys of hot dictionaries.
+    __hash__ = str.__hash__
 
 
 class DType(Spelled):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from types import TracebackType
@@ -39,7 +40,9 @@ class Run:
 class Runtime:
     """Keeps a worker warm from one program to the next. For one thread at a time; `abort` is for any."""
 
-    def __init__(self) -> None:
+    def __init__(self, cores: int | None = None) -> None:
+        self.cores = cores or len(os.sched_getaffinity(0))
+        """How many it may keep busy."""
         self._worker: Worker | None = None
         self._aborted = False
 
@@ -109,7 +112,7 @@ class Runtime:
         raise DeviceError(f"{cause} from outside, {MAX_OUTSIDE_KILLS} times; this machine may be short of memory")
 
     def _attempt(self, request: Request, on_step: Callable[[int], None] | None) -> Outcome | Death:
-        """One run. If a used worker dies, a new one is asked, since an earlier program may have done the harm."""
+        """One run. A death is confirmed in a new worker if an earlier program, or a replay, may have done the harm."""
         worker = self.start(request.setup)
         used = worker.setup is not None
         try:
@@ -124,6 +127,8 @@ class Runtime:
         if isinstance(result, Outcome) and result.device_error:
             raise DeviceError(result.device_error)
         is_its_own_doing = isinstance(result, Death) and (result.hung or result.refused)
+        if isinstance(result, Death) and not is_its_own_doing and request.options.records and not request.fatal:
+            return self._attempt(replace(request, options=replace(request.options, records=None)), on_step)
         if used and not is_its_own_doing:
             return self._attempt(request, on_step)
         return result

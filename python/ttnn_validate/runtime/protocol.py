@@ -43,13 +43,15 @@ class RunOptions(WorkerOptions):
     """Reuse the programs that the last run built, where that cannot change the outcome."""
     check_leaks: bool = False
     memory: bool = False
-    """Measure `Outcome.memory`. The failures of such a run are not the graph's verdict."""
+    """Measure `Outcome.memory`. Such a run gives failures only if `Outcome.is_verdict`."""
     visualizer: str | None = None
     """With `memory`, a folder to write ttnn-visualizer's database into."""
     exchange: TensorIO | None = None
     """Run on real inputs, and fill in `Outcome.readings`."""
     records: RecordStore | None = None
     """On a mock, replay what is known of the calls, where that cannot change the outcome."""
+    rehearsed: tuple[int, ...] = ()
+    """Give no outcome, and only make the records of these steps."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,3 +82,5 @@ class Outcome:
     bugs: tuple[Bug, ...] = ()
     replayed: int = 0
     """How many calls were replayed from their records."""
+    is_verdict: bool = False
+    """It measured memory, and yet has the failures that a plain run would have."""

@@ -33,7 +33,7 @@ class Engine:
     """Owns a worker, and takes each graph through the cache and the pipeline. For one thread at a time."""
 
     def __init__(self, cores: int | None = None) -> None:
-        """`cores` is how many ops may be on the simulator at once. By default, one for each core."""
+        """`cores` is how many it may keep busy, with ops on the simulator or with rehearsals. By default, all."""
         self._cores = cores
         self._runtime: Runtime | None = None
         self._kernel_pool: KernelPool | None = None
@@ -93,7 +93,7 @@ class Engine:
     def _evaluator(self, options: Options, bugs: BugLog, progress: Progress | None = None) -> Iterator[Evaluator]:
         from ..runtime.dispatch import Runtime
 
-        self._runtime = self._runtime or Runtime()
+        self._runtime = self._runtime or Runtime(self._cores)
         if self._aborted:
             raise DeviceError("the run was interrupted")
         with DebugEnv.for_device(DeviceKind(options.device)).applied():

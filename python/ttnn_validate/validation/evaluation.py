@@ -8,15 +8,18 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from ..device.environment import DeviceKind
 from ..device.target import Target
 from ..model.accuracy import Accuracy
 from ..model.bugs import BugLog
 from ..model.failure import Failure, Kind
 from ..model.report import Reproducer
 from ..model.wording import dimensions
+from ..runtime.debug_env import DebugEnv
 from ..runtime.dispatch import Runtime
 from ..runtime.machine import lacks_host_memory
-from ..runtime.protocol import Outcome, RunOptions
+from ..runtime.protocol import Outcome, Request, RunOptions
+from ..runtime.rehearsals import Rehearsals
 from .analyses.base import Analysis, AnalysisResult, Section, Subject
 from .analyses.registry import wanted_analyses
 from .cache import record_store
@@ -99,7 +102,8 @@ class Evaluator:
         run = run_options(self.options, keep_programs=trial)
         for analysis in analyses:
             run = analysis.prepare_run(run)
-        outcome = submit(run)
+        spared = (analysis.outcome_of(run) for analysis in analyses)
+        outcome = next(filter(None, spared), None) or submit(run)
         if any(map(_depends_on_the_machine, outcome.failures)):
             self.repeatable = False
 
@@ -117,13 +121,16 @@ class Evaluator:
 
     def _submit(self, graph: Graph, target: Target, run: RunOptions) -> Outcome:
         total = len(graph.schedule.steps)
+        run = replace(run, records=self._records if target.setup.kind is DeviceKind.MOCK else None)
+        request = Request(binary=graph.binary, env=DebugEnv.get(), setup=target.setup, options=run)
 
         def on_step(step: int) -> None:
+            rehearsals.on_step(step)
             if self._progress:
                 self._progress(step, total)
 
-        run = replace(run, records=self._records)
-        outcome = self.runtime.submit(graph.binary, target, run, on_step=on_step, step_count=total)
+        with Rehearsals(request, graph.schedule, self.runtime.cores) as rehearsals:
+            outcome = self.runtime.submit(graph.binary, target, run, on_step=on_step, step_count=total)
         _log.debug("ran %d steps on %s, with %d failures", total, target.board, len(outcome.failures))
         for bug in outcome.bugs:
             self.bugs.add(bug)

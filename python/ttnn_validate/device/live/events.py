@@ -70,22 +70,11 @@ class Launch:
 
     def offsets(self, alignment: int) -> list[int]:
         """Where tt-metal puts each buffer, above the base of L1: after all that share a core with it."""
-        ends = {cores: 0 for buffer in self.buffers for cores in buffer.ranges}
-        offsets = []
-        for buffer in self.buffers:
-            ranges = buffer.ranges
-            highest_end = max((ends[cores] for cores in ranges), default=0)
-            offset = aligned(highest_end, alignment)
-            offsets.append(offset)
-            for other, end in ends.items():
-                if any(_overlap(cores, other) for cores in ranges):
-                    ends[other] = max(end, offset + buffer.size)
-        return offsets
+        return _offsets(self.buffers, alignment)
 
     def scratch(self, alignment: int) -> int:
         """The bytes that its buffers take on their fullest core."""
-        placed = zip(self.offsets(alignment), self.buffers, strict=True)
-        return max((offset + buffer.size for offset, buffer in placed), default=0)
+        return _scratch(tuple(self.buffers), alignment)
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,6 +149,26 @@ def _add_scratch(launch: Launch, parameters: dict[str, Any]) -> None:
     lies_in_a_tensor = parameters.get("globally_allocated") == "1" or parameters.get("borrows_memory") == "1"
     if not lies_in_a_tensor:
         launch.buffers.append(ScratchBuffer(parameters["core_range_set"], int(parameters["size"])))
+
+
+def _offsets(buffers: Sequence[ScratchBuffer], alignment: int) -> list[int]:
+    ends = {cores: 0 for buffer in buffers for cores in buffer.ranges}
+    offsets = []
+    for buffer in buffers:
+        ranges = buffer.ranges
+        highest_end = max((ends[cores] for cores in ranges), default=0)
+        offset = aligned(highest_end, alignment)
+        offsets.append(offset)
+        for other, end in ends.items():
+            if any(_overlap(cores, other) for cores in ranges):
+                ends[other] = max(end, offset + buffer.size)
+    return offsets
+
+
+@lru_cache(maxsize=1024)
+def _scratch(buffers: tuple[ScratchBuffer, ...], alignment: int) -> int:
+    placed = zip(_offsets(buffers, alignment), buffers, strict=True)
+    return max((offset + buffer.size for offset, buffer in placed), default=0)
 
 
 @lru_cache(maxsize=1024)

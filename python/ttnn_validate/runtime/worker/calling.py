@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
 from ...device.live.capture import Node, graph_capture, transfer_in
 from ...device.live.evaluate import Thunk, compile_expression
+from ...device.live.events import Event
 from ...device.live.session import Session
 from ...device.plan import Plan
 from ...dialect.transfers import Transfer
@@ -30,6 +32,17 @@ class Caller:
         is_first = plan not in self.transfers
         is_captured = is_first and (self.capturing or self._traced)
         return self._call_ttnn(plan, operands, nodes if is_captured else None)
+
+    def will_replay(self, step: Step, plan: Plan) -> bool:
+        """Whether the step that is about to run needs no capture, since `replayed_events` will tell all."""
+        return False
+
+    def replayed_events(self) -> list[Event]:
+        """What the last step did to memory."""
+        return []
+
+    def note_measured(self, events: Sequence[Event]) -> None:
+        """Is told what the last step, which was not replayed, did to memory."""
 
     def _call_ttnn(self, plan: Plan, operands: list[Any], nodes: list[Node] | None) -> list[Any]:
         device = self._session.device

@@ -12,6 +12,7 @@ from ...device.live.capture import Node, failed_device_op
 from ...device.live.evaluate import NotTaken, Refused, compile_expression
 from ...device.live.inspect import POOLS, read_pool
 from ...device.live.session import Session
+from ...device.messages import Complaint
 from ...device.plan import Plan, Planner
 from ...device.tensors import Unbound
 from ...ir.type_builder import interleaved_like
@@ -96,8 +97,8 @@ class Executor:
                 self.values.release(slot)
             self.steps_run += 1
 
-    def pools(self) -> tuple[Pool, ...]:
-        return tuple(self.values.with_owners(read_pool(self.session.device, buffer)) for buffer in POOLS)
+    def pools(self, buffers: Sequence[Buffer] = POOLS) -> tuple[Pool, ...]:
+        return tuple(self.values.with_owners(read_pool(self.session.device, buffer)) for buffer in buffers)
 
     def failure_at(self, step: Step) -> Failure | None:
         """The failure of the step that has just run, if it had one."""
@@ -164,7 +165,7 @@ class Executor:
             self.values.note_consumed(step.operands, step.index)
             return self._accept(step, plan, results)
         # Only now is the exception gone, and with it the tensors that its traceback held.
-        pools = self.pools()
+        pools = self.pools(_pools_that_explain(message))
         self.values.note_consumed(step.operands, step.index)
         if plan.unchecked:
             return False
@@ -247,3 +248,9 @@ class Executor:
         buffer = type.buffer if isinstance(type, TensorType) else Buffer.HOST
         self.values.define(slot, handle, buffer)
         return handle is not None or self.plan.is_virtual(type)
+
+
+def _pools_that_explain(message: str) -> Sequence[Buffer]:
+    """DRAM may hold thousands of blocks, and only a lack of it needs them."""
+    lacks_dram = Complaint.DRAM_FULL.is_in(message) or Complaint.ANY_MEMORY_FULL.is_in(message)
+    return POOLS if lacks_dram else (Buffer.L1, Buffer.L1_SMALL)

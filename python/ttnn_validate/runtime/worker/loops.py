@@ -43,7 +43,7 @@ def _run_once(
     if request.options.memory:
         from .memory.measure import measure
 
-        return measure(session, schedule, request, announce=announce)
+        return measure(session, schedule, request, recollection, announce=announce)
     observers: list[Observer] = []
     if request.options.check_leaks:
         observers.append(LeakCheck())

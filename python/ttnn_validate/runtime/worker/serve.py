@@ -61,6 +61,12 @@ class Server:
         self._programs_saw_l1 = uses_l1
         run = partial(run_loops, self._session, schedule, request, announce=self._announce)
         library = self._library_for(request, schedule)
+        if request.options.rehearsed:
+            from .records.rehearsal import rehearse
+
+            if library:
+                rehearse(self._session, schedule, request, library, announce=self._announce)
+            return Outcome(reusable=False)
         if library:
             return run_with_records(self._session, library, run)
         if warm:

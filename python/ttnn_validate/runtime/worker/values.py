@@ -48,6 +48,11 @@ class Values:
         storage.slots.append(slot)
         self.storages[slot] = storage
 
+    def is_as_declared(self, slot: int) -> bool:
+        """Whether the value is still there, and neither a stand-in nor of another type."""
+        is_gone = slot in self.freed_by or slot in self.absent
+        return not is_gone and slot not in self.substitutes and slot not in self.reshaped
+
     def reshaped_origin(self, slots: Sequence[int]) -> int | None:
         """The step since which one of these values has another shape than is declared, if any has."""
         for slot in slots:

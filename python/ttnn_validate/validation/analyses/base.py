@@ -32,7 +32,7 @@ class Subject:
     target: Target
     options: Options
     run_again: Callable[[RunOptions], Outcome]
-    """Runs the graph once more. That run has no say in the verdict."""
+    """Runs the graph once more. That run has no say in the verdict, but through `Analysis.outcome_of`."""
     progress: Callable[[int, int], None] | None = None
     kernel_pool: KernelPool | None = None
     """Set if the options ask for real kernels."""
@@ -65,6 +65,10 @@ class Analysis(ABC):
     def prepare_run(self, run: RunOptions) -> RunOptions:
         """What it needs of the run that gives the verdict."""
         return run
+
+    def outcome_of(self, run: RunOptions) -> Outcome | None:
+        """The outcome of the run that gives the verdict, if a run of its own can spare that one."""
+        return None
 
     @abstractmethod
     def analyse(self, outcome: Outcome) -> AnalysisResult:

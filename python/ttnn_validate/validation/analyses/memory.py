@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cached_property
 
 from ...runtime.protocol import Outcome, RunOptions
 from ..options import Options, run_options
@@ -11,12 +12,20 @@ from .base import Analysis, AnalysisResult
 
 
 class MemoryAnalysis(Analysis):
-    """Measures memory in a run of its own, so that measuring cannot change the verdict."""
+    """Measures memory. The graph is run again for its verdict if measuring may have changed that."""
 
     title = "the measurement of memory"
 
+    @cached_property
+    def _measured(self) -> Outcome:
+        return self.subject.run_again(measuring(self.subject.options))
+
+    def outcome_of(self, run: RunOptions) -> Outcome | None:
+        asks_no_more = replace(run, memory=True) == measuring(self.subject.options)
+        return self._measured if asks_no_more and self._measured.is_verdict else None
+
     def analyse(self, outcome: Outcome) -> AnalysisResult:
-        profile = self.subject.run_again(measuring(self.subject.options)).memory
+        profile = self._measured.memory
         if profile is None:
             return AnalysisResult(None, notes=("memory was not measured, because TT-NN kept crashing",))
         graph = self.subject.graph
@@ -27,5 +36,5 @@ class MemoryAnalysis(Analysis):
 
 
 def measuring(options: Options) -> RunOptions:
-    """For a run that is made for its measurements alone."""
+    """For a run that measures memory."""
     return run_options(options, memory=True, loops=1, check_leaks=False)

@@ -11,7 +11,7 @@ from ....model.failure import Pool
 from ....model.memory import Allocation, AllocationRole, Region
 from ....model.types import Buffer
 
-_BLOCKS_PER_CHANGE = 16
+_BLOCKS_PER_CHANGE = 4
 """A pool of many blocks is audited after one change for every so many of them."""
 
 
@@ -45,7 +45,7 @@ class Ledger:
     def record(self, event: Allocate | Free, step: int) -> None:
         self._changes_since_audit += 1
         if isinstance(event, Free):
-            self._remove(event.address, step)
+            self.remove(event.address, step)
             return
         # A view is announced as an allocation too.
         is_new_block = event.size > 0 and event.address not in self.live
@@ -58,19 +58,19 @@ class Ledger:
         if index is not None and self._allocations[index].role is AllocationRole.KEPT:
             self._allocations[index] = replace(self._allocations[index], role=AllocationRole.TENSOR, tensor=tensor)
 
-    def audit_if_due(self, step: int) -> None:
-        if self._changes_since_audit * _BLOCKS_PER_CHANGE > len(self.live):
-            self.audit(step)
+    @property
+    def needs_audit(self) -> bool:
+        return self._changes_since_audit * _BLOCKS_PER_CHANGE > len(self.live)
 
-    def audit(self, step: int, scoped: bool = False) -> None:
-        """Corrects the ledger by the allocator. `scoped` says that what is gone went because a function ended."""
+    def audit(self, step: int) -> bool:
+        """Corrects the ledger by the allocator, and says whether it had to."""
         self._changes_since_audit = 0
         if allocated_bytes(self._device, self.region.buffer) == self.allocated:
-            return
+            return False
         pool = read_pool(self._device, self.region.buffer)
         sizes = {block.address: block.size for block in pool.blocks}
         for address in self.live.keys() - sizes.keys():
-            self._remove(address, step, scoped)
+            self.remove(address, step)
         for address, size in sizes.items():
             index = self.live.get(address)
             if index is None:
@@ -78,6 +78,7 @@ class Ledger:
             elif size != self._allocations[index].size:
                 self._allocations[index] = replace(self._allocations[index], size=size)
         self.allocated = sum(sizes.values())
+        return True
 
     def _add(self, address: int, size: int, step: int) -> None:
         self.live[address] = len(self._allocations)
@@ -86,7 +87,8 @@ class Ledger:
         self._allocations.append(allocation)
         self.allocated += size
 
-    def _remove(self, address: int, step: int, scoped: bool = False) -> None:
+    def remove(self, address: int, step: int, scoped: bool = False) -> None:
+        """`scoped` says that it went because a function ended."""
         index = self.live.pop(address, None)
         if index is None:
             return

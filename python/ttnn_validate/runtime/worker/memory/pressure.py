@@ -35,11 +35,14 @@ class L1Pressure:
 
     def running(self, device_op: str | None, scratch: int) -> L1Pressure:
         """The same L1, while a program with this much scratch runs."""
-        return replace(self, headroom=self.room - scratch, scratch=scratch, device_op=device_op)
+        headroom = self.room - scratch
+        return L1Pressure(self.blocks, self.allocated, self.room, headroom, scratch=scratch, device_op=device_op)
 
 
 def tightest(states: Sequence[L1Pressure]) -> L1Pressure:
     """The state with the least headroom. Of equals, one in which a program runs, and then that with most blocks."""
+    if len(states) == 1:
+        return states[0]
     return min(states, key=lambda state: (state.headroom, state.device_op is None, -len(state.blocks)))
 
 

@@ -1,17 +1,17 @@
 """Measures the memory of every op, in the worker.
 
-Each op runs inside a capture, whose events are replayed into the ledgers. That gives the state of L1 after every change
-and during every program. The op's row reports the tightest of those states.
+An op's events come from its record, from foresight, or from a capture, and go into the ledgers. That gives the state of
+L1 after every change and during every program. The op's row reports the tightest of those states.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from ....device.live.capture import Node, failed_device_op, graph_capture
-from ....device.live.events import Abort, Launch, allocator_alignment, memory_capture, read_events
+from ....device.live.events import Abort, Event, Launch, allocator_alignment, memory_capture, read_events
 from ....device.live.inspect import POOLS, read_pool
 from ....device.live.session import Session
 from ....model.failure import Failure, Kind
@@ -20,9 +20,11 @@ from ....model.schedule import ARGUMENT, DEALLOCATE, Step
 from ....model.types import Buffer
 from ....model.wording import described
 from ..executor import Executor, Observer
+from ..values import Storage
+from .foresight import Foresight
 from .ledger import Ledger, region_of
 from .pressure import L1Pressure, pressure_at_failure, refused_demand, tightest
-from .prober import Prober, fill_in_buffers
+from .prober import Prober
 
 
 @dataclass(slots=True)
@@ -55,39 +57,49 @@ class MemoryProfiler(Observer):
         self._allocations: list[Allocation] = []
         self._ledgers = {buffer: Ledger(session.device, buffer, self._allocations) for buffer in POOLS}
         self._ops: list[OpMemory] = []
-        self._has_pending_releases = False
+        self._foresight = Foresight(session.device)
+        self._has_crashed = bool(fatal)
+        self._leaving_scope: list[Storage] = []
+        self._l1 = self._read_l1()
+        self._descriptions: dict[str, str] = {}
 
         # These are about the step that is running.
         self._capture = ExitStack()
         self._nodes: list[Node] = []
         self._operands: tuple[int, ...] = ()
-        self._probed: list[Launch] = []
+        self._events: Callable[[Executor, Step], list[Event]] = self._captured_events
 
     def before(self, executor: Executor, step: Step) -> None:
         # Inside our capture, a dry run would really be dispatched.
         executor.caller.capturing = False
         self._settle_releases()
         self._operands = self._allocations_read_by(executor, step)
-        l1_floor = self._ledgers[Buffer.L1].floor
-        self._probed = self._prober.launches(executor, step, l1_floor)
         self._nodes = []
-        capture = graph_capture if step.op.name in (ARGUMENT, DEALLOCATE) else memory_capture
-        self._capture.enter_context(capture(self._nodes))
+        if not self._has_crashed and self._foresight.knows(executor, step):
+            self._events = self._foresight.events
+        elif executor.caller.will_replay(step, executor.plan(step.op)):
+            self._events = self._replayed_events
+        else:
+            self._events = self._captured_events
+            self._prober.before(executor, step)
+            capture = graph_capture if step.op.name in (ARGUMENT, DEALLOCATE) else memory_capture
+            self._capture.enter_context(capture(self._nodes))
 
     def after(self, executor: Executor, step: Step) -> None:
-        self._capture.close()
-        reading = self._read_capture(step)
-        for ledger in self._ledgers.values():
-            ledger.audit_if_due(step.index)
+        events = self._events(executor, step)
+        self.launches.append([event for event in events if isinstance(event, Launch)])
+        reading = self._read(events, step)
+        failure = executor.failure_at(step)
+        self._audit(step.index, is_due=failure is not None and not self._nodes)
         self._claim_results(executor, step)
 
-        failure = executor.failure_at(step)
         ran_to_its_end = failure is None or failure.kind is Kind.RESULT_MISMATCH
         # A mock gives some ops only a dry run, which does not show all their programs.
-        showed_all_programs = ran_to_its_end and not executor.plan(step.op).dry_run
+        showed_all_programs = ran_to_its_end and not (self._nodes and executor.plan(step.op).dry_run)
         scratch_is_known = showed_all_programs and all(launch.listed for launch in self.launches[-1])
         self._ops.append(self._row(step, reading, failure=failure, scratch_is_known=scratch_is_known))
-        self._has_pending_releases = any(slot in executor.values.storages for slot in step.releases)
+        storages = executor.values.storages
+        self._leaving_scope = [storages[slot] for slot in step.releases if slot in storages]
 
     def profile(self) -> MemoryProfile:
         self._settle_releases()
@@ -117,24 +129,39 @@ class MemoryProfiler(Observer):
         for slot in step.results:
             storage = executor.values.storages.get(slot)
             if storage and storage.buffer in self._ledgers:
-                self._ledgers[storage.buffer].claim(storage.address, described(executor.schedule.tensor(slot)))
+                type = executor.schedule.tensor(slot)
+                if type.text not in self._descriptions:
+                    self._descriptions[type.text] = described(type)
+                self._ledgers[storage.buffer].claim(storage.address, self._descriptions[type.text])
 
     def _settle_releases(self) -> None:
         """Accounts for the tensors that went out of scope after the last step, which no capture saw."""
-        if not self._has_pending_releases:
-            return
+        for storage in self._leaving_scope:
+            if not storage.slots and storage.buffer in self._ledgers:
+                self._ledgers[storage.buffer].remove(storage.address, self._ops[-1].step, scoped=True)
+                if storage.buffer is not Buffer.DRAM:
+                    self._l1 = self._read_l1()
+        self._leaving_scope = []
+
+    def _audit(self, step: int, *, is_due: bool) -> None:
         for ledger in self._ledgers.values():
-            ledger.audit(self._ops[-1].step, scoped=True)
-        self._has_pending_releases = False
+            if (is_due or ledger.needs_audit) and ledger.audit(step):
+                self._l1 = self._read_l1()
 
-    def _read_capture(self, step: Step) -> _Reading:
+    def _replayed_events(self, executor: Executor, step: Step) -> list[Event]:
+        return executor.caller.replayed_events()
+
+    def _captured_events(self, executor: Executor, step: Step) -> list[Event]:
+        self._capture.close()
         events = read_events(self._nodes)
-        launches = [event for event in events if isinstance(event, Launch)]
-        fill_in_buffers(launches, self._probed)
-        self.launches.append(launches)
+        self._prober.fill_in([event for event in events if isinstance(event, Launch)])
+        self._foresight.learn(executor, step, events)
+        executor.caller.note_measured(events)
+        return events
 
+    def _read(self, events: Sequence[Event], step: Step) -> _Reading:
         allocated = {buffer: ledger.allocated for buffer, ledger in self._ledgers.items()}
-        reading = _Reading(states=[self._l1_now()], peaks=allocated)
+        reading = _Reading(states=[self._l1], peaks=allocated)
         for event in events:
             if isinstance(event, Launch):
                 scratch = event.scratch(self._alignment)
@@ -147,10 +174,11 @@ class MemoryProfiler(Observer):
                 ledger.record(event, step.index)
                 reading.peaks[event.buffer] = max(reading.peaks[event.buffer], ledger.allocated)
                 if event.buffer is not Buffer.DRAM:
-                    reading.states.append(self._l1_now())
+                    self._l1 = self._read_l1()
+                    reading.states.append(self._l1)
         return reading
 
-    def _l1_now(self) -> L1Pressure:
+    def _read_l1(self) -> L1Pressure:
         l1 = self._ledgers[Buffer.L1]
         l1_small = self._ledgers[Buffer.L1_SMALL]
         by_address = sorted([*l1.live.items(), *l1_small.live.items()])
