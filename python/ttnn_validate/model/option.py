@@ -106,7 +106,9 @@ class Option:
 
     @property
     def hyphenated(self) -> str:
-        return self.name.replace("_", "-")
+        """A switch that is on by default goes by the name of its opposite, as in `no-cache`."""
+        prefix = "no-" if self.default is True else ""
+        return prefix + self.name.replace("_", "-")
 
     @property
     def help(self) -> str:

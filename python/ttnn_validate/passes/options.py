@@ -28,6 +28,8 @@ def spelled_form(option: Option) -> str:
 
 def read_value(option: Option, text: str) -> Any:
     """Raises `ValueError` for text that is no value of the option."""
+    if option.default is True:
+        return not option.form.read(text)
     if not option.repeats:
         return option.form.read(text)
     if not text:

@@ -6,6 +6,7 @@ import math
 import os
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import nullcontext
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
@@ -20,13 +21,41 @@ Reports = Generator[tuple[int, Report], None, None]
 """Each task's position and its report, as soon as that is ready. Close it to stop at once."""
 
 
-def validate_all(tasks: Sequence[Task], *, jobs: int, progress: Progress | None = None) -> Reports:
-    """`progress` is for a single job only."""
+class Engines:
+    """Keeps workers warm from one batch to the next, until its `with` block ends."""
+
+    def __init__(self) -> None:
+        self._engines: list[Engine] = []
+
+    def __enter__(self) -> Engines:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._close()
+
+    def get(self, count: int) -> list[Engine]:
+        """They share the cores evenly."""
+        if count != len(self._engines):
+            self._close()
+            cores_for_each = math.ceil(len(os.sched_getaffinity(0)) / count)
+            self._engines = [Engine(cores_for_each) for _ in range(count)]
+        return self._engines
+
+    def _close(self) -> None:
+        while self._engines:
+            self._engines.pop().close()
+
+
+def validate_all(
+    tasks: Sequence[Task], *, jobs: int, progress: Progress | None = None, warm: Engines | None = None
+) -> Reports:
+    """`progress` is for a single job only. Without `warm`, the workers end with the batch."""
     engine_count = min(jobs, sum(task.report is None for task in tasks))
-    if engine_count > 1:
-        yield from _validate_in_parallel(tasks, engine_count)
-        return
-    with Engine() as engine:
+    with nullcontext(warm) if warm else Engines() as engines:
+        if engine_count > 1:
+            yield from _validate_in_parallel(tasks, engines.get(engine_count))
+            return
+        (engine,) = engines.get(1)
         for position, task in enumerate(tasks):
             yield position, _validate(engine, task, progress)
 
@@ -37,9 +66,7 @@ def _validate(engine: Engine, task: Task, progress: Progress | None = None) -> R
     return task.with_notes(engine.validate_source(task.source, task.options, progress))
 
 
-def _validate_in_parallel(tasks: Sequence[Task], engine_count: int) -> Iterator[tuple[int, Report]]:
-    cores_for_each = math.ceil(len(os.sched_getaffinity(0)) / engine_count)
-    engines = [Engine(cores_for_each) for _ in range(engine_count)]
+def _validate_in_parallel(tasks: Sequence[Task], engines: Sequence[Engine]) -> Iterator[tuple[int, Report]]:
     idle: SimpleQueue[Engine] = SimpleQueue()
     for engine in engines:
         idle.put(engine)
@@ -64,5 +91,3 @@ def _validate_in_parallel(tasks: Sequence[Task], engine_count: int) -> Iterator[
         raise
     finally:
         pool.shutdown()
-        for engine in engines:
-            engine.close()

@@ -56,8 +56,6 @@ class Options(WorkerOptions):
     cache: bool = switch(
         "neither read nor store cached reports, records of ops and kernel results",
         default=True,
-        flag="--no-cache",
-        offered=Offered.CHECK | Offered.RUN,
     )
     list_steps: bool = switch("fill in `Report.steps`, even if no analysis does", offered=Offered.NOWHERE)
 

@@ -28,7 +28,7 @@ def test_every_field_is_declared():
 
 def test_the_pass_lacks_only_what_it_cannot_use():
     lacking = {each.name for each in declared_options(Options) if Offered.PASS not in each.offered}
-    assert lacking == {"cache", "exported_inputs", "list_steps", "repro", "residents"}
+    assert lacking == {"exported_inputs", "list_steps", "repro", "residents"}
 
 
 @pytest.mark.parametrize("declared", ON_BOTH, ids=lambda declared: declared.name)

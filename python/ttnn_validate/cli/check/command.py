@@ -27,6 +27,7 @@ from .comparing import compared, plan_for_old
 from .flags import check_install_flags, check_script_flags, make_options, make_parser, split_arguments
 from .outputs import Finished, claim_outputs, write_outputs
 from .planning import files_read, plan_for
+from .rounds import Rounds
 from .running import is_earlier_stage, run_script, run_tasks
 
 
@@ -61,10 +62,14 @@ def _run(parser: Parser, args: argparse.Namespace) -> int:
     if not options.compares_goldens and args.python is None:
         # Importing NumPy would start threads that spin, while the worker needs the cores.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    return _check(args, options)
+    if args.watch:
+        from .watching import watch
+
+        watch(args, options, partial(_check, args, options))
+    return _check(args, options, rounds=None)
 
 
-def _check(args: argparse.Namespace, options: Options) -> int:
+def _check(args: argparse.Namespace, options: Options, rounds: Rounds | None) -> int:
     baseline = None if args.baseline is None else read_baseline(args.baseline, read_bytes(args.baseline))
     if args.python is None:
         plan = plan_for(args.files, options, one_device=args.one_device)
@@ -75,10 +80,10 @@ def _check(args: argparse.Namespace, options: Options) -> int:
     claimed = claim_outputs(args, outputs, plan)
     terminal = Terminal(sys.stderr if STANDARD_OUTPUT in claimed else sys.stdout)
 
-    show = partial(_show, args, terminal)
+    show = partial(_show, args, terminal, rounds)
     if args.python is None:
         is_batch = len(plan.tasks) > 1 or plan.tasks[0].source.in_folder
-        results = run_tasks(args, args.files, plan.tasks, show, keeps_finished=is_batch)
+        results = run_tasks(args, args.files, plan.tasks, show, keeps_finished=is_batch, rounds=rounds)
     else:
         results = run_script(args, options, show, quiet_stdout=STANDARD_OUTPUT in claimed)
     if old_plan and not results.stopped_by:
@@ -100,7 +105,9 @@ def _check(args: argparse.Namespace, options: Options) -> int:
     return EXIT_STATUS[Verdict.worst(report.deciding_verdict for report in results.reports)]
 
 
-def _show(args: argparse.Namespace, terminal: Terminal, task: Task, report: Report) -> None:
+def _show(args: argparse.Namespace, terminal: Terminal, rounds: Rounds | None, task: Task, report: Report) -> None:
+    if rounds and task.source.name in rounds.unchanged:
+        return
     if not report.error and args.baseline is not None:
         # Which findings are new is known only once all graphs can be paired.
         terminal.outcome(report)

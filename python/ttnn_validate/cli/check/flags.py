@@ -27,6 +27,7 @@ def make_parser() -> Parser:
     add = parser.add_argument
     add("files", nargs="*", metavar="FILE", help="TTNN IR or a log that holds it, .ttnn, .ttnv, or a folder of them")
     add("--python", metavar="SCRIPT", help="run this TT-NN script on the mock, and check it; its arguments follow --")
+    add("--watch", action="store_true", help="go on running, and check each graph again when its files change")
     add("--list-ops", action="store_true", help="show which TTNN ops are covered, and why the rest are not")
     add("--version", action="store_true", help="show the versions of this tool and of TT-NN")
     parser.add_debug_flag()

@@ -18,6 +18,7 @@ from ...validation.options import Options
 from ...validation.tasks import Task
 from ...validation.unchecked import interrupted
 from .formats import report_with_formats
+from .rounds import Rounds
 
 _DEFAULT_JOBS = 4
 
@@ -45,7 +46,13 @@ class Results:
 
 
 def run_tasks(
-    args: argparse.Namespace, paths: Sequence[str], tasks: Sequence[Task], show: Show, *, keeps_finished: bool
+    args: argparse.Namespace,
+    paths: Sequence[str],
+    tasks: Sequence[Task],
+    show: Show,
+    *,
+    keeps_finished: bool,
+    rounds: Rounds | None = None,
 ) -> Results:
     """Shows the reports in the order of the tasks, each as soon as it can.
 
@@ -54,7 +61,7 @@ def run_tasks(
     finished: dict[int, Report] = {}
     stopped_by = None
     try:
-        _run(args, tasks, finished=finished, show=show)
+        _run(args, tasks, finished=finished, show=show, rounds=rounds)
     except (KeyboardInterrupt, SystemExit, DeviceError) as stop:
         # A cluster that cannot be reached has checked nothing, and that is no report.
         if not keeps_finished or (isinstance(stop, DeviceError) and not finished):
@@ -90,11 +97,13 @@ def is_earlier_stage(task: Task, report: Report) -> bool:
     return task.source.in_folder and task.export is None and bool(report.error and report.error.dialect)
 
 
-def _run(args: argparse.Namespace, tasks: Sequence[Task], *, finished: dict[int, Report], show: Show) -> None:
+def _run(
+    args: argparse.Namespace, tasks: Sequence[Task], *, finished: dict[int, Report], show: Show, rounds: Rounds | None
+) -> None:
     shown = 0
     bar = ProgressBar("graphs" if len(tasks) > 1 else "steps")
     try:
-        with closing(_reports(args, tasks, bar)) as reports:
+        with closing(_reports(args, tasks, bar, rounds)) as reports:
             for position, report in reports:
                 finished[position] = report
                 bar.clear()
@@ -120,7 +129,7 @@ def _folders_without_graphs(
             yield Task(Source(folder), Options()), report
 
 
-def _reports(args: argparse.Namespace, tasks: Sequence[Task], bar: ProgressBar) -> Reports:
+def _reports(args: argparse.Namespace, tasks: Sequence[Task], bar: ProgressBar, rounds: Rounds | None) -> Reports:
     if args.choose_formats is not None:
         return report_with_formats(args, tasks[0], bar)
     if args.scheduler:
@@ -128,7 +137,8 @@ def _reports(args: argparse.Namespace, tasks: Sequence[Task], bar: ProgressBar) 
 
         return validate_on_cluster(args.scheduler, tasks)
     progress = bar.update if len(tasks) == 1 else None
-    return validate_all(tasks, jobs=_job_count(args.jobs, tasks), progress=progress)
+    validate = rounds.validate_all if rounds else validate_all
+    return validate(tasks, jobs=_job_count(args.jobs, tasks), progress=progress)
 
 
 def _job_count(given: int | None, tasks: Sequence[Task]) -> int:
