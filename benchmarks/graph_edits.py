@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -18,6 +19,7 @@ _ALIKE = (
     ("ttnn.relu", "ttnn.silu", "ttnn.neg", "ttnn.abs", "ttnn.cos", "ttnn.sin", "ttnn.sign", "ttnn.floor", "ttnn.ceil"),
     ("ttnn.add", "ttnn.multiply", "ttnn.subtract"),
 )
+_SOURCE_LINE = re.compile(r'(?<=":)\d+(?=:\d)')
 _BALLAST_KIB = (2, 32, 128, 300, 600, 900, 1100, 1250)
 
 Edit = Callable[[Function, random.Random], Function]
@@ -32,6 +34,15 @@ def edited(text: bytes, chance: random.Random, edits: Sequence[Edit]) -> bytes:
         changed = edit(changed, chance)
     functions = tuple(changed if function is entry else function for function in program.functions)
     return print_program(replace(program, functions=functions)).encode()
+
+
+def recompiled(text: str, chance: random.Random) -> str:
+    """The compiler's own text, with one elementwise op changed and every line and source location moved."""
+    places = [(found, names) for names in _ALIKE for name in names for found in re.finditer(f'"{name}"', text)]
+    found, names = chance.choice(places)
+    other = chance.choice([name for name in names if f'"{name}"' != found[0]])
+    changed = f'{text[: found.start()]}"{other}"{text[found.end() :]}'
+    return "// recompiled\n" + _SOURCE_LINE.sub(lambda line: str(int(line[0]) + 1), changed)
 
 
 def random_edits(chance: random.Random) -> list[Edit]:

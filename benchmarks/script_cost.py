@@ -21,8 +21,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         script = Path(folder, "script.py")
         for graph in args.graphs:
-            measure([*TOOL, graph, "--emit-script", script])
-            bare, checked = medians([[sys.executable, script], [*TOOL, "--python", script]], args.repeats)
+            measure(TOOL, graph, "--emit-script", script)
+            cases = {
+                "bare": lambda: measure(sys.executable, script).seconds,
+                "checked": lambda: measure(TOOL, "--python", script).seconds,
+            }
+            bare, checked = medians(cases, args.repeats).values()
             sys.stdout.write(f"{graph.name}: bare {bare:.2f} s; checked {checked:.2f} s, {checked / bare:.2f} times\n")
 
 

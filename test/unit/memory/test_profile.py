@@ -113,8 +113,11 @@ def test_only_the_run_that_asks_is_measured(check, monkeypatch):
 
     monkeypatch.setattr(Runtime, "submit", noting)
     check(passing())
+    # A graph that passes needs no second run for its verdict.
+    check(passing(), memory=True)
+    assert measuring == [False, True]
     check(fault("clash"), memory=True, fix=True)
-    assert measuring[:3] == [False, False, True] and set(measuring[3:]) == {False}
+    assert measuring[2] and set(measuring[3:]) == {False}
 
 
 @needs_corpus
