@@ -19,8 +19,9 @@ def installation_digest(folders: tuple[str, ...], libraries: tuple[str, ...]) ->
     """Changes with any line in these folders of this package, and with any reinstallation of the libraries."""
     digest = hashlib.sha256(sys.version.encode())
     for folder in folders:
-        for path in sorted((_PACKAGE / folder).rglob("*.py")):
-            digest.update(path.read_bytes())
+        for path in sorted(_sources_below(_PACKAGE / folder)):
+            with open(path, "rb", buffering=0) as source:
+                digest.update(source.readall())
     for library in libraries:
         digest.update(file_stamps(_library_files(library)))
     return digest.digest()
@@ -34,6 +35,16 @@ def file_stamps(paths: Iterable[Path]) -> bytes:
             status = path.stat()
             stamps += os.fsencode(f"{path} {status.st_size} {status.st_mtime_ns}")
     return stamps
+
+
+def _sources_below(folder: str | Path) -> Iterator[str]:
+    """Every run pays for this, and `rglob` takes several times as long."""
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.endswith(".py"):
+                yield entry.path
+            elif entry.name != "__pycache__" and entry.is_dir():
+                yield from _sources_below(entry.path)
 
 
 def _library_files(name: str) -> Iterator[Path]:

@@ -58,8 +58,8 @@ def record_store(options: Options) -> RecordStore | None:
         folder = cache_folder()
     except OSError:
         return None
-    # An op that took too long must not pass on the record of a more patient run.
-    return RecordStore(str(folder), stamp=_digest(b"", options.op_timeout))
+    # An op that takes too long must not pass on the record of a more patient run. Another Python writes JSON.
+    return RecordStore(str(folder), stamp=_digest(b"", (options.op_timeout, current_build().is_foreign)))
 
 
 def _is_cacheable(options: Options) -> bool:

@@ -35,7 +35,8 @@ def watching(folder, *arguments):
         finally:
             process.terminate()
         assert process.stdout.read() == b""
-    assert process.returncode == 128 + signal.SIGTERM
+    # watchfiles takes any signal that comes while it waits for Ctrl-C.
+    assert process.returncode in (128 + signal.SIGTERM, 128 + signal.SIGINT)
 
 
 def put(path, text):
@@ -73,7 +74,7 @@ def test_in_a_folder_only_what_has_changed_is_shown_and_the_report_has_all(tmp_p
 
         (tmp_path / "export").rename(tmp_path / "old")
         assert "error" in next_round()
-        shutil.rmtree(tmp_path / "old")
+        shutil.rmtree(tmp_path / "export")
         put(tmp_path / "new/third.mlir", passing())
         (tmp_path / "new").rename(tmp_path / "export")
         assert "third.mlir: pass" in next_round()

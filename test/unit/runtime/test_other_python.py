@@ -96,3 +96,14 @@ def test_plain_json_carries_all_that_the_messages_hold():
     assert (decoded, decoded.fatal[0].kind is Kind.CRASH) == (request, True)
     outcome = Outcome((failure,), readings={2: (elements,)})
     assert msgspec.json.decode(plain_json.encode(outcome), type=Outcome) == outcome
+
+
+def test_its_worker_keeps_records_too(check, environment, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", os.fspath(tmp_path))
+    graph = (EXAMPLES / "mlp.mlir").read_text()
+    options = {"memory": True, "ttnn_python": environment}
+    expected = check(graph, **options)
+    assert validate(graph, memory=True).memory == expected.memory
+    own_records = set(tmp_path.glob("ttnn-validate/ops/*/*"))
+    assert [validate(graph + "\n" * count, **options) for count in range(2)] == [expected] * 2
+    assert len(set(tmp_path.glob("ttnn-validate/ops/*/*"))) == 2 * len(own_records) > 0

@@ -15,7 +15,7 @@ from ttnn_validate.validation.cache import ReportCache
 @pytest.fixture
 def entries(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    return lambda: [path for path in tmp_path.rglob("*") if path.is_file()]
+    return lambda: [path for path in tmp_path.glob("*/reports/*/*") if path.is_file()]
 
 
 def test_a_second_run_starts_no_worker_and_gives_the_same_report(check, entries, monkeypatch):
