@@ -8,7 +8,7 @@ from typing import Any
 
 from ..ir.attributes import parse_attribute
 from ..ir.interning import Interned
-from ..ir.locations import parse_location
+from ..ir.locations import LazyLocation
 from ..ir.types import parse_type
 from ..model.attributes import Attributes
 from ..model.errors import BinaryError
@@ -50,7 +50,7 @@ class _Reader:
         strings = root.strings(BinarySlot.STRINGS)
         self._strings = strings
         self._types: dict[int, Type] = Interned(lambda index: parse_type(strings[index]))
-        self._locations: dict[int, Location] = Interned(lambda index: parse_location(strings[index]))
+        self._locations: dict[int, Location] = Interned(lambda index: LazyLocation(strings[index]))
         self._values: dict[int, Any] = Interned(lambda index: parse_attribute(strings[index]))
         self._dictionaries = [self._dictionary(table) for table in root.tables(BinarySlot.DICTIONARIES)]
         self._value_ids = count()
@@ -98,7 +98,7 @@ class _Reader:
         ops = []
         for name, attributes, location, line, operand_count, result_count in rows:
             used = list(islice(operand_numbers, operand_count))
-            if len(used) < operand_count or max(used, default=-1) >= defined:
+            if len(used) < operand_count or (used and max(used) >= defined):
                 raise ValueError("an op uses a value that is not defined before it")
             if defined + result_count > len(values):
                 raise ValueError("an op makes a value that the function does not have")

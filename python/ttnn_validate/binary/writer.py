@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import struct
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 import flatbuffers
-import numpy as np
 
 from ..model.attributes import Attributes
 from ..model.errors import TranslationError
@@ -15,7 +15,8 @@ from .schema import FORMAT_VERSION, IDENTIFIER, BinarySlot, DictionarySlot, Func
 
 Slot = TypeVar("Slot", bound=int)
 
-_OFFSET_SIZE = 4
+_WORD_SIZE = 4
+"""Of an offset, of a vector's length, and of each of our numbers."""
 _LEAST_FIRST_BUFFER = 1024
 _LARGEST_FIRST_BUFFER = 1 << 30
 
@@ -45,8 +46,8 @@ class _Writer:
         offsets = {
             BinarySlot.FUNCTIONS: functions,
             BinarySlot.GOLDENS: self._offsets([self._golden(golden) for golden in program.goldens]),
-            BinarySlot.DICTIONARIES: self._offsets([self._dictionary(entries) for entries in self._dictionaries]),
-            BinarySlot.STRINGS: self._offsets([self._string(text) for text in self._strings]),
+            BinarySlot.DICTIONARIES: self._offsets(self._dictionary_tables()),
+            BinarySlot.STRINGS: self._offsets(self._place(map(_string_vector, self._strings))),
             BinarySlot.MLIR: self._string(program.source),
         }
         self._builder.Finish(self._table(numbers, offsets), IDENTIFIER)
@@ -79,17 +80,23 @@ class _Writer:
             FunctionSlot.LOCATION: text(function.location.text),
             FunctionSlot.LINE: function.line,
         }
-        return self._table(numbers, {slot: self._numbers(column) for slot, column in columns.items()})
+        return self._table(numbers, dict(zip(columns, self._number_vectors(columns.values()), strict=True)))
 
-    def _dictionary(self, attributes: Attributes) -> int:
-        names = self._numbers(map(self._string_index, attributes.texts))
-        values = self._numbers(map(self._string_index, attributes.texts.values()))
-        return self._table({}, {DictionarySlot.NAMES: names, DictionarySlot.VALUES: values})
+    def _dictionary_tables(self) -> list[int]:
+        text = self._string_index
+        dictionaries = [attributes.texts for attributes in self._dictionaries]
+        all_names = self._number_vectors([text(name) for name in texts] for texts in dictionaries)
+        all_values = self._number_vectors([text(value) for value in texts.values()] for texts in dictionaries)
+        return [
+            self._table({}, {DictionarySlot.NAMES: names, DictionarySlot.VALUES: values})
+            for names, values in zip(all_names, all_values, strict=True)
+        ]
 
     def _golden(self, golden: GoldenTensor) -> int:
+        (shape,) = self._number_vectors([golden.shape])
         offsets = {
             GoldenSlot.KEY: self._string(golden.key),
-            GoldenSlot.SHAPE: self._numbers(golden.shape),
+            GoldenSlot.SHAPE: shape,
             GoldenSlot.DATA_TYPE: self._string(golden.dtype.value),
             GoldenSlot.DATA: self._builder.CreateByteVector(golden.data),
         }
@@ -104,14 +111,27 @@ class _Writer:
     def _string(self, text: str) -> int:
         return int(self._builder.CreateString(text, errors="replace"))
 
-    def _numbers(self, numbers: Iterable[int]) -> int:
-        return int(self._builder.CreateNumpyVector(np.fromiter(numbers, "<u4")))
+    def _number_vectors(self, columns: Iterable[Collection[int]]) -> list[int]:
+        return self._place(map(_number_vector, columns))
 
     def _offsets(self, offsets: Sequence[int]) -> int:
-        self._builder.StartVector(_OFFSET_SIZE, len(offsets), _OFFSET_SIZE)
-        for offset in reversed(offsets):
-            self._builder.PrependUOffsetTRelative(offset)
-        return int(self._builder.EndVector())
+        """A vector of tables or strings. Each entry counts from its own position, and the last is written first."""
+        self._builder.Prep(_WORD_SIZE, 0)
+        first_entry = self._builder.Offset() + _WORD_SIZE * len(offsets)
+        distances = [first_entry - _WORD_SIZE * index - offset for index, offset in enumerate(offsets)]
+        (vector,) = self._number_vectors([distances])
+        return vector
+
+    def _place(self, vectors: Iterable[bytes]) -> list[int]:
+        """Writes finished vectors as one block, since each call of the builder is slow. Returns their offsets."""
+        pieces = list(vectors)
+        # Offsets count from the buffer's end, and the block begins with a length of its own.
+        offset = self._builder.CreateByteVector(b"".join(pieces)) - _WORD_SIZE
+        offsets = []
+        for piece in pieces:
+            offsets.append(offset)
+            offset -= len(piece)
+        return offsets
 
     def _table(self, numbers: Mapping[Slot, int], offsets: Mapping[Slot, int]) -> int:
         self._builder.StartObject(1 + max([*numbers, *offsets]))
@@ -123,3 +143,14 @@ class _Writer:
             else:
                 self._builder.PrependUint32Slot(slot, number, 0)
         return int(self._builder.EndObject())
+
+
+def _number_vector(numbers: Collection[int]) -> bytes:
+    return struct.pack(f"<{1 + len(numbers)}I", len(numbers), *numbers)
+
+
+def _string_vector(text: str) -> bytes:
+    """Its length, its bytes, and then at least one zero, up to a whole word."""
+    data = text.encode(errors="replace")
+    size = len(data) + _WORD_SIZE - len(data) % _WORD_SIZE
+    return struct.pack(f"<I{size}s", len(data), data)

@@ -58,7 +58,8 @@ def _replacements(text: str, scan: Scan) -> Iterator[tuple[int, int, str]]:
         if site.name in _MODULES:
             attributes = cursor.group("{").replace("\n", " ") if cursor.take("attributes") else ""
             yield start, cursor.position, f'"{site.name}"() ('
-            close = brace_end(text, cursor.position)
+            body = text.find("{", cursor.position)
+            close = scan.brace_ends.get(body) or brace_end(text, cursor.position)
             yield close, close, f") {attributes} : () -> ()"
         elif site.name in _READERS:
             op = _READERS[site.name](cursor)

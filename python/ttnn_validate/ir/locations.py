@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 
 from ..model.location import UNKNOWN_LOCATION, Location, SourceLine
 from .syntax import STRING, quote, unquote
@@ -10,6 +11,39 @@ _PART = re.compile(rf"fused<(?:{STRING}|[^>\"])*>|({STRING})(?::(\d{{1,10}})(?::
 # tt-xla packs the module path, the source line and the aten op into one name, between bars.
 _SOURCE_IN_NAME = re.compile(r"(?:^|\|)([^|]+\.py):(\d{1,10})(?:\||$)")
 _NOT_FILES = frozenset({"", "-", "<stdin>", "<string>"})
+
+
+class LazyLocation(Location):
+    """Equals `parse_location(text)`, and is parsed when first looked into. Most runs need only a location's text."""
+
+    def __init__(self, text: str) -> None:
+        object.__setattr__(self, "text", text)
+
+    @cached_property
+    def _parsed(self) -> Location:
+        return parse_location(self.text)
+
+    @property
+    def name(self) -> str:
+        return self._parsed.name
+
+    @property
+    def source(self) -> SourceLine | None:
+        return self._parsed.source
+
+    @property
+    def callers(self) -> tuple[SourceLine, ...]:
+        return self._parsed.callers
+
+    def __eq__(self, other: object) -> bool:
+        return self._parsed == other
+
+    def __hash__(self) -> int:
+        return hash(self._parsed)
+
+    def __reduce__(self) -> tuple[type[Location], tuple[str]]:
+        # A dataclass is copied by setting each of its fields.
+        return LazyLocation, (self.text,)
 
 
 def parse_location(text: str) -> Location:

@@ -79,7 +79,8 @@ def parse_module(text: str, ttnn_only: bool = False) -> Module:
 
 def _parse(code: str, prelude: str = "") -> Any:
     _declare_without_python_classes("ttcore", "ttir", "ttnn")
-    context = mlir.Context()
+    # The parser loads the dialects that it meets. Loading all of IREE's takes as long as parsing a small model.
+    context = mlir.Context(load_on_create_dialects=[])
     context.enable_multithreading(False)
     context.allow_unregistered_dialects = True
     try:

@@ -8,9 +8,9 @@ from typing import Any
 from ..model.attributes import NO_ATTRIBUTES, Attributes
 from ..model.location import UNKNOWN_LOCATION, Location
 from ..model.types import Type
-from .attributes import make_attributes, split_dictionary
+from .attributes import parse_attribute, split_dictionary
 from .interning import Interned
-from .locations import parse_location
+from .locations import LazyLocation
 from .module import Module
 from .scan import Site
 from .types import parse_type
@@ -35,16 +35,20 @@ class OpDetails:
         """By MLIR's type."""
         self._module = module
         self._written_positions = frozenset(_WRITTEN_POSITION.findall(module.code))
-        self._locations: dict[str, Location] = Interned(parse_location)
+        self._locations: dict[Any, Location] = Interned(self._location)
+        self._values: dict[str, Any] = Interned(parse_attribute)
         self._attributes: dict[tuple[str, Entries], Attributes] = Interned(lambda key: self._parse(*key))
 
     def location(self, owner: Any) -> Location:
-        text = str(owner.location)
+        return self._locations[owner.location.attr]
+
+    def _location(self, attribute: Any) -> Location:
+        text = str(attribute)
         position = _TEXT_POSITION.fullmatch(text)
         if position and position.groups() not in self._written_positions:
             # MLIR gives an op without a location its place in the text, which the line already says.
             return UNKNOWN_LOCATION
-        return self._locations[text]
+        return LazyLocation(text)
 
     def attributes(self, written: str = "", listed: Entries = ()) -> Attributes:
         """From a dictionary as it is `written`, without its braces, and from entries that MLIR has `listed`."""
@@ -55,7 +59,7 @@ class OpDetails:
         written = self._module.code[slice(*site.properties)] if site and site.properties else ""
         known = op.attributes
         listed = tuple([(name, str(known[name])) for name in known]) if len(known) else ()
-        if op.name not in CONTAINERS and len(op.regions):
+        if len(op.regions) and op.name not in CONTAINERS:
             # Regions are not modelled. As an attribute that nothing consumes, they cannot pass unnoticed.
             listed += (("regions", str(len(op.regions))),)
             symbols = dict.fromkeys(_SYMBOL.findall(op.get_asm(use_local_scope=True, assume_verified=True)))
@@ -66,8 +70,9 @@ class OpDetails:
         return self._attributes[written, listed]
 
     def _parse(self, written: str, listed: Entries) -> Attributes:
-        texts = {**dict(listed), **split_dictionary(written)}
-        return make_attributes({name: self._expanded(text) for name, text in texts.items()})
+        entries = {**dict(listed), **split_dictionary(written)}
+        texts = {name: self._expanded(text) for name, text in entries.items()}
+        return Attributes(texts, {name: self._values[text] for name, text in texts.items()})
 
     def _expanded(self, text: str) -> str:
         return _RESOURCE.sub(self._inlined_resource, self._module.spelled[text])

@@ -21,18 +21,22 @@ _STATEMENTS = (
     r"return|call|func\.(?:return|call|func)|sdy\.mesh|tt(?:nn|ir)\.(?:tt_lang_op|d2m_subgraph|to_layout)"
     r"|ttcore\.(?:device_module|cpu_module|device|global|[gs]et_key_value|load_cached)"
 )
+_SIMPLE_ALIAS = re.compile(r'loc\((?:"[^"\\\n]*"[:\d]*)?(?:\(\#\w+\))?\)')
+# What ends most ops that a compiler prints. Taking it in the same match spares a search through it.
+_PLAIN_TYPES = r'\([^()"{}/=%\n]*\)'
+_PLAIN_ENDING = rf'\ :\ {_PLAIN_TYPES}\ ->\ (?:{_PLAIN_TYPES}|tensor<[^<>"{{}}/=%\n]*>)?(?:\ loc\(\#\w+\))?'
 _TOKEN = re.compile(
     rf"""(?=[%"{{}}/#!rcfts])(?:
-     (?:{_RESULTS})?"(?P<generic>[\w$]+\.[\w$.]+)"\s*\((?=\s*[%)])[^()]*\)(?P<properties>\s*<\s*\{{?)?
+     (?:{_RESULTS})?"(?P<generic>[\w$]+\.[\w$.]+)"\s*\((?=\s*[%)])[^()]*\)
+        (?:(?:\ <\{{(?P<plain_properties>[^{{}}"/]*)\}}>)?{_PLAIN_ENDING}|(?P<properties>\s*<\s*\{{?))?
     |{_RESULTS}(?P<custom>[A-Za-z_][\w$.]*)
     |(?<![\w$.@#!%^-])(?P<statement>{_STATEMENTS})(?![\w$.])(?!\s*=)
-    |(?P<alias>[#!][A-Za-z_][\w$-]*)\s*=\s*
+    |(?P<alias>[#!][A-Za-z_][\w$-]*)\s*=\s*(?P<simple_value>{_SIMPLE_ALIAS.pattern})?
     |(?P<metadata>\{{-\#)
     |(?P<brace>[{{}}])
     |{STRING}|{COMMENT})""",
     re.VERBOSE,
 )
-_SIMPLE_ALIAS = re.compile(r"loc\((?:\"[^\"\\\n]*\"[:\d]*)?(?:\(#\w+\))?\)")
 _RESOURCE = re.compile(rf'({STRING}|[\w$.]+)\s*:\s*"0x([0-9A-Fa-f]*)"')
 _NOT_BRACKETS = re.compile(rf"{STRING}|{COMMENT}|->|>=")
 _METADATA_END = re.compile(rf"{STRING}|(?P<end>#-\}})")
@@ -65,13 +69,16 @@ class Scan:
     """Where the definition of each alias ends."""
     resources: dict[str, str]
     """The hexadecimal bytes of each `dense_resource`."""
+    brace_ends: dict[int, int]
+    """For the position of each brace outside properties and aliases, the position just past its partner."""
 
 
 def scan(text: str) -> Scan:
     """Finds the ops, aliases and resources. Comments inside an op hide its parts, so remove those first."""
-    found = Scan(sites=[], aliases={}, alias_ends={}, resources={})
+    found = Scan(sites=[], aliases={}, alias_ends={}, resources={}, brace_ends={})
     position = 0
     depth = 0
+    open_braces = []
     line = 1
     lines_counted_to = 0
     while token := _TOKEN.search(text, position):
@@ -82,7 +89,9 @@ def scan(text: str) -> Scan:
             line += text.count("\n", lines_counted_to, start)
             lines_counted_to = start
             properties = None
-            if token["properties"]:
+            if token["plain_properties"] is not None:
+                properties = token.span("plain_properties")
+            elif token["properties"]:
                 if not token["properties"].endswith("{"):
                     raise ParseError(f"the properties of '{name}' must be written in place, as <{{...}}>", line)
                 close = brace_end(text, position - 1)
@@ -94,11 +103,19 @@ def scan(text: str) -> Scan:
             found.sites.append(Site(name, start, line, depth=depth, custom_end=custom_end, properties=properties))
             if len(found.sites) > MAX_OPS:
                 raise ParseError(f"the module has more than {MAX_OPS:,} ops", line)
+        elif token["brace"] == "{":
+            depth += 1
+            open_braces.append(token.start())
         elif token["brace"]:
-            depth += 1 if token["brace"] == "{" else -1
+            depth -= 1
+            if open_braces:
+                found.brace_ends[open_braces.pop()] = position
         elif token["alias"] and depth == 0:
-            position = alias_end(text, position)
-            found.aliases[token["alias"]] = text[token.end() : position].strip()
+            value = token["simple_value"]
+            if not value:
+                position = alias_end(text, position)
+                value = text[token.end() : position].strip()
+            found.aliases[token["alias"]] = value
             found.alias_ends[token["alias"]] = position
         elif token["metadata"]:
             end = _metadata_end(text, position)

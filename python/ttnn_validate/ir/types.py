@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from functools import lru_cache
 
 from ..model.errors import TranslationError
 from ..model.limits import MAX_DIMENSION, MAX_NESTING, MAX_RANK
@@ -37,6 +38,8 @@ _AFFINE_MAP = re.compile(r"(\([\w\s,]*\)\s*(?:\[[\w\s,]*\])?)\s*->\s*(\(.*\))", 
 _IDENTIFIER = re.compile(r"\b(?!floordiv\b|ceildiv\b|mod\b)[A-Za-z_]\w*")
 _WORMHOLE_GRID_WIDTH = 8
 _LONGEST_QUOTE = 300
+_LAYOUTS_KEPT = 1024
+"""Tensors of many shapes share one layout, which is the slow part of a type."""
 _ND_LAYOUT = "#ttnn.ttnn_nd_layout"
 
 
@@ -123,6 +126,7 @@ def _items(text: str) -> list[str]:
     return split_list(text[text.index("<") + 1 : -1])
 
 
+@lru_cache(maxsize=_LAYOUTS_KEPT)
 def _layout(text: str) -> tuple[DType, Layout]:
     """A layout has a memref. Its affine map and its grid stand before that, and its placement after."""
     items = _items(text)

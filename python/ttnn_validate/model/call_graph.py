@@ -59,7 +59,8 @@ class CallGraph(Callees):
         if function.name not in self._sizes:
             size = len(function.ops)
             for op in function.ops:
-                size += sum(self.inlined_size(callee, chain) for callee in self.callees(op))
+                if op.name in CALLEE_ATTRIBUTES:
+                    size += sum(self.inlined_size(callee, chain) for callee in self.callees(op))
             self._sizes[function.name] = size
         return self._sizes[function.name]
 
@@ -74,7 +75,8 @@ def entry_functions(program: Program) -> list[Function]:
     called: set[str] = set()
     # Older releases leave const-eval and trace functions public.
     helpers: set[str] = set()
-    for op in program.ops():
+    calls = (op for op in program.ops() if op.name in CALLEE_ATTRIBUTES)
+    for op in calls:
         names = _callee_names(op)
         called.update(names)
         if op.name != "func.call":

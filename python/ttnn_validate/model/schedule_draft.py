@@ -71,13 +71,19 @@ class ScheduleDraft:
         for result in op.results:
             self.types.append(result.type)
             self.producers.append(index)
+        slots = tuple([bound for bound in operands if isinstance(bound, int)])
+        stale = None
+        # Few ops take a tuple or a freed slot.
+        if len(slots) < len(operands):
+            slots = slots_of(operands)
+            stale = first_stale(operands)
         step = Step(
             index=index,
             op=op,
             function=function.name,
-            operands=slots_of(operands),
+            operands=slots,
             results=tuple(range(first_slot, len(self.types))),
-            stale=first_stale(operands),
+            stale=stale,
             tracing=self.tracing,
         )
         self.steps.append(step)

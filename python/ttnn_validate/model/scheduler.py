@@ -106,7 +106,9 @@ class _Scheduler:
         """Adds the step that makes a value from outside the program. A tuple takes one for each element."""
         if isinstance(type, TupleType):
             return tuple(self._add_input(op, function, element) for element in type.elements)
-        maker = replace(op, name=ARGUMENT, operands=(), results=(Value(op.results[0].id, type),))
+        maker = op
+        if op.name != ARGUMENT or type is not op.results[0].type:
+            maker = replace(op, name=ARGUMENT, operands=(), results=(Value(op.results[0].id, type),))
         (slot,) = self._draft.add_step(maker, function, ())
         return slot
 

@@ -19,7 +19,9 @@ _ITEM = re.compile(
     rf"|(?P<module>{_MODULE})|(?P<function>{_FUNCTION})|(?P<resources>\{{-#)|(?P<empty>$))",
     re.MULTILINE,
 )
-_OP_START = re.compile(rf"\n([ \t]*)(?:{_MODULE}|{_FUNCTION})")
+_OP_START = re.compile(rf'([ \t]*)(?=[bfmt"])(?:{_MODULE}|{_FUNCTION})')
+# A search for a line feed is much quicker than one for the start of a line.
+_LATER_OP_START = re.compile(rf"\n{_OP_START.pattern}")
 # A function's signature may go on after its arguments, on the next line.
 _BRACKET_OR_LINE_END = re.compile(rf"{STRING}|[(){{]|\n(?!\s*(?:->|attributes\b|\{{\s))")
 _ALIAS_USE = re.compile(r"[#!][A-Za-z_][\w$-]*(?![\w$.<-])")
@@ -76,7 +78,7 @@ class _Unit:
 
 def holds_module(text: str) -> bool:
     """Whether a line begins a module or a function."""
-    return bool(_OP_START.search("\n" + text))
+    return bool(_OP_START.match(text) or _LATER_OP_START.search(text))
 
 
 def items_of(code: str) -> Iterator[Section]:
@@ -150,7 +152,9 @@ def separate(passage: Passage) -> tuple[Passage, Passage]:
 
 def split_modules(passage: Passage) -> list[Passage]:
     """The modules that were printed one after another, or else the whole passage. Comments go with what follows."""
-    indentations = _OP_START.findall("\n" + passage.text)
+    indentations = _LATER_OP_START.findall(passage.text)
+    if first := _OP_START.match(passage.text):
+        indentations.insert(0, first[1])
     if not indentations or indentations.count(indentations[0]) < 2:
         # Only one op stands at the top level.
         return [passage]

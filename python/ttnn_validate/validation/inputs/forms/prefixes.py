@@ -20,7 +20,9 @@ _PREFIXES = (
 )
 _ANY_PREFIX = "|".join(_PREFIXES)
 # One tool may log what another has logged, so a line can have several.
-_PREFIX = re.compile(rf"\n(?:(?:{_ANY_PREFIX}) ?){{1,3}}")
+_PREFIX = re.compile(rf"(?:(?:{_ANY_PREFIX}) ?){{1,3}}")
+# A search for a line feed is much quicker than one for the start of a line.
+_LATER_PREFIX = re.compile(rf"\n{_PREFIX.pattern}")
 # These can begin a line of MLIR, so they count only if every line has them:
 # a quotation, and the error lines of pytest.
 _MARKS = (r">(?: |$)", r"E(?: {1,3}|$)")
@@ -32,5 +34,5 @@ def without_prefixes(text: str) -> str:
         unmarked_line = re.search(rf"^(?!{mark})[^\n]*\S", text, re.MULTILINE)
         if unmarked_line is None:
             text = re.sub(rf"^{mark}", "", text, flags=re.MULTILINE)
-    # A search for a line feed is much quicker than one for the start of a line.
-    return _PREFIX.sub("\n", f"\n{text}")[1:]
+    first = _PREFIX.match(text)
+    return _LATER_PREFIX.sub("\n", text[first.end() :] if first else text)
