@@ -52,8 +52,9 @@ class CheckedBytes:
         return self._data[start : start + length]
 
     def string(self, position: int) -> str:
+        start, length = self.vector(position, 1)
         try:
-            return self.bytes(position).decode()
+            return str(memoryview(self._data)[start : start + length], "utf-8")
         except UnicodeDecodeError:
             raise BinaryError("the flatbuffer is corrupt: a string is not UTF-8") from None
 

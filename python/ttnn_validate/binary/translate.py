@@ -15,15 +15,18 @@ from .writer import write_ttnv
 
 
 class Translation(NamedTuple):
-    """A module's `.ttnv`, with the program that it holds and that program's schedule."""
+    """A module as a program that can be run, with that program's schedule."""
 
-    binary: bytes
     program: Program
     schedule: Schedule
+
+    @property
+    def binary(self) -> bytes:
+        """Its `.ttnv`."""
+        return write_ttnv(self.program)
 
 
 def translate(module: Module, goldens: Sequence[GoldenTensor] = ()) -> Translation:
     """Raises `TranslationError` if the module is not a TTNN graph that can be run."""
     program = replace(read_program(module), goldens=tuple(goldens))
-    schedule = runnable_schedule(program)
-    return Translation(write_ttnv(program), program, schedule)
+    return Translation(program, runnable_schedule(program))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 import flatbuffers
@@ -22,8 +23,17 @@ _LARGEST_FIRST_BUFFER = 1 << 30
 
 
 def write_ttnv(program: Program) -> bytes:
+    return _write(program, _Writer(len(program.source), whole_constants=True))
+
+
+def write_for_mock(program: Program) -> bytes:
+    """Only what a run on the mock reads: no source, no goldens, and a digest in place of each long constant."""
+    return _write(replace(program, source="", goldens=()), _Writer(0, whole_constants=False))
+
+
+def _write(program: Program, writer: _Writer) -> bytes:
     try:
-        return _Writer(len(program.source)).binary(program)
+        return writer.binary(program)
     except flatbuffers.builder.BuilderSizeError:
         raise TranslationError("the module and its goldens do not fit in a flatbuffer's 2 GiB") from None
 
@@ -31,7 +41,8 @@ def write_ttnv(program: Program) -> bytes:
 class _Writer:
     """Writes one binary, in which each distinct string and each distinct set of attributes stands once."""
 
-    def __init__(self, source_size: int) -> None:
+    def __init__(self, source_size: int, *, whole_constants: bool) -> None:
+        self._whole_constants = whole_constants
         expected_size = 2 * source_size + _LEAST_FIRST_BUFFER
         self._builder = flatbuffers.Builder(min(expected_size, _LARGEST_FIRST_BUFFER))
         self._strings: dict[str, int] = {}
@@ -84,7 +95,7 @@ class _Writer:
 
     def _dictionary_tables(self) -> list[int]:
         text = self._string_index
-        dictionaries = [attributes.texts for attributes in self._dictionaries]
+        dictionaries = [each.texts if self._whole_constants else each.short_texts for each in self._dictionaries]
         all_names = self._number_vectors([text(name) for name in texts] for texts in dictionaries)
         all_values = self._number_vectors([text(value) for value in texts.values()] for texts in dictionaries)
         return [

@@ -11,7 +11,7 @@ import struct
 from collections.abc import Mapping
 from typing import Any
 
-from ..model.attributes import Attributes, Dense, Raw, Struct, Symbol
+from ..model.attributes import LONG_LITERAL, Attributes, Dense, HexLiteral, Raw, Struct, Symbol
 from ..model.errors import InputError
 from ..model.limits import MAX_NESTING
 from ..model.types import TensorType
@@ -37,6 +37,7 @@ _TYPE_KEYWORDS = frozenset({"tensor", "memref", "affine_map", "affine_set", "tup
 _ARRAY_BODY = re.compile(r"<\s*(?P<type>\w+)\s*:?(?P<elements>[^>]*)>")
 _INNER_NAME = re.compile(r"<\s*([A-Za-z_]\w*)\s*(?=[^\s>=,])")
 _ITEM_BOUNDARY = re.compile(rf"{STRING}|->|[<>(){{}}\[\],]")
+_LONG_BODY = re.compile(rf'<"0x([0-9A-Fa-f]{{{LONG_LITERAL},}})">')
 _COLON_BEFORE_TENSOR = re.compile(r"\s*:\s*(?=tensor<)")
 
 _Parsed = tuple[Any, int]
@@ -219,5 +220,8 @@ def _dense(text: str, keyword: str, start: int) -> tuple[Dense, int]:
         raise _Unreadable from None
     if not isinstance(type, TensorType):
         raise _Unreadable
-    literal = text[start + 1 : close - 1].strip() if keyword == "dense" else None
+    if keyword != "dense":
+        return Dense(None, type), end
+    long = _LONG_BODY.match(text, start)
+    literal = HexLiteral(text, *long.span(1)) if long else text[start + 1 : close - 1].strip()
     return Dense(literal, type), end

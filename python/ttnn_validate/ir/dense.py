@@ -9,7 +9,7 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from ..model.attributes import Dense
+from ..model.attributes import Dense, HexLiteral
 from ..model.types import DType
 
 _ELEMENT = re.compile(r"[^\s,\[\]]+")
@@ -38,7 +38,9 @@ def dense_array(dense: Dense) -> NDArray[Any] | None:
     if dense.literal is None:
         return None
     dtype = numpy_dtype(dense.type.dtype)
-    if dense.literal.startswith(_HEX_PREFIX):
+    if isinstance(dense.literal, HexLiteral):
+        flat = _from_bytes(_decoded(dense.literal), dtype, dense.type.volume)
+    elif dense.literal.startswith(_HEX_PREFIX):
         raw = bytes.fromhex(dense.literal[len(_HEX_PREFIX) : -1])
         flat = _from_bytes(raw, dtype, dense.type.volume)
     else:
@@ -49,7 +51,16 @@ def dense_array(dense: Dense) -> NDArray[Any] | None:
     return np.broadcast_to(flat.reshape(shape), dense.type.shape)
 
 
-def _from_bytes(raw: bytes, dtype: np.dtype[Any], volume: int) -> NDArray[Any]:
+def _decoded(literal: HexLiteral) -> bytearray:
+    raw = bytearray(literal.digit_count // 2)
+    position = 0
+    for piece in map(bytes.fromhex, literal.pieces()):
+        raw[position : position + len(piece)] = piece
+        position += len(piece)
+    return raw
+
+
+def _from_bytes(raw: bytes | bytearray, dtype: np.dtype[Any], volume: int) -> NDArray[Any]:
     is_packed_in_bits = dtype == np.bool_ and len(raw) != volume
     if not is_packed_in_bits:
         return np.frombuffer(raw, dtype)

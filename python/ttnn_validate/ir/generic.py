@@ -11,6 +11,7 @@ from itertools import pairwise
 from types import MappingProxyType
 from typing import NamedTuple
 
+from .long_constants import elisions
 from .scan import KERNEL_MARK, Scan
 from .syntax import SYMBOL, Cursor, brace_end, quote, split_list
 
@@ -27,7 +28,7 @@ class _Generic(NamedTuple):
 
 
 def generic_text(text: str, scan: Scan) -> str:
-    """The module's text, with those ops rewritten and the bodies of kernels left out."""
+    """The module's text, with those ops rewritten, and kernels' bodies and long constants' digits left out."""
     pieces = []
     position = 0
     for start, end, replacement in sorted(_replacements(text, scan)):
@@ -48,6 +49,7 @@ def _with_buffer_types_inline(text: str, aliases: Mapping[str, str]) -> str:
 
 
 def _replacements(text: str, scan: Scan) -> Iterator[tuple[int, int, str]]:
+    yield from elisions(text, scan)
     if KERNEL_MARK in text:
         yield from _kernel_bodies(text, scan)
     for site in scan.sites:

@@ -67,8 +67,8 @@ class Scan:
     aliases: dict[str, str]
     alias_ends: dict[str, int]
     """Where the definition of each alias ends."""
-    resources: dict[str, str]
-    """The hexadecimal bytes of each `dense_resource`."""
+    resources: dict[str, tuple[int, int]]
+    """Where the hexadecimal digits of each `dense_resource` stand."""
     brace_ends: dict[int, int]
     """For the position of each brace outside properties and aliases, the position just past its partner."""
 
@@ -119,8 +119,9 @@ def scan(text: str) -> Scan:
             found.alias_ends[token["alias"]] = position
         elif token["metadata"]:
             end = _metadata_end(text, position)
-            for key, blob in _RESOURCE.findall(text, position, end):
-                found.resources[key] = blob[_ALIGNMENT_DIGITS:]
+            for resource in _RESOURCE.finditer(text, position, end):
+                blob_start, blob_end = resource.span(2)
+                found.resources[resource[1]] = (min(blob_start + _ALIGNMENT_DIGITS, blob_end), blob_end)
             position = end
     return found
 

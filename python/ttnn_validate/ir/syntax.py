@@ -32,6 +32,9 @@ def brace_end(text: str, start: int) -> int:
 def _group_end(tokens: re.Pattern[str], text: str, start: int) -> int:
     depth = 0
     for token in tokens.finditer(text, start):
+        if text[token.start()] == '"':
+            # It may be a huge constant, which `token[0]` would copy.
+            continue
         if token[0] in OPENERS:
             depth += 1
         elif token[0] in CLOSERS:

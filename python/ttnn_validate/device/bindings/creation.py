@@ -44,7 +44,10 @@ def rand(op: OpView) -> Call:
 
 
 def constant(op: OpView) -> Call:
-    elements = dense_array(op["value"])
+    value = op["value"]
+    if value.literal is not None and value.type.volume != op.result.volume:
+        raise tensors.Unbound(f"its value is {value.type}, and its result {op.result}")
+    elements = dense_array(value)
     if elements is None:
         # They were left out when the module was printed.
         return tensors.blank_tensor(op.result)

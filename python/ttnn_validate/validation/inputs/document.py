@@ -17,7 +17,8 @@ from .forms.prefixes import without_prefixes
 from .sources import enough_memory
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
-_STRING_OR_ODD_SPACE = re.compile(rf"(?P<string>{STRING})|[\u00a0\u2007\u202f]")
+_ODD_SPACES = "\u00a0\u2007\u202f"
+_STRING_OR_ODD_SPACE = re.compile(rf"(?P<string>{STRING})|[{_ODD_SPACES}]")
 _BOM = "\ufeff"
 _BYTECODE_MAGIC = b"ML\xefR"
 _BYTECODE = (
@@ -136,7 +137,7 @@ def _normalized(text: str, newline: str) -> str:
     text = text.removeprefix(_BOM).replace(newline, "\n")
     # A log that was saved from a terminal keeps its colours.
     text = _COLOUR.sub("", text)
-    if text.isascii():
+    if text.isascii() or not any(space in text for space in _ODD_SPACES):
         return text
     # Text that was copied from a web page or a chat has no-break spaces. Those in strings are meant.
     return _STRING_OR_ODD_SPACE.sub(lambda found: found["string"] or " ", text)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,9 +13,12 @@ from ...binary.runnable import runnable_schedule
 from ...binary.schema import is_ttnv
 from ...binary.translate import translate
 from ...binary.ttmlir import is_ttnn, read_ttnn
+from ...binary.writer import write_for_mock, write_ttnv
+from ...device.environment import DeviceKind
 from ...ir.accounting import require_all_reached
 from ...ir.module import Module, parse_module
 from ...ir.printer import print_program
+from ...model.attributes import LONG_LITERAL
 from ...model.call_graph import named_functions
 from ...model.errors import BinaryError, InputError, UsageError
 from ...model.program import GoldenTensor, Program
@@ -27,12 +31,15 @@ from .sources import enough_memory
 if TYPE_CHECKING:
     from ...ir.editor import Editor
 
+_START_OF_A_LINE = re.compile(rf"^(.{{0,{LONG_LITERAL}}}).*", re.MULTILINE)
+
 
 @dataclass(frozen=True)
 class Graph:
     """One TTNN module in each form that a validation needs."""
 
-    binary: bytes
+    given_binary: bytes | None
+    """None if it came as text. Its flatbuffer is then written when it is needed."""
     program: Program
     schedule: Schedule
     module: Module | None = None
@@ -40,9 +47,9 @@ class Graph:
 
     @staticmethod
     def of_module(module: Module, goldens: Sequence[GoldenTensor] = ()) -> Graph:
-        binary, program, schedule = translate(module, goldens)
+        program, schedule = translate(module, goldens)
         require_all_reached(program, schedule)
-        return Graph(binary=binary, program=program, schedule=schedule, module=module)
+        return Graph(given_binary=None, program=program, schedule=schedule, module=module)
 
     @staticmethod
     def of_text(text: str, goldens: Sequence[GoldenTensor] = ()) -> Graph:
@@ -77,6 +84,19 @@ class Graph:
         return replace(self, schedule=make_schedule(self.program, chosen, residents))
 
     @cached_property
+    def binary(self) -> bytes:
+        """The whole `.ttnv`."""
+        return self.given_binary or write_ttnv(self.program)
+
+    def binary_for(self, device: DeviceKind) -> bytes:
+        """What a worker is sent. A mock computes nothing, and so needs no long constant's elements."""
+        return self._binary_for_mock if device is DeviceKind.MOCK else self.binary
+
+    @cached_property
+    def _binary_for_mock(self) -> bytes:
+        return write_for_mock(self.program)
+
+    @cached_property
     def editor(self) -> Editor:
         from ...ir.editor import Editor
 
@@ -87,7 +107,8 @@ class Graph:
 
     @cached_property
     def lines(self) -> list[str]:
-        return self.program.source.split("\n")
+        """Those of the source, to quote from. A line as long as a long constant is cut."""
+        return _START_OF_A_LINE.findall(self.program.source)
 
 
 def is_binary(data: bytes) -> bool:
