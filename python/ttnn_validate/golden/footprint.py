@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 from ..host.dataflow import Dataflow
 from ..host.interpreter import Live
+from ..host.semantics import OpRole
 
 _BYTES_FOR_A_VERSION = 8
 """For each element: a float32, and as much again for the copies that an op makes."""
 _VERSIONS_OF_ONE_OP = 3
 """Exact, ideal and modelled."""
+_VERSIONS_OF_A_WEIGHT = 2
+"""While one op converts it. Otherwise its versions are mostly one array, and take no more than one does."""
 
 
 class Footprint(NamedTuple):
@@ -29,14 +32,27 @@ def host_memory() -> int:
 
 
 def bytes_needed(graph: Dataflow) -> Footprint:
+    weights = _weights(graph)
     live: Live[int] = Live(graph, graph.on_demand())
-    peak_elements = 0
+    least = with_plain = spilling = 0
     for node in live:
         for value in node.outputs:
-            live.values[value] = graph.types[value].volume
-        peak_elements = max(peak_elements, sum(live.values.values()))
-    one_version = peak_elements * _BYTES_FOR_A_VERSION
-    largest = max((type.volume for type in graph.types.values()), default=0)
-    one_op = largest * _VERSIONS_OF_ONE_OP * _BYTES_FOR_A_VERSION
-    # The reference's run, and the search for a fault, hold one version in memory.
-    return Footprint(least=2 * one_version, with_plain=3 * one_version, spilling=max(one_op, one_version))
+            live.values[value] = graph.types[value].volume * _BYTES_FOR_A_VERSION
+            versions = _VERSIONS_OF_A_WEIGHT if value in weights else _VERSIONS_OF_ONE_OP
+            spilling = max(spilling, versions * live.values[value])
+        one_version = sum(live.values.values())
+        computed = sum(size for value, size in live.values.items() if value not in weights)
+        least = max(least, one_version + computed)
+        with_plain = max(with_plain, one_version + 2 * computed)
+        # The reference's run, and the search for a fault, hold one version in memory.
+        spilling = max(spilling, one_version)
+    return Footprint(least=least, with_plain=with_plain, spilling=spilling)
+
+
+def _weights(graph: Dataflow) -> set[int]:
+    """The arguments, and what they become by a change of place, layout or type."""
+    found = set(graph.arguments)
+    for node in graph.nodes:
+        if node.role is OpRole.STORE and found.issuperset(graph.operands(node)):
+            found.update(node.outputs)
+    return found

@@ -15,7 +15,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..host.chip.formats import stored
+from ..host.chip.formats import BF16_BITS, fits_in, stored
 from ..host.dataflow import Dataflow
 from ..host.exact import Array
 from ..host.interpreter import Interpreter
@@ -112,6 +112,8 @@ def compute(interpreter: Interpreter, node: Node, operands: Operands, *, with_pl
 def plainly_rounded(graph: Dataflow, value: int, array: Array) -> Array:
     dtype = graph.types[value].dtype
     if dtype is not DType.BF16 and dtype is not DType.F16 and not dtype.is_block_float:
+        return array
+    if fits_in(array, BF16_BITS):
         return array
     return stored(array, DType.BF16).view(type(array))
 

@@ -12,11 +12,11 @@ import numpy as np
 
 from ..dialect.traits import traits_of
 from ..dialect.vocabulary import Family
-from ..model.types import TensorType
+from ..model.types import DType, TensorType
 from .calls import Activation, HostCall, array_dtype, host_call
 from .chip.approximate import APPROXIMATIONS
 from .chip.arithmetic import Chip
-from .chip.formats import BF16_BITS, cut, stored
+from .chip.formats import BF16_BITS, cut, fits_in, stored
 from .chip.vector_unit import as_written
 from .dataflow import Dataflow
 from .exact import EXACT, Array, NotComputable
@@ -119,6 +119,9 @@ class Interpreter:
         if not emulated or not type.dtype.is_float:
             return array
         if self.graph.is_lossless(node):
+            return array
+        if node.is_argument and type.dtype is DType.BF16 and fits_in(array, BF16_BITS):
+            # As the very same array, a weight is neither held twice nor compared with itself.
             return array
         if traits_of(node.op.name).family is Family.WEIGHT_PREPARATION and type.dtype.is_block_float:
             # The convolution rounds them, since it knows which way their blocks run.

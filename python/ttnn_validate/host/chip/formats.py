@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from ...model.types import DType
 from ..exact import Array
+from .patches import each_element, each_patch
 
 BF16_BITS = 8
 """A count of bits includes the leading one."""
@@ -16,6 +19,7 @@ BLOCK = 16
 _FLOAT32_BITS = 24
 _DEVICE_BLOCK_BITS = 7
 """The device rounds each element of a block to this many bits, whatever the format."""
+_FIRST_LOOK = 1024
 _EXPONENT = np.uint32(0x7F800000)
 _SMALLEST_UNIT = np.float32(2.0**-116)
 _LARGEST_UNIT = np.float32(2.0**127)
@@ -35,6 +39,15 @@ def _value(pattern: Array) -> Array:
     return np.asarray(pattern, np.uint32).view(np.float32)
 
 
+def fits_in(x: Array, bits: int) -> bool:
+    """Whether it is a plain float32 array that no rounding to this many bits changes, and so needs no copy."""
+    if x.dtype != np.float32 or not x.flags.forc:
+        return False
+    pattern = np.asarray(x).ravel("K").view(np.uint32)
+    # The first elements settle it for nearly all that do not fit.
+    return not any(np.bitwise_or.reduce(part) & ~mask(bits) for part in (pattern[:_FIRST_LOOK], pattern))
+
+
 def cut(x: Array, bits: int) -> Array:
     """Rounds toward zero."""
     return _value(_pattern(x) & mask(bits))
@@ -43,13 +56,17 @@ def cut(x: Array, bits: int) -> Array:
 def round_away(x: Array, bits: int = BF16_BITS) -> Array:
     """Rounds to the nearest, ties away from zero."""
     half = np.uint32(1 << (_FLOAT32_BITS - bits - 1))
-    return _value((_pattern(x) + half) & mask(bits))
+    return each_element(lambda part: _value((_pattern(part) + half) & mask(bits)), x)
 
 
 def round_even(x: Array) -> Array:
     """Rounds to the nearest bfloat16, ties to even."""
+    return each_element(_round_even, x)
+
+
+def _round_even(x: Array) -> Array:
     pattern = _pattern(x)
-    # Adds just under a half, and the lowest bit that is kept. It works in place, since weights are large.
+    # Adds just under a half, and the lowest bit that is kept.
     rounded = np.asarray((pattern >> np.uint32(16)) & np.uint32(1))
     rounded += pattern
     rounded += np.uint32(0x7FFF)
@@ -74,11 +91,14 @@ def block_float(x: Array, dtype: DType, on_device: bool) -> Array:
     """
     if not x.size:
         return x
-    bits = dtype.bits - 1
-    width = x.shape[-1] if x.ndim else 1
-    padding = -width % BLOCK
-    rows = np.reshape(x, (-1, width))
-    blocks = np.pad(rows, ((0, 0), (0, padding))).reshape(-1, BLOCK).astype(np.float32)
+    return each_patch(partial(_block_float, bits=dtype.bits - 1, on_device=on_device), x)
+
+
+def _block_float(rows: Array, *, bits: int, on_device: bool) -> Array:
+    height, width = rows.shape
+    # As [block, place in the block, row], since NumPy is slow along a short last axis.
+    blocks = np.zeros((math.ceil(width / BLOCK), BLOCK, height), np.float32)
+    blocks.reshape(-1, height)[:width] = rows.T
     shared = unit(np.abs(blocks).max(1, keepdims=True))
     if on_device:
         steps = _steps(blocks / shared, _DEVICE_BLOCK_BITS, rounding=nearest_away)
@@ -87,7 +107,7 @@ def block_float(x: Array, dtype: DType, on_device: bool) -> Array:
         steps = _steps(blocks / shared, bits, rounding=np.rint)
     step_size = shared / 2 ** (bits - 1)
     rounded = np.where(np.isfinite(blocks), steps * step_size, blocks)
-    return rounded.reshape(-1, width + padding)[:, :width].reshape(x.shape)
+    return rounded.reshape(-1, height)[:width].T
 
 
 def _steps(ratios: Array, bits: int, rounding: Callable[[Array], Array]) -> Array:

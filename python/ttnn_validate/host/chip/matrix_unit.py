@@ -9,8 +9,9 @@ import numpy as np
 from ...dialect.vocabulary import Compute
 from ...model.types import TILE
 from ..exact import EXACT, Array
-from .formats import BF16_BITS, cut, nearest_away, round_away, unit
+from .formats import BF16_BITS, cut, fits_in, nearest_away, round_away, unit
 from .groups import aligned_product, alignment_shows
+from .patches import each_element
 from .product import ALIGNED_BITS, NARROW, PASSES, WIDE, Summation, parts
 
 
@@ -29,6 +30,9 @@ class MatrixUnit:
 
     def add(self, a: Array, b: Array) -> Array:
         """`a + b`, after each is rounded to the places that the adder keeps below the larger."""
+        return each_element(self._add, a, b)
+
+    def _add(self, a: Array, b: Array) -> Array:
         a = cut(a, self._operand_bits)
         b = cut(b, self._operand_bits)
         grain = unit(np.maximum(np.abs(a), np.abs(b))) / np.float32(2**ALIGNED_BITS)
@@ -67,11 +71,17 @@ class MatrixUnit:
         """The sum of the fidelity's passes, without rounding between them. `wide` and `narrow` go to those ports."""
         bits = self._operand_bits
         narrow_bits = NARROW.high_bits if self._passes == 1 else NARROW.all_bits
-        narrow_taken = cut(narrow, min(bits, narrow_bits))
+        narrow_bits = min(bits, narrow_bits)
+        # It is the weight, which may be huge, and is mostly narrow enough as it is.
+        narrow_taken = narrow if fits_in(narrow, narrow_bits) else cut(narrow, narrow_bits)
         if self._passes == len(PASSES) - 1:
             # Only the product of the two low parts is left out, so no single product gives the sum.
             wide_high, wide_low = parts(wide, WIDE, bits)
-            narrow_high, _ = parts(np.nan_to_num(narrow), NARROW, bits)
+            narrow_high = each_element(_finite_high_part, narrow)
             return operation(wide_high, narrow_taken) + operation(wide_low, narrow_high)
         wide_bits = WIDE.all_bits if self._passes == len(PASSES) else WIDE.high_bits
         return operation(cut(wide, min(bits, wide_bits)), narrow_taken)
+
+
+def _finite_high_part(narrow: Array) -> Array:
+    return cut(np.nan_to_num(narrow), NARROW.high_bits)
