@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import hashlib
+import json
 import os
 import shutil
 import tempfile
@@ -18,7 +19,10 @@ from .simulator import COMPILER_IN_SFPI, SFPI_IN_A_ROOT
 from .wheel import LINKED_FOLDERS, link_wheel_into, suits_ttnn
 
 MAX_BYTES = 2 << 30
+_KEPT_SHARE = 0.9
+"""Of the cap, when the cache is pruned. The room that is left spares the next runs a walk through all its files."""
 _LOCK = "in-use"
+_SIZES = "sizes.json"
 _ENTRIES = ("*/built/*/kernels/*/*", "*/built/*/pch/*", "*/built/*/firmware")
 """What TT-NN builds again if it is missing."""
 
@@ -69,19 +73,42 @@ def kernels_in_use() -> Iterator[None]:
 
 
 def prune_kernels() -> None:
-    """Drops the least recently used, down to the cap. While the cache is in use, that is left to its last user."""
+    """Drops the least recently used if the cache is over its cap. While it is in use, that is left to its last user."""
     with contextlib.suppress(OSError), open(_folder() / _LOCK, "ab") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         for root in _folder().glob("*/root"):
             if not all((root / link).exists() for link in (SFPI_IN_A_ROOT, *LINKED_FOLDERS)):
                 # Its compiler or its wheel has been removed.
                 shutil.rmtree(root.parent, ignore_errors=True)
-        entries = [(*_last_use_and_size(entry), entry) for pattern in _ENTRIES for entry in _folder().glob(pattern)]
+        entries = [entry for pattern in _ENTRIES for entry in _folder().glob(pattern)]
+        if _total_size(entries) <= MAX_BYTES:
+            return
         total = 0
-        for _, size, entry in sorted(entries, reverse=True):
+        for _, size, entry in sorted([(*_last_use_and_size(entry), entry) for entry in entries], reverse=True):
             total += size
-            if total > MAX_BYTES:
+            if total > MAX_BYTES * _KEPT_SHARE:
                 shutil.rmtree(entry, ignore_errors=True)
+
+
+def _total_size(entries: list[Path]) -> int:
+    """Each entry's size is written down, so that only the files of a new or changed one are looked at."""
+    noted = _noted_sizes()
+    sizes = {}
+    for entry in entries:
+        key = f"{entry} {entry.stat().st_mtime_ns}"
+        sizes[key] = noted[key] if key in noted else _last_use_and_size(entry)[1]
+    if sizes != noted:
+        # A full disk must not keep the cache from being pruned.
+        with contextlib.suppress(OSError):
+            (_folder() / _SIZES).write_text(json.dumps(sizes))
+    return sum(sizes.values())
+
+
+def _noted_sizes() -> dict[str, int]:
+    try:
+        return {key: int(size) for key, size in json.loads((_folder() / _SIZES).read_bytes()).items()}
+    except (OSError, ValueError, TypeError, AttributeError, OverflowError):
+        return {}
 
 
 def _last_use_and_size(entry: Path) -> tuple[float, int]:

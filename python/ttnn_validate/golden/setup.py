@@ -36,6 +36,8 @@ class GoldenRequest:
     init: str = "randn"
     for_device: bool = False
     """The goldens will be held against a device's values."""
+    notes: tuple[str, ...] = ()
+    """What was passed over in reading it."""
 
 
 @dataclass
@@ -109,6 +111,7 @@ def prepare(program: Program, schedule: Schedule, sources: GoldenRequest, arch: 
             rounded=not setup.goldens[index],
         )
         setup.functions.append(inputs)
+    setup.notes += sources.notes
     return setup
 
 

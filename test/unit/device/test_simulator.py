@@ -106,3 +106,24 @@ def test_the_kernels_of_a_compiler_that_is_gone_go_too(installed, prepare):
     shutil.rmtree(installed / "sfpi")
     kernel_cache.prune_kernels()
     assert not built.exists()
+
+
+def test_under_the_cap_only_new_kernels_are_looked_into(installed, prepare, monkeypatch):
+    kernels = Path(prepare(DeviceKind.SIMULATOR)["TT_METAL_CACHE"], "build/kernels/add")
+    walked = []
+    walk = os.walk
+    monkeypatch.setattr(os, "walk", lambda entry: walked.append(entry.name) or walk(entry))
+    monkeypatch.setattr(kernel_cache, "MAX_BYTES", 250)
+
+    def build_and_prune(name):
+        (kernels / name).mkdir(parents=True)
+        (kernels / name / "kernel.elf").write_bytes(bytes(100))
+        kernel_cache.prune_kernels()
+
+    build_and_prune("a")
+    build_and_prune("b")
+    kernel_cache.prune_kernels()
+    assert walked == ["a", "b"]
+    (cache_folder() / "kernels/sizes.json").write_text("[damaged")
+    build_and_prune("c")
+    assert len(os.listdir(kernels)) == 2

@@ -82,6 +82,15 @@ def test_a_wrong_kernel_is_blamed_and_its_other_instances_run_too(run):
     assert run(masked_attention(), inputs=ATTENTION_INPUTS, kernels=False).verdict == "pass"
 
 
+def test_a_wrong_kernel_s_operands_are_saved_only_for_a_reproducer(run, monkeypatch):
+    saved = []
+    monkeypatch.setattr("safetensors.numpy.save", lambda arrays: saved.append(arrays) or b"operands")
+    assert run(masked_attention(), inputs=ATTENTION_INPUTS, fix_budget=0).verdict == "fail"
+    assert not saved
+    (reproducer,) = run(masked_attention(), inputs=ATTENTION_INPUTS, fix_budget=0, repro=True).reproducers
+    assert reproducer.data == b"operands"
+
+
 def test_a_fix_for_a_wrong_kernel_is_verified_on_the_kernel(run):
     report = run(masked_attention(), inputs=ATTENTION_INPUTS, fix=True)
     assert report.repair.verdict == "pass" and "minus infinity" in report.repair.changes[0].summary

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from ....device.environment import DeviceKind
 from ....device.simulator import find_simulator
+from ....golden.arrays import read_arrays
 from ....golden.comparison import compare_with_goldens
 from ....golden.random_inputs import INITS
 from ....golden.reference import Reference
@@ -35,6 +36,11 @@ def prepare_goldens(graph: Graph, options: Options, arch: str = WORMHOLE, *, for
 
     Goldens `for_device` cannot rest on the host's own random numbers.
     """
+    return prepare(graph.program, graph.schedule, _read_request(graph, options, for_device=for_device), arch)
+
+
+def _read_request(graph: Graph, options: Options, *, for_device: bool) -> GoldenRequest:
+    """Opens all the files that the options name."""
     if options.init not in INITS:
         raise UsageError(f"there is no init '{options.init}'; choose from {', '.join(INITS)}")
     reference = None if options.reference is None else _read_reference(options.reference)
@@ -45,17 +51,16 @@ def prepare_goldens(graph: Graph, options: Options, arch: str = WORMHOLE, *, for
             inputs = exported_arguments(options.exported_inputs, graph.schedule)
         except InputError as reason:
             notes.append(f"the tensors in {os.fspath(options.exported_inputs)} were not used: {reason}")
-    request = GoldenRequest(
-        inputs=inputs,
-        golden=options.golden,
+    golden = None if options.golden is None else read_arrays(options.golden)
+    return GoldenRequest(
+        inputs=None if inputs is None else read_arrays(inputs),
+        golden=golden,
         reference=reference,
         seed=options.seed,
         init=options.init,
         for_device=for_device,
+        notes=tuple(notes),
     )
-    setup = prepare(graph.program, graph.schedule, request, arch)
-    setup.notes += notes
-    return setup
 
 
 def tolerance_of(options: Options) -> Tolerance:
@@ -93,12 +98,8 @@ class AccuracyAnalysis(Analysis):
         graph = self.subject.graph
         schedule = with_real_types(graph.schedule, outcome.failures)
         if schedule is not graph.schedule:
-            self._setup = prepare_goldens(
-                replace(graph, schedule=schedule),
-                self.subject.options,
-                self.subject.target.arch,
-                for_device=self._has_real_device,
-            )
+            # No file is read again: the request holds the reference and the arrays.
+            self._setup = prepare(graph.program, schedule, self._setup.sources, self.subject.target.arch)
         readings = DeviceReadings(self._setup, outcome.readings) if self._reads_device else None
         kernels = kernel_source(self.subject, self._setup, self._simulator, outcome) if self._simulator else None
         comparison = compare_with_goldens(

@@ -12,6 +12,7 @@ from ....device.simulator import Simulator
 from ....golden.comparison import Comparison
 from ....golden.setup import GoldenSetup
 from ....ir.printer import print_program
+from ....kernels.job import Job
 from ....kernels.runner import KernelResult, NodeRunner
 from ....kernels.source import KernelSource
 from ....model.accuracy import Cause
@@ -42,7 +43,7 @@ def kernel_source(subject: Subject, setup: GoldenSetup, simulator: Simulator, ou
 
 
 def kernel_faults(subject: Subject, source: KernelSource, comparison: Comparison) -> dict[int, Reproducer]:
-    """For each step at which a kernel is at fault, its job as a module and its data."""
+    """For each step at which a kernel is at fault, its job as a module, and with `repro` its data."""
     steps = {fault.step for fault in source.faults}
     steps.update(blame.step for blame in comparison.accuracy.blames if blame.cause is Cause.DEVICE)
     return {step: _case(subject, result) for step, result in source.suspects.items() if step in steps}
@@ -54,11 +55,15 @@ def _case(subject: Subject, result: KernelResult) -> Reproducer:
     if math.prod(subject.target.setup.mesh) == 1:
         # They say which board it is for.
         program = replace(program, attributes=subject.graph.program.attributes)
-    arrays = {f"arg{position}": np.array(array, order="C") for position, array in enumerate(job.arguments)}
     return Reproducer(
         finding=0,
         text=print_program(program),
         op_count=len(job.program.functions[0].ops) - 1,
         chip=result.chip or subject.target.arch,
-        data=safetensors.numpy.save(arrays),
+        data=_serialised(job) if subject.options.repro else b"",
     )
+
+
+def _serialised(job: Job) -> bytes:
+    arrays = {f"arg{position}": np.array(array, order="C") for position, array in enumerate(job.arguments)}
+    return safetensors.numpy.save(arrays)
