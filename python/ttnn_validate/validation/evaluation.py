@@ -122,7 +122,8 @@ class Evaluator:
     def _submit(self, graph: Graph, target: Target, run: RunOptions) -> Outcome:
         total = len(graph.schedule.steps)
         run = replace(run, records=self._records if target.setup.kind is DeviceKind.MOCK else None)
-        request = Request(binary=graph.binary, env=DebugEnv.get(), setup=target.setup, options=run)
+        binary = graph.binary_for(target.setup.kind)
+        request = Request(binary=binary, env=DebugEnv.get(), setup=target.setup, options=run)
 
         def on_step(step: int) -> None:
             rehearsals.on_step(step)
@@ -130,7 +131,7 @@ class Evaluator:
                 self._progress(step, total)
 
         with Rehearsals(request, graph.schedule, self.runtime.cores) as rehearsals:
-            outcome = self.runtime.submit(graph.binary, target, run, on_step=on_step, step_count=total)
+            outcome = self.runtime.submit(binary, target, run, on_step=on_step, step_count=total)
         _log.debug("ran %d steps on %s, with %d failures", total, target.board, len(outcome.failures))
         for bug in outcome.bugs:
             self.bugs.add(bug)
