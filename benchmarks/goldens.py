@@ -63,11 +63,13 @@ class Llama:
         keys_and_values = []
         for number, (query_key_value, output, gate_up, down) in enumerate(matrices):
             at = f"layers.{number}"
-            fused = self._linear(self._norm(x, f"{at}.input_layernorm"), query_key_value, f"{at}.qkv_proj")
+            normed = self._norm(x, f"{at}.input_layernorm")
+            fused = self._linear(normed, query_key_value, f"{at}.qkv_proj", is_fused=True)
             attended, key, value = self._attention(fused, rotation, at)
             keys_and_values += [key, value]
             x = main.op("ttnn.add", x, self._linear(attended, output, f"{at}.o_proj"), at=at)
-            fused = self._linear(self._norm(x, f"{at}.post_attention_layernorm"), gate_up, f"{at}.gate_up_proj")
+            normed = self._norm(x, f"{at}.post_attention_layernorm")
+            fused = self._linear(normed, gate_up, f"{at}.gate_up_proj", is_fused=True)
             gate = main.op("ttnn.silu", self._columns(fused, 0, MLP), at=at)
             gated = main.op("ttnn.multiply", gate, self._columns(fused, MLP, MLP), at=at)
             x = main.op("ttnn.add", x, self._linear(gated, down, f"{at}.down_proj"), at=at)
@@ -114,16 +116,16 @@ class Llama:
             at=name,
         )
 
-    def _linear(self, x: Value, weight: Value, at: str) -> Value:
-        is_transposed = weight.tensor.shape[0] != x.tensor.shape[1] or weight.tensor.shape == (HIDDEN, HIDDEN)
-        width = weight.tensor.shape[0 if is_transposed else 1]
+    def _linear(self, x: Value, weight: Value, at: str, is_fused: bool = False) -> Value:
+        """Weights that were fused have been transposed already."""
+        width = weight.tensor.shape[1 if is_fused else 0]
         return self._main.op(
             "ttnn.matmul",
             x,
             weight,
             result=tensor_type((TOKENS, width), DType.BF16),
             transpose_a=False,
-            transpose_b=is_transposed,
+            transpose_b=not is_fused,
             compute_config=compute_config(),
             at=at,
         )

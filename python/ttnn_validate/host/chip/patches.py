@@ -23,7 +23,7 @@ def each_element(function: Callable[..., Array], *arrays: Array) -> Array:
     uses: list[Any] = [["readonly"]] * len(arrays) + [["writeonly", "allocate", "no_subtype"]]
     with np.nditer(
         operands_and_result,
-        flags=["external_loop", "buffered"],
+        flags=["external_loop", "buffered", "zerosize_ok"],
         op_flags=uses,
         op_dtypes=[np.dtype(np.float32)] * len(uses),
         casting="unsafe",

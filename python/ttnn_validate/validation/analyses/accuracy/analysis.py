@@ -98,7 +98,7 @@ class AccuracyAnalysis(Analysis):
         graph = self.subject.graph
         schedule = with_real_types(graph.schedule, outcome.failures)
         if schedule is not graph.schedule:
-            # No file is read again: the request holds the reference and the arrays.
+            # No file is opened again: the request holds the reference and the arrays.
             self._setup = prepare(graph.program, schedule, self._setup.sources, self.subject.target.arch)
         readings = DeviceReadings(self._setup, outcome.readings) if self._reads_device else None
         kernels = kernel_source(self.subject, self._setup, self._simulator, outcome) if self._simulator else None
