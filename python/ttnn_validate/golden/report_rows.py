@@ -30,6 +30,7 @@ def op_rows(schedule: Schedule, measurement: Measurement, pairing: Pairing | Non
             accumulated=measured.best,
             golden=_best_golden(measured),
             counterpart=counterpart.op.place if counterpart else None,
+            golden_name=measured.checks[0].golden.origin if measured.checks else "",
         )
 
 

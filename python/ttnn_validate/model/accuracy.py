@@ -124,6 +124,8 @@ class OpAccuracy:
     golden: GoldenOrigin
     counterpart: Place | None = None
     """The op of the reference graph that holds the same values."""
+    golden_name: str = ""
+    """Where its golden is from, in words, such as a file's name. Empty for the same graph in exact arithmetic."""
 
 
 class Cause(Spelled):
@@ -181,6 +183,8 @@ class Blame:
     by_op_type: tuple[Share, ...] = ()
     """For a loss that no one op causes, the largest shares of it."""
     by_layer: tuple[Share, ...] = ()
+    against_counterpart: Score | None = None
+    """Its result against that of `counterpart`, both in exact arithmetic. None if the blame is only a best guess."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -98,7 +98,9 @@ def _write_json(path: str, finished: Finished) -> None:
 def _write_html(path: str, finished: Finished) -> None:
     from ...reports.html.page import html_report
 
-    finished.outputs.write(path, html_report(finished.reports, finished.gone))
+    skipped = [*finished.results.skipped, *finished.plan.other_stages]
+    page = html_report(finished.reports, finished.gone, skipped=skipped, only_in_old=finished.results.only_in_old)
+    finished.outputs.write(path, page)
 
 
 def _write_junit(path: str, finished: Finished) -> None:

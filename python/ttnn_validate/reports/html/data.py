@@ -2,26 +2,19 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
-from ...model.accuracy import VALUES_IN_WORDS, Accuracy
+from ...model.comparison import Comparison
+from ...model.location import Place
 from ...model.memory import Allocation, MemoryProfile, OpMemory
 from ...model.report import Finding, Report
 from ...model.steps import StepRow, StepTable
 from ...model.text import printable
-from ..kernels import kernel_table, origins_in_words
-
-Json = dict[str, Any]
-
-
-def listed_steps(report: Report, finding: Finding) -> list[int]:
-    """Those of a finding's steps that the page lists. Of a file of several modules, it lists only one."""
-    steps = []
-    for step, place in zip(finding.steps, finding.places, strict=True):
-        if 0 <= step < len(report.steps) and report.steps[step].place == place:
-            steps.append(step)
-    return steps
+from ..kernels import kernel_table
+from .findings import by_importance, foremost, listed_steps
+from .peaks import LACKING
+from .scores import Json, accuracy_data, points
 
 
 def page_data(report: Report) -> Json:
@@ -30,12 +23,36 @@ def page_data(report: Report) -> Json:
     if report.accuracy and report.accuracy.kernels:
         tables.append(kernel_table(report.accuracy.kernels))
     return {
+        "file": printable(report.file),
+        "opening": _opening_step(report),
         "steps": _table([_step(row) for row in report.steps]),
-        "findings": [_finding(report, finding) for finding in report.findings],
+        "findings": [_finding(report, finding) for finding in by_importance(report)],
         "memory": _memory(report.memory) if report.memory else None,
-        "accuracy": _accuracy(report.accuracy) if report.accuracy else None,
+        "accuracy": accuracy_data(report.accuracy) if report.accuracy else None,
+        "points": _table(points(report.accuracy) if report.accuracy else []),
+        "changes": _changes(report, report.comparison) if report.comparison else {},
         "tables": [_step_table(table) for table in tables],
     }
+
+
+def steps_by_place(report: Report) -> dict[Place, list[int]]:
+    """An op in a function that is called twice has two steps."""
+    steps = defaultdict(list)
+    for row in report.steps:
+        steps[row.place].append(row.step)
+    return dict(steps)
+
+
+def _opening_step(report: Report) -> int:
+    """That of the foremost finding; else where the error has grown since the old compile; else where L1 is tightest."""
+    for finding in (foremost(report), *by_importance(report)):
+        if finding and (steps := listed_steps(report, finding)):
+            return steps[0]
+    growth = report.comparison.growth if report.comparison else None
+    if growth and (grown := steps_by_place(report).get(growth.first.place)):
+        return grown[0]
+    tightest = report.memory.tightest() if report.memory else []
+    return tightest[0].step if tightest else 0
 
 
 def _step(row: StepRow) -> Json:
@@ -46,6 +63,7 @@ def _step(row: StepRow) -> Json:
         "line": row.place.line,
         "function": printable(row.function),
         "source": printable(str(row.source or "")),
+        "sourceLine": row.source.line if row.source else None,
         "ir": printable(row.ir),
     }
 
@@ -56,6 +74,7 @@ def _finding(report: Report, finding: Finding) -> Json:
         "severity": finding.severity,
         "title": printable(finding.title),
         "steps": listed_steps(report, finding),
+        "lacking": LACKING.get(finding.kind),
     }
 
 
@@ -67,7 +86,6 @@ def _memory(profile: MemoryProfile) -> Json:
         "regions": regions,
         "ops": _table([_op_memory(op) for op in profile.ops]),
         "allocations": _table([_allocation(allocation) for allocation in profile.allocations]),
-        "tightest": next((op.step for op in profile.tightest()), 0),
     }
 
 
@@ -103,26 +121,20 @@ def _allocation(allocation: Allocation) -> Json:
     }
 
 
-def _accuracy(accuracy: Accuracy) -> Json:
-    """Of an op's several results, the page shows the worst."""
-    rows = {}
-    for op in sorted(accuracy.ops, key=lambda op: -op.accumulated.pcc):
-        rows[op.step] = {
-            "step": op.step,
-            "pcc": op.accumulated.pcc,
-            "rms": op.accumulated.rel_rms,
-            "ownPcc": op.alone.pcc,
-            "ownRms": op.alone.rel_rms,
+def _changes(report: Report, comparison: Comparison) -> dict[int, list[Json]]:
+    """By step, how the op differs from that of the old compile."""
+    steps = steps_by_place(report)
+    changes = defaultdict(list)
+    for difference in (*comparison.layouts, *comparison.configs):
+        change = {
+            "what": printable(difference.what),
+            "old": printable(difference.old),
+            "new": printable(difference.new),
         }
-    limits = {"pcc": accuracy.tolerance.pcc, "rms": accuracy.tolerance.rel_rms}
-    ops = _table([rows[step] for step in sorted(rows)])
-    origins = origins_in_words(accuracy.kernels) if accuracy.kernels else {}
-    return {
-        "values": VALUES_IN_WORDS[accuracy.values],
-        "limits": limits,
-        "ops": ops,
-        "origins": {step: printable(origin) for step, origin in origins.items()},
-    }
+        for place in dict.fromkeys(difference.places):
+            for step in steps.get(place, ()):
+                changes[step].append(change)
+    return dict(changes)
 
 
 def _step_table(table: StepTable) -> Json:

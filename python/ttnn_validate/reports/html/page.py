@@ -1,79 +1,84 @@
-"""One page that works offline: the findings, then every op with what the analyses found for it."""
+"""One page that works offline: an overview if there are several graphs, and for each its findings and its ops."""
 
 from __future__ import annotations
 
-import importlib.util
 import os
-import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from ...history.baseline import Baseline
+from ...model import wording
 from ...model.accuracy import VALUES_IN_WORDS
-from ...model.errors import UsageError
+from ...model.formats import FORMAT_NAMES
 from ...model.report import Report, Verdict
 from ...model.text import printable
-from .. import baseline, comparison, memory
-from ..diagnostics import details, headline, problem_position
+from .. import baseline, comparison, diagnostics
 from ..terminal import tally
-from .data import listed_steps, page_data
+from . import figures, findings
+from .data import steps_by_place
+from .embedding import chart_library, graph_data, page_scripts
+from .overview import overview_of
+from .peaks import headroom_tile, peak_tiles
 
-_ASSETS = Path(__file__).with_name("assets")
-_SCRIPTS = ("common.js", "charts.js", "inspector.js", "table.js", "page.js")
+_TEMPLATES = Path(__file__).with_name("templates")
 
 
-def html_report(reports: Sequence[Report], gone: Baseline | None = None) -> str:
+def html_report(
+    reports: Sequence[Report],
+    gone: Baseline | None = None,
+    *,
+    skipped: Sequence[Report] = (),
+    only_in_old: Sequence[Report] = (),
+) -> str:
+    """The arguments are those of `json_report`."""
+    has_overview = len(reports) != 1 or bool(skipped or only_in_old)
+    has_charts = any(report.memory or report.accuracy for report in reports)
+    page = _environment().get_template("page.html")
+    return page.render(
+        reports=reports,
+        gone=gone,
+        skipped=skipped,
+        only_in_old=only_in_old,
+        verdict=Verdict.worst(report.deciding_verdict for report in reports),
+        overview=overview_of(reports) if has_overview else None,
+        graph_data=partial(graph_data, packed=len(reports) > 1),
+        style=Markup((_TEMPLATES / "page.css").read_text(encoding="utf-8")),
+        chart_library=chart_library() if has_charts else None,
+        scripts=page_scripts(),
+    )
+
+
+def _environment() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(_ASSETS),
+        loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         finalize=_as_text,
+        auto_reload=False,
     )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    verdict = Verdict.worst(report.deciding_verdict for report in reports)
-    scripts = [_ASSETS / name for name in _SCRIPTS]
-    if any(report.memory or report.accuracy for report in reports):
-        scripts.insert(0, _chart_library())
-    return environment.get_template("page.html").render(
-        reports=reports,
-        verdict=verdict,
-        first=next(number for number, report in enumerate(reports) if report.deciding_verdict is verdict),
-        gone=gone,
+    environment.globals.update(
         baseline=baseline,
         comparison=comparison,
-        style=Markup((_ASSETS / "page.css").read_text(encoding="utf-8")),
-        scripts=[_inlined(path) for path in scripts],
+        diagnostics=diagnostics,
+        figures=figures,
+        findings=findings,
+        wording=wording,
         basename=os.path.basename,
-        details=details,
-        headline=headline,
-        listed_steps=listed_steps,
-        memory=memory,
-        page_data=page_data,
-        problem_position=problem_position,
+        format_names=FORMAT_NAMES,
+        headroom_tile=headroom_tile,
+        peak_tiles=peak_tiles,
+        steps_by_place=steps_by_place,
         tally=tally,
         values_in_words=VALUES_IN_WORDS,
     )
+    return environment
 
 
 def _as_text(value: object) -> object:
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-
-
-def _chart_library() -> Path:
-    """plotly.js. It is found without importing its package, which takes longer than writing the page."""
-    spec = importlib.util.find_spec("plotly")
-    if spec and spec.origin:
-        path = Path(spec.origin).parent / "package_data" / "plotly.min.js"
-        if path.is_file():
-            return path
-    raise UsageError("an HTML report needs the chart library of the package plotly; install it")
-
-
-def _inlined(script: Path) -> Markup:
-    # Either would change where the HTML parser ends the element. In a script they can stand only in literals.
-    return Markup(re.sub(r"(?i)<(?=/script|!--)", r"\\x3C", script.read_text(encoding="utf-8")))
