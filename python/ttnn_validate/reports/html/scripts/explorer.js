@@ -49,10 +49,11 @@ class Explorer {
   }
 
   key(event) {
-    if (!this.graph || event.target === $("search") || hasModifier(event)) return;
-    if (event.key === "ArrowLeft") this.move(-1, event);
-    if (event.key === "ArrowRight") this.move(1, event);
-    if (event.key === "/") {
+    if (!this.graph || event.target === $("search")) return;
+    const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (direction && !hasModifier(event)) this.move(direction, event);
+    // On many keyboards a slash takes Shift.
+    if (event.key === "/" && !event.ctrlKey && !event.metaKey) {
       event.preventDefault();
       $("search").select();
       $("search").focus();

@@ -101,6 +101,6 @@ function lifetime(graph, block) {
   const lastUser = graph.ops[block.lastUse];
   const until = block.scoped ? "until its function returns" : "until the run ends";
   if (!lastUser) return [until];
-  if (block.scoped && lastUser.op === "func.return") return ["until the function returns it"];
+  if (lastUser.op === "func.return") return ["until the function returns it"];
   return [`${until}; it is last used on `, lineLink(lastUser)];
 }
