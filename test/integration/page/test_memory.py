@@ -72,7 +72,9 @@ def test_the_scripts_spell_sizes_as_the_findings_do(check, open_reports):
 def test_a_tensor_lives_until_a_line_only_if_that_line_frees_it(check, open_reports):
     report = check(EXAMPLES / "cb_clash.mlir")
     page = open_reports(report)
-    for name, until in re.findall(r'"(\w+)" \(.*?\) holds .*? (until line \d+)', "\n".join(report.findings[0].notes)):
+    lifetimes = re.findall(r'"(\w+)" \(.*?\) holds .*? (until line \d+)', "\n".join(report.findings[0].notes))
+    assert len(lifetimes) == 2
+    for name, until in lifetimes:
         expect(page.locator(".blocks tr:visible", has_text=name)).to_contain_text(until)
     page.locator("#op-body").get_by_role("button", name="line 19").click()
     expect(page.locator("#op-title")).to_contain_text("ttnn.deallocate")

@@ -20,13 +20,19 @@ function columnsOf(graph) {
     numberColumn("Line", 58, ALWAYS, (op) => op.line),
     textColumn("Op", 130, ALWAYS, opName, 2),
     textColumn("Location", 120, ALWAYS, locationName, 4),
-    some((op) => op.source && op.source !== op.loc) && textColumn("Source", 130, 2, (op) => op.source, 1),
+    some((op) => op.source && op.source !== op.loc) && sourceColumn(),
     ...memoryColumns(graph),
     ...accuracyColumns(graph),
     some((op) => op.changes.length) && textColumn("Changed", 120, 4, (op) => op.changes.map((change) => change.what).join(", "), 1),
     ...graph.tables.flatMap(stepTableColumns),
     textColumn("Finding", some((op) => op.severity) ? 148 : 72, ALWAYS, kinds),
   ].filter(Boolean);
+}
+
+// The folders would take all the room, and so are only in the tooltip.
+function sourceColumn() {
+  const source = (op) => op.source;
+  return { ...textColumn("Source", 130, 2, source, 1), text: (op) => op.source.split("/").at(-1), tooltip: source };
 }
 
 function memoryColumns(graph) {

@@ -100,7 +100,8 @@ function lifetime(graph, block) {
   if (block.freed !== null && !block.scoped) return ["until ", lineLink(graph.ops[block.freed])];
   const lastUser = graph.ops[block.lastUse];
   const until = block.scoped ? "until its function returns" : "until the run ends";
-  if (!lastUser) return [until];
+  // The end of a recorded script is a return that has no line.
+  if (!lastUser?.line) return [until];
   if (lastUser.op === "func.return") return ["until the function returns it"];
   return [`${until}; it is last used on `, lineLink(lastUser)];
 }

@@ -120,7 +120,7 @@ function accuracyPanel(graph, title, key, ownKey) {
   for (const [golden, style] of Object.entries(GOLDEN_SERIES)) {
     traces.push(series(graph.points.filter((point) => point.golden === golden), key, style));
   }
-  const marked = graph.ops.filter((op) => op.severity === "error" && op.score);
+  const marked = graph.ops.filter((op) => op.severity === "error" && !op.lacking && op.score);
   traces.push(...findingMarks(marked, (op) => op.score[key]));
   return {
     title: `${title} (${values}${ranAsKernel.size ? "; hollow: no kernel" : ""})`,

@@ -123,7 +123,7 @@ class OpTable {
       const cell = element("span", column.isNumeric ? "number" : "", text);
       cell.role = "gridcell";
       // Any text may be too long for its column.
-      if (text) cell.title = text;
+      if (text) cell.title = column.tooltip?.(op) ?? text;
       return cell;
     });
     const row = element("div", op.severity, ...cells);
