@@ -12,6 +12,7 @@ import argparse
 import itertools
 import os
 import shutil
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -43,8 +44,9 @@ def main() -> None:
 
     start = time.process_time()
     text = html_report(reports)
-    print(f"writing: {time.process_time() - start:.2f} s")
-    print(f"graphs: {len(reports):,}; ops: {sum(report.op_count for report in reports):,}; {len(text) / 1e6:.1f} MB")
+    sys.stdout.write(f"writing: {time.process_time() - start:.2f} s\n")
+    op_count = sum(report.op_count for report in reports)
+    sys.stdout.write(f"graphs: {len(reports):,}; ops: {op_count:,}; {len(text) / 1e6:.1f} MB\n")
 
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         path = Path(folder, "report.html")
@@ -64,7 +66,7 @@ def use(page: Page, path: Path, *, has_overview: bool) -> None:
         start = busy_seconds(session)
         yield
         page.evaluate(NEXT_FRAME)
-        print(f"{job}: {(busy_seconds(session) - start) / times:.3f} s")
+        sys.stdout.write(f"{job}: {(busy_seconds(session) - start) / times:.3f} s\n")
 
     with measured("opening the page"):
         page.goto(path.as_uri())
