@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from ..dialect.traits import traits_of
 from ..dialect.views import is_view
 from ..dialect.vocabulary import Family
+from ..handlers.meaning.index import ProgramIndex
 from ..model.edits import Edit, Insert, Redefine, Remove, Rewrite
-from ..model.program import Op, Program
+from ..model.program import Op, Program, Value
 from ..model.schedule import DEALLOCATE, RETURN, Schedule
 from ..model.types import Buffer, TensorType, Type
 from .retyping import retyped_op
@@ -20,11 +21,15 @@ _TUNING = ("matmul_program_config", "program_config", "conv2d_config", "conv2d_s
 class Traffic:
     """Counts the bytes that the ops of one program read and write outside L1, and those that they only copy."""
 
-    def __init__(self, program: Program, schedule: Schedule) -> None:
-        self._ops = list(program.ops())
+    def __init__(self, index: ProgramIndex, schedule: Schedule) -> None:
+        self._index = index
         self._schedule = schedule
-        self._function_of = {op.id: function.name for function in program.functions for op in function.ops}
-        self._runs = _runs_by_function(program, schedule)
+        self._runs = _runs_by_function(index.program, schedule)
+        self._slots: dict[int, list[tuple[Value, int]]] = defaultdict(list)
+        """By a value's id: the value, with its slot in each run of its op."""
+        for step in schedule.steps:
+            for value, slot in zip(step.op.results, step.results, strict=False):
+                self._slots[value.id].append((value, slot))
 
     def added_by(self, edits: Sequence[Edit]) -> int | None:
         """How many more bytes one run moves with the edits made. None if they do not name the ops that change."""
@@ -37,10 +42,12 @@ class Traffic:
         for edit in edits:
             if isinstance(edit, Insert):
                 added += self._runs_of(edit.before) * _moved(retyped_op(edit.op, retyped))
-        for op in self._ops:
+        readers = {user.id for op in rewritten.values() for value in op.results for user in self._index.users(value)}
+        for op_id in removed | readers | rewritten.keys():
+            op = self._index.ops[op_id]
             if op.id in removed:
                 added -= self._runs_of(op.id) * _moved(op)
-            elif op.id in rewritten or any(value.id in retyped for value in op.operands):
+            else:
                 added += self._runs_of(op.id) * (_moved(retyped_op(rewritten.get(op.id, op), retyped)) - _moved(op))
         return added + self._added_for_callers(retyped)
 
@@ -48,27 +55,24 @@ class Traffic:
         """Whether they change how an op goes about its work. What it then moves within itself is not counted."""
         for edit in edits:
             if isinstance(edit, Rewrite):
-                old = self._ops[edit.op.id].attributes.texts
+                old = self._index.ops[edit.op.id].attributes.texts
                 if any(old.get(name) != edit.op.attributes.texts.get(name) for name in _TUNING):
                     return True
         return False
 
     def _runs_of(self, op_id: int) -> int:
-        return self._runs.get(self._function_of[op_id], 0)
+        return self._runs.get(self._index.function_of(op_id).name, 0)
 
     def _added_for_callers(self, retyped: Mapping[int, Type]) -> int:
         """For the ops of other functions that read a retyped value, and know it by another name."""
-        if not retyped:
-            return 0
         added = 0
         schedule = self._schedule
-        for step in schedule.steps:
-            for value, slot in zip(step.op.results, step.results, strict=False):
-                if retyped.get(value.id, value.type) == value.type:
-                    continue
+        for value_id, type in retyped.items():
+            for value, slot in self._slots.get(value_id, ()):
+                function = schedule.producer(slot).function
                 readers = [schedule.steps[index] for index in schedule.users[slot]]
-                elsewhere = [each for each in readers if each.function != step.function and _works(each.op)]
-                added += len(elsewhere) * (_outside_l1(retyped[value.id]) - _outside_l1(value.type))
+                elsewhere = [each for each in readers if each.function != function and _works(each.op)]
+                added += len(elsewhere) * (_outside_l1(type) - _outside_l1(value.type))
         return added
 
 

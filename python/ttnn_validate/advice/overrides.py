@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 
 from ..dialect.traits import traits_of
 from ..dialect.vocabulary import Family
+from ..handlers.meaning.index import ProgramIndex
 from ..ir.builder import GET_DEVICE
 from ..model.attributes import Struct
 from ..model.edits import Edit, Insert, Rewrite
-from ..model.program import Op, Program, Value
+from ..model.program import Op, Value
 from ..model.report import CompilerOption
 from ..model.schedule import DEALLOCATE
 from ..model.types import Buffer, TensorType
@@ -62,14 +63,14 @@ class _Wanted:
     """Some result stays in L1, and the fix copies it out."""
 
 
-def options_for(steps: Sequence[tuple[Program, Sequence[Edit]]]) -> tuple[CompilerOption, ...]:
+def options_for(steps: Sequence[tuple[ProgramIndex, Sequence[Edit]]]) -> tuple[CompilerOption, ...]:
     """The options for a fix that makes each list of edits, in turn, to the program beside it. Often there are none."""
-    if all(drops_padding(program, edits) for program, edits in steps):
+    if all(drops_padding(index, edits) for index, edits in steps):
         return spelled({SAVE_DRAM: "true"})
     wanted = _Wanted()
     try:
-        for program, edits in steps:
-            _read(program, edits, wanted)
+        for index, edits in steps:
+            _read(index, edits, wanted)
     except _NoOption:
         return ()
     settings = {}
@@ -87,9 +88,8 @@ def _fields(fields: dict[str, str]) -> str:
     return ":".join(f"{name}#{value}" for name, value in fields.items())
 
 
-def _read(program: Program, edits: Sequence[Edit], wanted: _Wanted) -> None:
-    ops = list(program.ops())
-    makers = {value.id: op for op in ops for value in op.results}
+def _read(index: ProgramIndex, edits: Sequence[Edit], wanted: _Wanted) -> None:
+    ops = index.ops
     rewritten = [edit.op for edit in edits if isinstance(edit, Rewrite)]
     inserted = [edit.op for edit in edits if isinstance(edit, Insert)]
     if len(rewritten) + len(inserted) < len(edits):
@@ -107,7 +107,7 @@ def _read(program: Program, edits: Sequence[Edit], wanted: _Wanted) -> None:
         if source.id < 0 or source.id in moved_by_their_maker:
             # It only hands a user what that was given before.
             continue
-        maker = makers.get(source.id)
+        maker = index.maker(source)
         if maker is None or source != maker.results[0] or not _leaves_l1(source, op.results[0]):
             raise _NoOption
         _keep_in_dram(maker, wanted)
@@ -182,14 +182,15 @@ def _leaves_l1(was: Value, now: Value) -> bool:
     return is_the_same and new.buffer is Buffer.DRAM and new.shard is None
 
 
-def _remarks(program: Program, wanted: _Wanted) -> Iterator[str]:
+def _remarks(index: ProgramIndex, wanted: _Wanted) -> Iterator[str]:
     yield _NEEDS_THE_OPTIMIZER
     if wanted.only_copied:
         yield _THROUGHOUT
     if any(traits_of(op.name).family not in (Family.MATMUL, Family.CONVOLUTION) for op in wanted.in_dram.values()):
         yield _NOT_BINDING
-    placed = _count_by_name(op for op in program.ops() if _is_placed_by_the_optimizer(op))
-    convolutions = _count_by_name(op for op in program.ops() if op.name in _CONVOLUTIONS)
+    named = [op for name in {*wanted.in_dram, *wanted.configs} for op in index.named(name)]
+    placed = _count_by_name(op for op in named if _is_placed_by_the_optimizer(op))
+    convolutions = _count_by_name(op for op in named if op.name in _CONVOLUTIONS)
     reached = sum(placed[name] for name in wanted.in_dram) + sum(convolutions[name] for name in wanted.configs)
     if reached > len(wanted.in_dram) + len(wanted.configs):
         yield f"names repeat, so it reaches {counted(reached, 'op')}"

@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 from itertools import count
 
 from ..dialect.attributes import SINGLE_CHIP
 from ..ir.attributes import make_attributes
 from ..ir.builder import GET_DEVICE
-from ..ir.conversions import conversion_steps, restated_attributes, restates_types
+from ..ir.conversions import conversion_steps, restated_attributes
 from ..ir.type_builder import DEVICE_TYPE
 from ..model.attributes import Attributes
 from ..model.edits import Edit, Insert, Redefine, Remove, Rewrite
 from ..model.location import Location
-from ..model.program import Function, Op, Program, Value
+from ..model.program import Op, Program, Value
 from ..model.schedule import DEALLOCATE, RETURN
 from ..model.types import TensorType, Type
 from .meaning import harm_of
+from .meaning.index import ProgramIndex
 from .op_parts import new_op, positions_of, updated
 
 
@@ -30,15 +30,18 @@ class Inapplicable(Exception):
 class Rewriter:
     """Collects the edits of one fix. Methods take ops of the original program, and see what earlier calls did."""
 
-    def __init__(self, program: Program) -> None:
-        self._program = program
-        self._ops = list(program.ops())
+    def __init__(self, program: Program, index: ProgramIndex | None = None) -> None:
+        """Many rewriters of one program may share its `index`."""
+        self._index = index or ProgramIndex(program)
+        self._ops = self._index.ops
         self._changed: dict[int, Op] = {}
         self._removed: set[int] = set()
         self._before: dict[int, list[Op]] = defaultdict(list)
         self._after: dict[int, list[Op]] = defaultdict(list)
         self._types: dict[int, Type] = {}
         self._redefinitions: dict[str, Redefine] = {}
+        self._first_given_a_device: dict[str, int] = {}
+        """By function, the id of the op beside which a `get_device` was added."""
         self._fresh_ids = count(-1, -1)
 
     def current(self, op: Op) -> Op:
@@ -50,7 +53,7 @@ class Rewriter:
 
     def users(self, value: Value) -> list[Op]:
         """The ops that still take this value, in order, `deallocate` included."""
-        originals = self._users.get(value.id, ())
+        originals = self._index.users(value)
         ops = [self.current(op) for op in originals if op.id not in self._removed]
         return [op for op in ops if positions_of(value, op)]
 
@@ -140,7 +143,7 @@ class Rewriter:
                 operands += (self._device(near, ops),)
             is_last = number == len(steps)
             result = into if into and is_last else self.new_value(made)
-            if self._restates_types:
+            if self._index.restates_types:
                 texts = {**texts, **restated_attributes(name, made)}
             attributes = make_attributes(texts)
             ops.append(new_op(name, near.location, operands=operands, results=(result,), attributes=attributes))
@@ -163,7 +166,7 @@ class Rewriter:
         edits += self._redefinitions.values()
         if not edits:
             raise Inapplicable("nothing would change")
-        if harm := harm_of(self._program, edits):
+        if harm := harm_of(self._index, edits):
             raise Inapplicable(harm)
         return edits
 
@@ -178,12 +181,12 @@ class Rewriter:
 
     def _device(self, near: Op, ops: list[Op]) -> Value:
         """A device that is defined before `near`. If there is none, a `get_device` is added to `ops`."""
-        function = self._functions[near.id]
-        earlier = [op for op in function.ops if op.id < near.id]
-        defined = [argument.value for argument in function.arguments]
-        for op in earlier + ops:
-            defined += op.results
-        for value in defined:
+        if defined := self._index.device_before(near):
+            return defined
+        function = self._index.function_of(near.id).name
+        first = self._first_given_a_device.setdefault(function, near.id)
+        earlier = [*self._before.get(first, ()), *self._after.get(first, ())] if first < near.id else []
+        for value in (value for op in earlier + ops for value in op.results):
             if value.type == DEVICE_TYPE:
                 return value
         device = self.new_value(DEVICE_TYPE)
@@ -196,22 +199,6 @@ class Rewriter:
             if op.name == GET_DEVICE:
                 return op.attributes
         return make_attributes(dict(SINGLE_CHIP))
-
-    @cached_property
-    def _functions(self) -> dict[int, Function]:
-        return {op.id: function for function in self._program.functions for op in function.ops}
-
-    @cached_property
-    def _users(self) -> dict[int, list[Op]]:
-        users = defaultdict(list)
-        for op in self._ops:
-            for value_id in {value.id for value in op.operands}:
-                users[value_id].append(op)
-        return users
-
-    @cached_property
-    def _restates_types(self) -> bool:
-        return restates_types(self._ops)
 
 
 def _with_value(values: tuple[Value, ...], position: int, value: Value) -> tuple[Value, ...]:

@@ -7,20 +7,38 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..model.edits import Edit, Insert, Remove
+from ..model.program import Op
 from .module import Module
 from .op_index import OpIndex
 from .splices import splices_for
 
 
 @dataclass(frozen=True, slots=True)
-class Edited:
-    """A module's text after some edits, and how its ops relate to those before."""
+class Lineage:
+    """How the ops of a module after some edits relate to those before."""
 
-    text: str
     origins: tuple[int, ...]
-    """For each op id of the new text, the id of the op that it was, or that it was inserted before."""
+    """For each new op id, the id of the op that it was, or that it was inserted before."""
     inserted: frozenset[int]
-    """The ids, in the new text, of the ops that are new. One that replaces an op of its own type counts as that op."""
+    """The ids of the ops that are new. One that replaces an op of its own type counts as that op."""
+
+
+def lineage_of(ops: Sequence[Op], edits: Sequence[Edit]) -> Lineage:
+    removed = {edit.op_id for edit in edits if isinstance(edit, Remove)}
+    insertions: dict[int, list[str]] = defaultdict(list)
+    for edit in edits:
+        if isinstance(edit, Insert):
+            insertions[edit.before].append(edit.op.name)
+    origins: list[int] = []
+    inserted = set()
+    for op in ops:
+        for name in insertions.get(op.id, ()):
+            if op.id not in removed or name != op.name:
+                inserted.add(len(origins))
+            origins.append(op.id)
+        if op.id not in removed:
+            origins.append(op.id)
+    return Lineage(tuple(origins), frozenset(inserted))
 
 
 class Editor:
@@ -30,25 +48,8 @@ class Editor:
         self._index = OpIndex(module)
         self.ops = self._index.ops
 
-    def apply(self, edits: Sequence[Edit]) -> Edited:
-        text = self._spliced(edits)
-        removed = {edit.op_id for edit in edits if isinstance(edit, Remove)}
-        insertions: dict[int, list[str]] = defaultdict(list)
-        for edit in edits:
-            if isinstance(edit, Insert):
-                insertions[edit.before].append(edit.op.name)
-        origins: list[int] = []
-        inserted = set()
-        for op in self.ops:
-            for name in insertions.get(op.id, ()):
-                if op.id not in removed or name != op.name:
-                    inserted.add(len(origins))
-                origins.append(op.id)
-            if op.id not in removed:
-                origins.append(op.id)
-        return Edited(text, tuple(origins), frozenset(inserted))
-
-    def _spliced(self, edits: Sequence[Edit]) -> str:
+    def apply(self, edits: Sequence[Edit]) -> str:
+        """The edited text."""
         original = self._index.module.text
         pieces = []
         copied = 0

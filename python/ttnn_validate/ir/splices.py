@@ -19,6 +19,7 @@ from .printer import TypeSpeller, is_discardable, layout_text, print_dictionarie
 from .syntax import bracket_end
 
 _LAYOUT_NAME = re.compile(r"#ttnn\.ttnn_layout(?=<)")
+_FRESH_NAME = re.compile(r"%fix\d+")
 _MOST_SPACE_REMOVED = 200
 
 
@@ -167,9 +168,10 @@ class _Splicer:
 
 
 def _fresh_names(text: str) -> Iterator[str]:
+    taken = set(_FRESH_NAME.findall(text))
     for number in count():
         name = f"%fix{number}"
-        if name not in text:
+        if name not in taken:
             yield name
 
 

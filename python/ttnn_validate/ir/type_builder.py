@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ..dialect.attributes import core_range_set
 from ..model.types import DEVICE_TYPE_TEXT, TILE, Buffer, CoreRange, DType, MemoryLayout, OpaqueType, TensorType
@@ -183,6 +184,7 @@ def _tile_text(dtype: DType) -> str:
     return f"!ttcore.tile<{TILE}x{TILE}, {dtype}>"
 
 
+@lru_cache(maxsize=4096)
 def _parse_tensor(text: str) -> TensorType:
     type = parse_type(text)
     assert isinstance(type, TensorType)

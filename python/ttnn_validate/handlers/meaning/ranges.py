@@ -48,6 +48,11 @@ def index_range(op: Op, table: Value, axis: int | None = None) -> Range:
     return Range(0, table.tensor.volume - 1)
 
 
+def takes_range_from_operands(op: Op) -> bool:
+    """Whether the bounds on its results may depend on those on its operands."""
+    return op.name in ("ttnn.typecast", "ttnn.pad") or traits_of(op.name).picks_from is not None
+
+
 class Ranges:
     """What the ops of one function prove about its values. `overwritten` values may come to hold anything."""
 
@@ -86,6 +91,8 @@ class Ranges:
             return None
         if position == traits.index_result:
             return index_range(op, op.operands[0])
+        if not takes_range_from_operands(op):
+            return None
         if op.name == "ttnn.typecast":
             return self.of(op.operands[0])
         if op.name == "ttnn.pad":

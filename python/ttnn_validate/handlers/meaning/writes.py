@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from ...dialect.traits import traits_of, written_positions
 from ...dialect.views import may_be_view
 from ...model.program import Program
-from ...model.schedule import DEALLOCATE, Step
+from ...model.schedule import DEALLOCATE, Schedule, Step
 from ...model.scheduler import make_schedule
 
 History = tuple[int, ...]
@@ -29,6 +29,8 @@ class WriteTrace:
     """What the arguments and the cached tensors hold at the end."""
     overwritten: set[int] = field(default_factory=set)
     """The ids of the values whose buffer is written at any time."""
+    never_written: set[int] = field(default_factory=set)
+    """The ids of the values that steps take or give, and that hold no write in any of them."""
 
     def agrees_with(self, other: WriteTrace) -> bool:
         in_both = self.seen.keys() & other.seen.keys()
@@ -55,7 +57,21 @@ def trace_writes(program: Program) -> WriteTrace:
     trace.left = [tuple(buffers[slot]) for entry in schedule.entries for slot in entry.inputs]
     trace.left += sorted({tuple(buffers[slot]) for slot in schedule.retained if buffers[slot]})
     trace.overwritten = {schedule.value(slot).id for slot, writes in enumerate(buffers) if writes}
+    trace.never_written = _never_written(schedule, buffers)
     return trace
+
+
+def _never_written(schedule: Schedule, buffers: list[list[int]]) -> set[int]:
+    named: set[int] = set()
+    written: set[int] = set()
+    for step in schedule.steps:
+        operands = zip(step.op.operands, step.operands, strict=False)
+        results = zip(step.op.results, step.results, strict=False)
+        for value, slot in (*operands, *results):
+            named.add(value.id)
+            if buffers[slot]:
+                written.add(value.id)
+    return named - written
 
 
 def _buffer_of_result(step: Step, buffers: list[list[int]]) -> list[int]:

@@ -135,15 +135,9 @@ def storage_guesses(case: Case) -> list[Guess]:
     for guess in _guesses(case, free):
         operands = {position: type for position, type in guess.operands.items() if type.layout != free[position].layout}
         guess = Guess(operands, guess.results, guess.dropped)
-        if (operands or guess.results) and guess not in distinct and not _changes_values(case, guess):
+        if (operands or guess.results) and guess not in distinct:
             distinct.append(guess)
     return distinct[:MOST_GUESSES]
-
-
-def _changes_values(case: Case, guess: Guess) -> bool:
-    if not traits_of(case.op.name).reorders_shards or 0 not in guess.operands:
-        return False
-    return bool(guess.operands[0].shard) and not case.operands[0].shard
 
 
 def _guesses(case: Case, free: Types) -> Iterator[Guess]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -23,7 +23,7 @@ class Applied:
     """Of the failing op, in the original."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Candidate:
     """What one trial tries: one strategy, for one or more of a problem's ops."""
 
@@ -81,6 +81,20 @@ def candidates(
                 yield Candidate(state, problem, edits, chosen)
 
 
+def joint_edits(together: Sequence[Candidate]) -> list[Edit] | None:
+    """The edits that make all these candidates of one version. None if one cannot be made beside the others."""
+    if len(together) == 1:
+        return together[0].edits
+    state = together[0].state
+    rewriter = Rewriter(state.index.program, state.index)
+    for candidate in together:
+        if not _make(rewriter, state, candidate.problem, [applied.proposal for applied in candidate.proposals]):
+            return None
+    with state.evaluation.bugs.catching("the joining of fixes"), suppress(Inapplicable):
+        return rewriter.edits()
+    return None
+
+
 def _offers(state: State, problem: Problem, case: Case, propose: Propose) -> _Offers:
     proposals: list[Proposal] = []
     as_the_user_sees_it = state.with_original_lines(case)
@@ -103,9 +117,17 @@ def _chosen(state: State, group: list[_Offers], strategy: str) -> tuple[Applied,
 
 
 def _edits(state: State, problem: Problem, proposals: list[Proposal]) -> list[Edit] | None:
-    rewriter = Rewriter(state.evaluation.graph.program)
+    rewriter = Rewriter(state.index.program, state.index)
+    if _make(rewriter, state, problem, proposals):
+        with running_handler(problem.handler, state.evaluation.bugs), suppress(Inapplicable):
+            return rewriter.edits()
+    return None
+
+
+def _make(rewriter: Rewriter, state: State, problem: Problem, proposals: list[Proposal]) -> bool:
+    """Has the rewriter make the proposals, and says whether it could."""
     with running_handler(problem.handler, state.evaluation.bugs), suppress(Inapplicable):
         for proposal in proposals:
             proposal.edit(rewriter)
-        return rewriter.edits()
-    return None
+        return True
+    return False

@@ -66,7 +66,7 @@ def _fix_of(chain: Sequence[Candidate]) -> Fix:
     options: tuple[CompilerOption, ...] = ()
     with chain[0].state.evaluation.bugs.catching("the advice on a fix"):
         bytes_moved = _total_cost(chain)
-        options = options_for([(each.state.evaluation.graph.program, each.edits) for each in chain])
+        options = options_for([(each.state.index, each.edits) for each in chain])
     return Fix(
         joined("; then ", map(_summary, proposals)),
         lowers_precision=any(proposal.lowers_precision for proposal in proposals),

@@ -2,85 +2,115 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ...handlers import Case
-from ...ir.editor import Edited
+from ...ir.editor import Lineage
 from ...model.failure import Kind, Severity
+from ...model.schedule import Step
 from ..problems import Problem
 from .state import State
 
+Fault = tuple[Problem, Case]
+"""One failure, after the problem that it is part of."""
 
-def has_new_problem(before: State, after: State, *, edited: Edited, mended: Problem) -> bool:
-    """Whether the edit harmed an op. One that failed, or could not be run at all, may now fail in another way."""
-    known = _known(before)
-    may_fail = _failed_or_not_run(before)
-    may_warn = {_site(case) for case in mended.cases}
-    for problem in after.problems:
-        for case in problem.cases:
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A version of the module, and what became of it once some edits were made."""
+
+    before: State
+    after: State
+    lineage: Lineage
+    on_text: bool
+    """The edits were spliced into the text, which was parsed again. Only such a version can be edited further."""
+
+    def harm(self, mended: Iterable[Problem]) -> Iterator[Fault]:
+        """The failures that the edits brought in. An op that failed, or was not run, may now fail in another way."""
+        may_fail = {site_of(case.step) for case in _failed_or_not_run(self.before)}
+        may_warn = {site_of(case.step) for problem in mended for case in problem.cases}
+        for problem, case in _faults(self.after):
             if problem.kind is Kind.GOLDEN_MISMATCH and case.failure.severity is Severity.WARNING:
                 # Choices are followed, and so counted, only once their operands pass.
                 continue
-            site = _site(case, edited)
+            site = self.site(case.step)
             excused = may_fail if case.failure.severity is Severity.ERROR else may_warn
-            if (site, problem.kind) not in known and site not in excused:
-                return True
-    return False
+            if (site, problem.kind) not in self._known and site not in excused:
+                yield problem, case
 
+    def relapses(self, earlier: Trial) -> Iterator[Fault]:
+        """The errors of ops that ran in an earlier trial of the same version."""
+        may_fail = {earlier.site(case.step) for case in _failed_or_not_run(earlier.after)}
+        for problem, case in _faults(self.after):
+            if problem.severity is Severity.ERROR and self.site(case.step) not in may_fail:
+                yield problem, case
 
-def left_to_mend(before: State, after: State, *, edited: Edited, mended: Problem) -> Problem | None:
-    """What is still wrong, or newly wrong, at the first op of the problem that was to be mended."""
-    site = _site(mended.case)
-    known = _known(before)
-    for problem in after.problems:
-        sites = [_site(case, edited) for case in problem.cases]
-        if site not in sites:
-            continue
-        is_old_warning = problem.severity is Severity.WARNING and (site, problem.kind) in known
-        if problem.kind is mended.kind or not is_old_warning:
-            return replace(problem, follows=None, cases=problem.cases[sites.index(site) :])
-    return None
-
-
-def escapes_its_kernel(before: State, after: State, *, edited: Edited, mended: Problem) -> bool:
-    """Whether a fault of a real kernel is gone only because the edited op did not run on that chip's simulator."""
-    old = before.evaluation.accuracy and before.evaluation.accuracy.kernels
-    new = after.evaluation.accuracy and after.evaluation.accuracy.kernels
-    if not old or mended.case.step.index not in before.evaluation.kernel_faults:
-        return False
-    if not new:
-        return True
-    steps = after.evaluation.graph.schedule.steps
-    ran_on = {}
-    for row in new.ops:
-        op = steps[row.step].op
-        if row.chip and op.id not in edited.inserted:
-            ran_on[edited.origins[op.id]] = row.chip
-    first = mended.case
-    return ran_on.get(first.op.id) != (old.chip_at(first.step.index) or old.chip)
-
-
-def _site(case: Case, edited: Edited | None = None) -> Hashable:
-    """Names the failing op alike before and after an edit. An op that the edit inserted has no such name."""
-    op = case.op
-    if op.id < 0:
-        return case.step.function, op.location, op.results[0].type
-    if edited is None:
-        return op.id
-    if op.id in edited.inserted:
+    def left_to_mend(self, mended: Problem) -> Problem | None:
+        """What is still wrong, or newly wrong, at the first op of the problem that was to be mended."""
+        site = site_of(mended.case.step)
+        for problem, position in self._problems_by_site.get(site, {}).items():
+            is_old_warning = problem.severity is Severity.WARNING and (site, problem.kind) in self._known
+            if problem.kind is mended.kind or not is_old_warning:
+                return replace(problem, follows=None, cases=problem.cases[position:])
         return None
-    return edited.origins[op.id]
+
+    def escapes_its_kernel(self, mended: Problem) -> bool:
+        """Whether a fault of a real kernel is gone only because the edited op did not run on that chip's simulator."""
+        old = self.before.evaluation.accuracy and self.before.evaluation.accuracy.kernels
+        new = self.after.evaluation.accuracy and self.after.evaluation.accuracy.kernels
+        if not old or mended.case.step.index not in self.before.evaluation.kernel_faults:
+            return False
+        if not new:
+            return True
+        steps = self.after.evaluation.graph.schedule.steps
+        ran_on = {}
+        for row in new.ops:
+            op = steps[row.step].op
+            if row.chip and op.id not in self.lineage.inserted:
+                ran_on[self.lineage.origins[op.id]] = row.chip
+        first = mended.case
+        return ran_on.get(first.op.id) != (old.chip_at(first.step.index) or old.chip)
+
+    def site(self, step: Step) -> Hashable:
+        """For a step after the edits, the site that its op had before. An op that they inserted has none."""
+        if step.op.id < 0:
+            return site_of(step)
+        if step.op.id in self.lineage.inserted:
+            return None
+        return self.lineage.origins[step.op.id]
+
+    @cached_property
+    def _known(self) -> set[tuple[Hashable, Kind]]:
+        return {(site_of(case.step), problem.kind) for problem, case in _faults(self.before)}
+
+    @cached_property
+    def _problems_by_site(self) -> dict[Hashable, dict[Problem, int]]:
+        """Those after the edits, each with the position of its first case at that site."""
+        by_site: dict[Hashable, dict[Problem, int]] = defaultdict(dict)
+        for problem in self.after.problems:
+            for position, case in enumerate(problem.cases):
+                by_site[self.site(case.step)].setdefault(problem, position)
+        return by_site
 
 
-def _known(state: State) -> set[tuple[Hashable, Kind]]:
-    return {(_site(case), problem.kind) for problem in state.problems for case in problem.cases}
+def site_of(step: Step) -> Hashable:
+    """Names a step's op, even one that is not in the text. For one that is, this is its id."""
+    op = step.op
+    if op.id < 0:
+        return step.function, op.location, op.results[0].type
+    return op.id
 
 
-def _failed_or_not_run(state: State) -> set[Hashable]:
-    sites = set()
+def _faults(state: State) -> Iterator[Fault]:
     for problem in state.problems:
         for case in problem.cases:
-            if problem.severity is Severity.ERROR or case.failure.follows is not None:
-                sites.add(_site(case))
-    return sites
+            yield problem, case
+
+
+def _failed_or_not_run(state: State) -> Iterator[Case]:
+    for problem, case in _faults(state):
+        if problem.severity is Severity.ERROR or case.failure.follows is not None:
+            yield case

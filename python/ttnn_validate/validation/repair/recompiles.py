@@ -24,6 +24,7 @@ from .excerpt import plain_evaluator
 from .fixes import Advised
 from .state import State
 from .trials import Trials
+from .unprinted import unprinted_graph
 
 _MOST_TRIALS = 3
 
@@ -84,11 +85,12 @@ class Recompiles:
             edits = rewriter.edits()
         except Inapplicable:
             return None
-        trial = self._trials.harmless(self._original, problem, edits)
-        if trial is None:
+        trial = self._trials.on_text(self._original, edits, [problem])
+        if trial is None or any(trial.harm([problem])) or trial.escapes_its_kernel(problem):
             return None
-        after, left = trial
-        return None if left else replace(fix, verified=True, validates=verdict_of(after.problems) is Verdict.PASS)
+        if trial.left_to_mend(problem):
+            return None
+        return replace(fix, verified=True, validates=verdict_of(trial.after.problems) is Verdict.PASS)
 
     def _try_widening(self, widening: Widening, problem: Problem, fix: Fix) -> Fix | None:
         program = self._graph.program
@@ -115,7 +117,9 @@ class Recompiles:
         """For a change that alters signatures. It must leave no error of the problem's kind, and harm no other op."""
         self._trials.budget -= 1
         try:
-            evaluation = evaluator.evaluate(Graph.of_program(program), trial=True)
+            # Goldens are found through the text.
+            graph = Graph.of_program(program) if evaluator.options.compares_goldens else unprinted_graph(program)
+            evaluation = evaluator.evaluate(graph, trial=True)
         except InputError:
             # The change could not be made on this module, which says nothing against it.
             return fix

@@ -1,21 +1,21 @@
-"""Finds a verified fix for each error, and on request applies one after another until the graph validates."""
+"""Finds a verified fix for each error, and on request applies them until the graph validates."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from dataclasses import replace
 from itertools import islice
 
-from ...model.failure import Kind, Severity
+from ...model.failure import Severity
 from ...model.report import Change, Finding, Repair, Verdict
 from ...model.types import TensorType
 from ..evaluation import Evaluation, Evaluator
 from ..problems import Problem, make_finding, verdict_of
+from .agenda import Agenda, is_worth_trying
 from .fixes import Advised, changes_of, untried, verified
 from .recompiles import Recompiles
 from .size_limits import SizeLimits
+from .solver import Solution, Solver
 from .state import State
-from .trials import Solution, Trials
 
 FIX_BUDGET = 200
 """The trials that a repair may run."""
@@ -36,7 +36,7 @@ class Repairer:
     def __init__(self, evaluator: Evaluator, original: State) -> None:
         self._evaluator = evaluator
         self._budget = _budget(evaluator, original.evaluation)
-        self._trials = Trials(evaluator, self._budget)
+        self._solver = Solver(evaluator, self._budget)
         self._original = original
         self._verified: dict[int, Advised] = {}
         """By the id of the op in the original."""
@@ -44,25 +44,22 @@ class Repairer:
     def advise(self) -> None:
         """Try fixes on the original, each on its own."""
         for problem in self._original.problems:
-            if not _is_worth_trying(problem) or problem.follows:
-                continue
-            if solution := self._trials.solve(self._original, problem):
-                self._record(solution, alone=True)
+            if self._solver.has_trials and is_worth_trying(problem) and not problem.follows:
+                self._record(self._solver.solve(self._original, [problem]), on_the_original=True)
 
     def repair(self) -> Repair:
-        """Apply one fix after another, until no problem is left that has one."""
+        """Apply fixes in rounds, those that are independent together, until no problem is left that has one."""
         state = self._original
         ops = list(state.evaluation.graph.program.ops())
         changes: list[Change] = []
-        hopeless: set[Hashable] = set()
-        while problem := _next_problem(state, hopeless):
-            solution = self._trials.solve(state, problem)
-            if solution is None:
-                hopeless.add(_key(state, problem))
-                continue
-            self._record(solution, alone=state is self._original)
+        agenda = Agenda()
+        while problems := agenda.next_round(state):
+            solution = self._solver.solve(state, problems)
+            agenda.note(state, problems, solution)
+            self._record(solution, on_the_original=state is self._original)
             state = solution.state
-            changes += changes_of(solution.chain, ops)
+            for chain in solution.chains.values():
+                changes += changes_of(chain, ops)
         graph = state.evaluation.graph
         verdict = verdict_of(state.problems)
         left = [problem for problem in state.problems if verdict_of([problem]) is not Verdict.PASS]
@@ -71,7 +68,7 @@ class Repairer:
             verdict=verdict,
             changes=tuple(sorted(changes, key=lambda change: change.place.line)),
             remaining=tuple(make_finding(problem, graph.lines) for problem in left),
-            budget_spent=self._trials.cut_short and verdict is Verdict.FAIL,
+            budget_spent=self._solver.cut_short and verdict is Verdict.FAIL,
         )
 
     def findings(self) -> list[Finding]:
@@ -84,7 +81,7 @@ class Repairer:
             gets_advice = not problem.follows and rank < _ADVISED_PROBLEMS
             advised = self._fixes(problem, gets_advice)
             finding = make_finding(problem, evaluation.graph.lines, advised.fixes)
-            if gets_advice and _is_worth_trying(problem):
+            if gets_advice and is_worth_trying(problem):
                 with evaluation.bugs.catching("the advice on compiler options"):
                     finding = replace(finding, recompiles=recompiles.for_problem(problem, advised))
                 if not advised.outlasts_a_recompile:
@@ -100,14 +97,16 @@ class Repairer:
             return found
         if not or_untried:
             return Advised()
-        return untried(list(islice(self._trials.untried(self._original, problem), _UNTRIED_FIXES)))
+        return untried(list(islice(self._solver.untried(self._original, problem), _UNTRIED_FIXES)))
 
-    def _record(self, solution: Solution, alone: bool) -> None:
-        """Keeps the fix for the report. `alone` says that no other fix had been applied before it."""
-        op_id = solution.chain[0].proposals[0].op_id
-        if op_id not in self._verified:
-            validates = alone and verdict_of(solution.state.problems) is Verdict.PASS
-            self._verified[op_id] = verified(solution.chain, validates)
+    def _record(self, solution: Solution, on_the_original: bool) -> None:
+        """Keeps the fixes for the report. One validates the graph only if it does so with no other."""
+        is_alone = on_the_original and len(solution.chains) == 1
+        validates = is_alone and verdict_of(solution.state.problems) is Verdict.PASS
+        for chain in solution.chains.values():
+            op_id = chain[0].proposals[0].op_id
+            if op_id not in self._verified:
+                self._verified[op_id] = verified(chain, validates)
 
 
 def _budget(evaluator: Evaluator, evaluation: Evaluation) -> int:
@@ -126,19 +125,3 @@ def _budget(evaluator: Evaluator, evaluation: Evaluation) -> int:
         elements = sum(type.volume for type in schedule.types if isinstance(type, TensorType))
         trials = min(trials, _ADVICE_ELEMENTS // max(elements, 1))
     return max(trials, 1)
-
-
-def _is_worth_trying(problem: Problem) -> bool:
-    return problem.severity is Severity.ERROR and problem.kind is not Kind.UNCHECKED
-
-
-def _key(state: State, problem: Problem) -> Hashable:
-    """Names a problem alike in every version of the module."""
-    return state.origin(problem.case.op.id), problem.kind
-
-
-def _next_problem(state: State, hopeless: set[Hashable]) -> Problem | None:
-    for problem in state.problems:
-        if _is_worth_trying(problem) and _key(state, problem) not in hopeless:
-            return problem
-    return None

@@ -2,28 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from ...device.messages import without_figures
 from ...handlers import Case
+from ...handlers.case import all_tensors
 from ...handlers.remedies.shardings import returned_type
 from ...handlers.remedies.storage import MOST_GUESSES, Guess, Types, may_depend_on_storage, storage_guesses
 from ...handlers.rewrites.proposals import last_rewrite_proposals
 from ...model.errors import InputError
 from ...model.failure import Kind, Severity
 from ...model.program import Value
+from ...model.types import TensorType
 from ..evaluation import Evaluator
-from ..inputs.graph import Graph
 from ..problems import Problem, find_problems, is_built_in, running_handler
 from .candidates import Candidate, candidates
 from .excerpt import plain_evaluator
 from .lone_op import alone
 from .state import State
+from .unprinted import unprinted_graph
 
 _RUNS_FOR_A_TRIAL = 4
 _RUNS_FOR_A_CRASH = 12
 """It costs a new worker."""
+_RUNS_BEFORE_SHORTCUTS = 2 * (1 + MOST_GUESSES)
+"""After so many, an op begins with the guess that served one like it, though a cheaper one may do at its size."""
 
 
 class StorageSearch:
@@ -33,6 +38,11 @@ class StorageSearch:
         self._evaluator = evaluator
         # However few the trials, there is enough for one whole search.
         self._runs_left = max(_RUNS_FOR_A_TRIAL * fix_budget, 1 + MOST_GUESSES)
+        self._runs = 0
+        self._served: dict[Hashable, Hashable] = {}
+        """For a refusal at any size, the form of the first guess that TT-NN took."""
+        self._of_types_alone: set[Hashable] = set()
+        """Refusals of data types that stayed so with every guess. Those do not depend on sizes either."""
         self.cut_short = False
         """A search was left out, or left unfinished, for want of budget."""
 
@@ -40,7 +50,7 @@ class StorageSearch:
         """Other storage, and then the rewrites that wait for that. A user's handler gets neither."""
         if not is_built_in(problem.handler):
             return
-        if may_depend_on_storage(problem.case, problem.kind):
+        if may_depend_on_storage(problem.case, problem.kind) and _refusal(problem.case) not in self._of_types_alone:
             if has_trials and self._runs_left > 0:
                 yield from self._taken_guesses(state, problem)
             self.cut_short |= not has_trials or self._runs_left <= 0
@@ -52,14 +62,26 @@ class StorageSearch:
         guesses: list[Guess] = []
         with running_handler(problem.handler, state.evaluation.bugs):
             guesses = storage_guesses(case)
-        if not guesses or not self._fails_alone(state, case):
+        refusal = _refusal(case)
+        if refusal in self._served and self._runs >= _RUNS_BEFORE_SHORTCUTS:
+            guesses.sort(key=lambda guess: _form(guess) != self._served[refusal])
+        elif not guesses or not self._fails_alone(state, case):
             return
         # A fix for one op is made for its likes too, which have the same types.
         likes = [each for each in problem.one_case_per_op() if each.operands == case.operands]
+        of_types_alone = problem.kind is Kind.DTYPE_UNSUPPORTED
         for guess in guesses:
+            if not any(candidates(state, problem, [case], guess.proposals)):
+                # It would change what the graph means, so TT-NN need not be asked.
+                of_types_alone = False
+                continue
             problems = self._run(state, case, guess)
+            of_types_alone &= [each.kind for each in problems or ()] == [Kind.DTYPE_UNSUPPORTED]
             if problems is not None and all(_can_be_mended_next(each, problem) for each in problems):
+                self._served.setdefault(refusal, _form(guess))
                 yield from candidates(state, problem, likes, _with_returned_types(guess, case, problems).proposals)
+        if of_types_alone:
+            self._of_types_alone.add(refusal)
 
     def _fails_alone(self, state: State, case: Case) -> bool:
         """If it does not, other ops are to blame, and running it alone says nothing."""
@@ -70,17 +92,34 @@ class StorageSearch:
         if self._runs_left <= 0:
             return None
         self._runs_left -= 1
+        self._runs += 1
         operands = _retyped(case.op.operands, guess.operands)
         op = replace(case.op, operands=operands, results=_retyped(case.op.results, guess.results))
         runner = plain_evaluator(self._evaluator)
         try:
-            evaluation = runner.evaluate(Graph.of_program(alone(state.evaluation.graph, case.step, op)), trial=True)
+            evaluation = runner.evaluate(unprinted_graph(alone(state.evaluation.graph, case.step, op)), trial=True)
         except InputError:
             return None
         if not runner.repeatable:
             self._runs_left -= _RUNS_FOR_A_CRASH
             self._evaluator.repeatable = False
         return find_problems(evaluation, runner.options)
+
+
+def _refusal(case: Case) -> Hashable:
+    """A key that is equal for one refusal of ops that differ only in their sizes."""
+    tensors = tuple((type.dtype, len(type.shape), _storage(type)) for type in all_tensors(case))
+    return case.op.name, case.op.attributes, tensors, without_figures(case.message)
+
+
+def _form(guess: Guess) -> Hashable:
+    """A key that is equal for one guess at any size."""
+    operands = tuple((position, _storage(type)) for position, type in sorted(guess.operands.items()))
+    return operands, tuple(guess.results), guess.dropped
+
+
+def _storage(type: TensorType) -> Hashable:
+    return type.tiled, type.buffer, type.layout and type.layout.memory_layout
 
 
 def _retyped(values: tuple[Value, ...], types: Types) -> tuple[Value, ...]:

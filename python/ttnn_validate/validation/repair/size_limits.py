@@ -19,10 +19,10 @@ from ...model.report import SizeLimit
 from ...model.schedule import Step
 from ...model.scheduler import STRUCTURAL_OPS
 from ..evaluation import Evaluation, Evaluator
-from ..inputs.graph import Graph
 from ..problems import Problem, find_problems
 from .excerpt import plain_evaluator
 from .lone_op import alone
+from .unprinted import unprinted_graph
 
 _LACK_OF_ROOM = frozenset(
     {Kind.CB_CLASH, Kind.CB_OVERFLOW, Kind.DRAM_OOM, Kind.L1_FRAGMENTATION, Kind.L1_OOM, Kind.L1_SMALL_OOM}
@@ -117,7 +117,7 @@ class SizeLimits:
         self._left_for_the_module -= trials
         runner = plain_evaluator(self._evaluator)
         try:
-            evaluation = runner.evaluate(Graph.of_program(alone(self._evaluation.graph, step, op)), trial=True)
+            evaluation = runner.evaluate(unprinted_graph(alone(self._evaluation.graph, step, op)), trial=True)
         except InputError:
             return _Result(_Fate.UNKNOWN)
         if not runner.repeatable:

@@ -8,7 +8,8 @@ from functools import cached_property
 
 from ...advice.cost import Traffic
 from ...handlers import Case
-from ...ir.editor import Edited
+from ...handlers.meaning.index import ProgramIndex
+from ...ir.editor import Lineage
 from ...model.program import Function, Op, Program
 from ...model.schedule import Schedule
 from ..evaluation import Evaluation
@@ -31,11 +32,11 @@ class State:
             return op_id
         return self.origins[op_id]
 
-    def after(self, edited: Edited, evaluation: Evaluation, problems: list[Problem]) -> State:
+    def after(self, lineage: Lineage, evaluation: Evaluation, problems: list[Problem]) -> State:
         """The version that an edit has made of this one."""
-        origins = [self.origin(op_id) for op_id in edited.origins]
+        origins = [self.origin(op_id) for op_id in lineage.origins]
         lines_by_id = [self._original_line(op) for op in self.evaluation.graph.program.ops()]
-        lines = {op.line: lines_by_id[edited.origins[op.id]] for op in evaluation.graph.program.ops()}
+        lines = {op.line: lines_by_id[lineage.origins[op.id]] for op in evaluation.graph.program.ops()}
         return State(evaluation, problems, origins=origins, original_lines=lines)
 
     def with_original_lines(self, case: Case) -> Case:
@@ -45,8 +46,12 @@ class State:
         return replace(case, program=self._renumbered_program, schedule=self._renumbered_schedule)
 
     @cached_property
+    def index(self) -> ProgramIndex:
+        return ProgramIndex(self.evaluation.graph.program)
+
+    @cached_property
     def traffic(self) -> Traffic:
-        return Traffic(self.evaluation.graph.program, self.evaluation.graph.schedule)
+        return Traffic(self.index, self.evaluation.graph.schedule)
 
     @cached_property
     def _renumbered_program(self) -> Program:
