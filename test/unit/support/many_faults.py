@@ -41,21 +41,22 @@ def too_few_cores(g, number):
 
 
 def clash(g, number):
-    source = g.argument(dram(*per_core(900 + 2 * number)))
+    source = g.argument(dram(*per_core(1000)))
     held = g.op("neg", source, to=l1(*source.type.shape), at=f"held{number}")
-    inner = 512 + 256 * number
-    g.free(g.matmul(g.argument(dram(2048, inner)), g.argument(dram(inner, 2048)), f"clash{number}", (8, 8, 8)))
-    result = g.op("exp", held, to=source.type)
+    left = g.argument(dram(2048, 512 + 256 * (number % 8)))
+    right = g.argument(dram(left.type.shape[1], 2048 - number // 8))
+    g.free(g.matmul(left, right, f"clash{number}", (8, 8, 8)))
+    g.free(g.op("exp", held, to=source.type))
     g.free(held)
-    return result
+    return left
 
 
 def larger_than_l1(g, number):
-    source = g.argument(dram(*per_core(2000 + 2 * number)))
+    source = g.argument(dram(*per_core(1400 + 2 * number)))
     large = g.op("relu", source, to=l1(*source.type.shape), at=f"large{number}")
-    result = g.op("neg", large, to=source.type)
+    g.free(g.op("neg", large, to=source.type))
     g.free(large)
-    return result
+    return source
 
 
 def token_not_sharded(g, number):

@@ -48,6 +48,9 @@ class Attempt:
             self._candidate = next(self._waiting, None)
         return self._candidate is not None
 
+    def is_offering(self, candidate: Candidate) -> bool:
+        return self._candidate is candidate
+
     def footprint(self, candidate: Candidate) -> Footprint:
         if candidate not in self._footprints:
             self._footprints[candidate] = footprint_of(candidate)

@@ -69,30 +69,34 @@ class Sieve:
     def _is_mended_by_others(self, attempt: Attempt) -> bool:
         return not attempt.kept and self.passed is not None and not self.passed.left_to_mend(attempt.problem)
 
-    def _sift(self, batch: list[Attempt]) -> None:
-        """Keeps them all, or refutes at least one. If the trial does not show which, it goes on with each half."""
-        if self._trials.budget <= 0:
-            return
-        new = set(batch)
-        chosen = [attempt.candidate if attempt in new else attempt.kept for attempt in self._attempts]
-        candidates = [candidate for candidate in chosen if candidate]
+    def _sift(self, batch: list[Attempt]) -> list[Attempt]:
+        """Keeps them all, or refutes at least one. Gives those whose candidates are still undecided."""
+        offered = {attempt: attempt.candidate for attempt in batch}
+        candidates = [each for attempt in self._attempts if (each := offered.get(attempt, attempt.kept))]
         trial = self._try(candidates)
         if trial:
             unclear = self._judge(trial, batch, candidates)
         elif len(batch) > 1:
             unclear = batch
+        elif len(candidates) > 1:
+            batch[0].postpone()
+            return []
         else:
-            unclear = []
-            if len(candidates) > 1:
-                batch[0].postpone()
-            else:
-                self._note(batch[0])
-                batch[0].pass_over()
-        if unclear:
-            # Every other one, since it is mostly neighbours that share the suspicion.
-            held_back = set(unclear[1::2])
-            self._sift([attempt for attempt in batch if attempt not in held_back])
-            self._sift([attempt for attempt in batch if attempt in held_back])
+            self._refute(batch[0])
+            return []
+        if not unclear:
+            return [attempt for attempt in batch if attempt.is_offering(offered[attempt])]
+        suspected = set(unclear)
+        self._settle([attempt for attempt in batch if attempt not in suspected])
+        # Every other one, since it is mostly neighbours that share a suspicion.
+        self._settle(unclear[::2])
+        self._settle(unclear[1::2])
+        return []
+
+    def _settle(self, batch: list[Attempt]) -> None:
+        """Decides on each of these candidates before any other is tried, so that the search for a culprit narrows."""
+        while batch and self._trials.budget > 0:
+            batch = self._sift(batch)
 
     def _try(self, candidates: list[Candidate]) -> Trial | None:
         edits = joint_edits(candidates)
@@ -135,8 +139,7 @@ class Sieve:
         for attempt in batch:
             attempt.is_promising = attempt not in suspected
             if attempt in harmful:
-                self._note(attempt)
-                attempt.pass_over()
+                self._refute(attempt)
             elif attempt in too_little:
                 self._note(attempt)
                 attempt.fall_short(lefts[attempt], trial if len(candidates) == 1 else None)
@@ -149,6 +152,10 @@ class Sieve:
         if self.passed:
             harm += trial.relapses(self.passed)
         return harm
+
+    def _refute(self, attempt: Attempt) -> None:
+        self._note(attempt)
+        attempt.pass_over()
 
     def _note(self, attempt: Attempt) -> None:
         self.tried.add((attempt.problem, attempt.candidate.first.strategy))

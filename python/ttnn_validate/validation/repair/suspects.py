@@ -24,11 +24,16 @@ class Suspects:
         self._batch = batch
         self._claims: Claims[Attempt] = Claims()
         self._inserting: dict[Hashable, set[Attempt]] = defaultdict(set)
+        self._restoring: set[Hashable] = set()
+        """Insertions that only give back a value which the program had already."""
         for attempt in batch:
             self._claims.add(attempt, attempt.footprint(attempt.candidate))
             for edit in attempt.candidate.edits:
                 if isinstance(edit, Insert):
-                    self._inserting[_insertion(edit.before, edit.op)].add(attempt)
+                    insertion = _insertion(edit.before, edit.op)
+                    self._inserting[insertion].add(attempt)
+                    if all(value.id >= 0 for value in edit.op.results):
+                        self._restoring.add(insertion)
 
     def of(self, problem: Problem, case: Case) -> set[Attempt]:
         """Those that edited the op, the op that is to blame, or a tensor in its way. If none did, all of them."""
@@ -48,15 +53,18 @@ class Suspects:
         site = self._trial.site(step)
         if site is not None:
             return self._claims.touching(site)
-        return self._inserting[_insertion(self._trial.lineage.origins[step.op.id], step.op)]
+        return self._inserting[self._insertion_of(step)]
 
     def _placing(self, maker: Step) -> set[Attempt]:
         """Those that made the step's results, moved them, or changed how long they live."""
         site = self._trial.site(maker)
         if site is None:
-            return self._editing(maker)
+            return set() if self._insertion_of(maker) in self._restoring else self._editing(maker)
         results = self._trial.before.index.ops[site].results if isinstance(site, int) else maker.op.results
         return {attempt for value in results for attempt in self._claims.changing(Memory(value.id))}
+
+    def _insertion_of(self, step: Step) -> Hashable:
+        return _insertion(self._trial.lineage.origins[step.op.id], step.op)
 
 
 def _insertion(before: int, op: Op) -> Hashable:
