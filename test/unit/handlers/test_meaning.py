@@ -1,12 +1,18 @@
 """A fix that would change what the graph means is dropped, whichever handler proposes it."""
 
+from functools import partial
+
 import pytest
 
-from support.builder import Builder, dram, i32s, l1
+from support.builder import Builder, dram, height_sharded, i32s, l1
 from support.faults import one_op
 from ttnn_validate.dialect.traits import written_positions
-from ttnn_validate.handlers import Diagnosis, Handler, Inapplicable, Kind, Proposal, Rewriter
+from ttnn_validate.handlers import Case, Diagnosis, Handler, Inapplicable, Kind, Proposal, Rewriter
+from ttnn_validate.handwritten.python_help import python_fixes
 from ttnn_validate.ir.reader import parse_program
+from ttnn_validate.model.failure import Failure, Severity
+from ttnn_validate.validation.inputs.graph import Graph
+from ttnn_validate.validation.problems import Problem
 
 CACHE = (1, 32, 1024, 1024)
 """It takes 1,024 KiB of each core's L1."""
@@ -194,3 +200,52 @@ def test_optional_operands_do_not_shift_those_that_are_written():
     for sizes, expected in (((1, 1, 1, 0, 0), [1, 2]), ((1, 0, 0, 1, 1), [])):
         text = one_op("batch_norm_training", [dram(1, 32, 32, 32), *statistics], operandSegmentSizes=i32s(*sizes))
         assert written_positions(next(parse_program(text).ops())) == expected
+
+
+FUSED = (1, 64, 1536)
+SHARDED = height_sharded(FUSED, (1, 0), 1)
+
+
+def split_of_heads(fused):
+    g = Builder()
+    source = g.op("neg", g.argument(fused), at="maker")
+    heads = {"to": [dram(1, 8, 64, 64)] * 3, "num_heads": "8 : ui32", "transpose_key": False}
+    return g.returning(*g.op("split_query_key_value_and_split_heads", source, at="bad", **heads))
+
+
+def test_a_split_of_heads_may_not_come_to_read_shards():
+    assert not allowed(split_of_heads(dram(*FUSED)), {0: SHARDED})
+    assert allowed(split_of_heads(dram(*FUSED)), {0: l1(*FUSED)})
+    assert allowed(split_of_heads(height_sharded(FUSED, (0, 0), 2)), {0: SHARDED})
+    assert allowed(split_of_heads(dram(*FUSED)), {0: SHARDED}, at="maker")
+
+
+def test_nor_may_the_op_before_it_come_to_give_shards():
+    program = parse_program(split_of_heads(dram(*FUSED)))
+    rewriter = Rewriter(program)
+    rewriter.retype_result(next(program.ops()), 0, SHARDED)
+    with pytest.raises(Inapplicable, match="another order"):
+        rewriter.edits()
+
+
+def test_neither_a_user_s_handler_nor_the_help_for_a_script_shards_a_split_of_heads(check):
+    class Mover(Handler):
+        kind = Kind.OP_REJECTED
+        pattern = ""
+
+        def explain(self, case):
+            return Diagnosis("refused", "in rows")
+
+        def propose(self, case):
+            for name, type in (("shard it", SHARDED), ("move it", l1(*FUSED))):
+                yield Proposal(name, name, partial(Rewriter.convert_operands, op=case.op, types={0: type}))
+
+    text = split_of_heads(dram(*FUSED, tiled=False))
+    findings = check(text, fix_budget=0, handlers=(Mover(),)).findings
+    assert [fix.summary for fix in findings[0].fixes] == ["move it"]
+
+    graph = Graph.of_text(text)
+    step = next(step for step in graph.schedule.steps if step.op.location.name == "bad")
+    case = Case(Failure(step.index, "refused"), graph.program, graph.schedule, target=None)
+    (fix,) = python_fixes(Problem(Mover(), Mover().explain(case), Severity.ERROR, None, [case]))
+    assert "L1_MEMORY_CONFIG" in fix.summary

@@ -6,7 +6,8 @@ import pytest
 
 from support.builder import Builder, dram, height_sharded, i32s, l1
 from support.faults import clash, one_op
-from ttnn_validate.handlers.remedies.storage import MOST_GUESSES, storage_guesses
+from support.many_faults import exp_of_integers, graph_of, token_not_sharded
+from ttnn_validate.handlers.remedies.storage import MOST_GUESSES
 from ttnn_validate.validation.repair import search
 
 LONG_ROWS = (4096, 151936)
@@ -123,12 +124,24 @@ def test_a_result_that_is_mostly_padding_is_not_tiled_on_its_way_to_rows(check):
     assert (report.findings[0].kind, report.repair.verdict) == ("dram_oom", "pass")
 
 
-def test_an_operand_that_is_read_in_another_order_if_sharded_is_not_sharded(check, monkeypatch):
-    guesses = []
-    monkeypatch.setattr(search, "storage_guesses", lambda case: guesses.extend(storage_guesses(case)) or [])
+def test_an_operand_that_is_read_in_another_order_if_sharded_is_not_even_tried_so(check, lone_runs):
     g = Builder()
     fused = g.argument(dram(1, 64, 1536, tiled=False))
     # No handler mends a count of heads that does not divide the row, so the search is reached.
     heads = {"to": [dram(1, 8, 64, 64)] * 3, "num_heads": "3 : ui32", "transpose_key": False}
     check(g.returning(*g.op("split_query_key_value_and_split_heads", fused, **heads)))
-    assert guesses and not any(type.shard for guess in guesses for type in guess.operands.values())
+    assert len(lone_runs) > 1 and not any(op.operands[0].tensor.shard for _, _, op in lone_runs)
+
+
+def test_a_refusal_of_types_that_no_storage_mends_is_searched_at_one_size_only(check, lone_runs):
+    g = Builder()
+    results = [exp_of_integers(g, number) for number in range(30)] + [token_not_sharded(g, 0)]
+    findings = check(g.returning(*results)).findings
+    assert {op.operands[0].tensor.shape for _, _, op in lone_runs if op.name == "ttnn.exp"} == {(32, 32)}
+    assert findings[-1].fixes[0].verified
+
+
+def test_after_many_searches_an_op_begins_with_what_served_its_like(check, lone_runs):
+    repair = check(graph_of([token_not_sharded], 30), fix=True).repair
+    assert (repair.verdict, len(repair.changes)) == ("pass", 30)
+    assert sum(op.location.name == "token29" for _, _, op in lone_runs) == 1

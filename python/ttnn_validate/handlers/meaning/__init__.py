@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...dialect.traits import traits_of
 from ...model.edits import Edit, Redefine
 from .casts import harmful_cast
 from .edited import defines_before_use, edited_program
 from .index import ProgramIndex
+from .near_writes import may_meet_a_write
 from .reshapes import harmful_reshape
 from .shards import harmful_sharding
-from .surroundings import edited_ops, surroundings
+from .surroundings import surroundings
 from .writes import trace_writes
 
 
@@ -27,7 +27,7 @@ def harm_of(index: ProgramIndex, edits: Sequence[Edit]) -> str | None:
     if not all(map(defines_before_use, edited.functions)):
         return "a value would be used where it is not defined"
     writes = index.writes
-    if _may_meet_a_write(index, edits):
+    if may_meet_a_write(index, edits):
         writes = trace_writes(edited_program(index.program, edits))
         if not index.writes.agrees_with(writes):
             return "a write in place would not reach the same readers"
@@ -40,19 +40,3 @@ def harm_of(index: ProgramIndex, edits: Sequence[Edit]) -> str | None:
         if harm := harmful_sharding(before, function):
             return harm
     return None
-
-
-def _may_meet_a_write(index: ProgramIndex, edits: Sequence[Edit]) -> bool:
-    """If they cannot, the writes need not be followed through the whole program again."""
-    ops = edited_ops(index, edits)
-    if any(traits_of(op.name).written_operands for op in ops):
-        return True
-    if not index.writes.overwritten:
-        return False
-    if any(isinstance(edit, Redefine) for edit in edits):
-        return True
-    # Ops that are not TT-NN's, such as calls, pass values on under other names.
-    if not all(op.name.startswith("ttnn.") for op in ops):
-        return True
-    values = (value for op in ops for value in op.operands + op.results)
-    return any(value.id >= 0 and value.id not in index.writes.never_written for value in values)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 
 from ...model.failure import Kind, Severity
 from ..problems import Problem
@@ -52,19 +53,25 @@ class Agenda:
             self._alone |= _keys(state, problems)
 
     def _ready(self, state: State) -> list[Problem]:
-        open_problems = [
-            each for each in state.problems if is_worth_trying(each) and _key(state, each) not in self._given_up
-        ]
-        is_open = set(open_problems)
+        """Those that do not follow from one which may yet be mended."""
+        worth_trying = [problem for problem in state.problems if is_worth_trying(problem)]
+        is_open = {problem for problem in worth_trying if _key(state, problem) not in self._given_up}
         ready = []
-        for problem in open_problems:
-            key = _key(state, problem)
-            # All that lack one memory follow the first. Those that outlast its fix need their own, so they wait once.
-            if problem.follows not in is_open or (lacks_room(problem) and key in self._waited):
+        for problem in worth_trying:
+            if problem.follows in is_open:
+                ready += self._done_waiting(state, problem)
+            elif problem in is_open:
                 ready.append(problem)
-            else:
-                self._waited.add(key)
-        return ready
+        return sorted(ready, key=lambda problem: problem.case.step.index)
+
+    def _done_waiting(self, state: State, follower: Problem) -> list[Problem]:
+        """All that lack one memory follow the first. One that outlasts a round needs its own fix, so it waits once."""
+        if not lacks_room(follower):
+            return []
+        singles = [replace(follower, cases=[case]) for case in follower.one_case_per_op()]
+        due = self._waited - self._given_up
+        self._waited |= _keys(state, singles)
+        return [single for single in singles if _key(state, single) in due]
 
     def _must_be_alone(self, state: State, problem: Problem) -> bool:
         # A fix of values changes those of all the ops after it.
