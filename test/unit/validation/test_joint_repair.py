@@ -1,12 +1,14 @@
 """A repair tries independent fixes together, and must come out as if it had tried them one by one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import pytest
 
 from support.builder import Builder, dram, height_sharded, host, l1, per_core
 from support.many_faults import MENDABLE, bad_blocks, exp_of_integers, freed_early, graph_of, on_the_host, two_faults
 from ttnn_validate.handlers import Diagnosis, Handler, Kind, Proposal
+from ttnn_validate.handlers.remedies.placement import keep_in_dram
 from ttnn_validate.ir.editor import Editor
 from ttnn_validate.validation.evaluation import Evaluator
 from ttnn_validate.validation.inputs import graph as graph_module
@@ -197,3 +199,24 @@ def test_what_passes_as_a_program_and_fails_as_text_is_not_called_repaired(check
     monkeypatch.setattr(Editor, "apply", lose_one_fix)
     repair = repaired(check, graph_of([bad_blocks], 3))
     assert (repair.verdict, changed(repair)) == ("fail", ["blocks0", "blocks2"])
+
+
+def test_an_error_for_which_there_was_no_room_is_tried_again_once_the_others_are_mended(check):
+    class Frugal(Careless):
+        """Its fix at "greedy" takes most of L1, and its fix at "maker" frees that much."""
+
+        def propose(self, case):
+            move = next(super().propose(case))
+            if case.op.location.name == "greedy":
+                yield replace(move, edit=lambda rewriter: (move.edit(rewriter), fill_l1(rewriter, case)))
+                return
+            hog = next(op for op in case.program.ops() if op.location.name == "hog")
+            yield Proposal("wrong", "free it", partial(free_the_result, case=case))
+            yield replace(move, edit=lambda rewriter: (move.edit(rewriter), keep_in_dram(rewriter, hog)))
+
+    g = Builder()
+    ballast = g.op("neg", g.argument(dram(*per_core(1000))), at="ballast")
+    g.op("neg", ballast, to=l1(*per_core(1000)), at="hog")
+    results = [g.op("exp", g.argument(host(32, n)), to=dram(32, n), at=at) for n, at in ((32, "maker"), (64, "greedy"))]
+    repair = repaired(check, g.returning(*results), handlers=(Frugal(set(), None),))
+    assert (repair.verdict, changed(repair)) == ("pass", ["maker", "greedy"])

@@ -67,6 +67,7 @@ class Attempt:
 
     def fall_short(self, left: Problem, lone_trial: Trial | None) -> None:
         """The candidate did no harm, and left this at the op."""
+        self.met_a_lack_of_room |= lacks_room(left)
         is_another = without_figures(left.case.message) != without_figures(self.problem.case.message)
         if is_another and self.halfway is None:
             self.halfway = self.candidate

@@ -21,6 +21,8 @@ from .judging import site_of
 
 Owner = TypeVar("Owner", bound=Hashable)
 
+_FULL_MEMORIES = frozenset({Kind.CB_CLASH, Kind.DRAM_OOM, Kind.L1_FRAGMENTATION, Kind.L1_OOM, Kind.L1_SMALL_OOM})
+
 
 class Memory(NamedTuple):
     """The memory that one value holds: how much, where, and until when."""
@@ -85,8 +87,7 @@ def footprint_of(candidate: Candidate) -> Footprint:
 
 def lacks_room(problem: Problem) -> bool:
     """Whether it depends on what else is in memory."""
-    is_a_full_memory = problem.kind in (Kind.DRAM_OOM, Kind.L1_SMALL_OOM, Kind.L1_OOM, Kind.L1_FRAGMENTATION)
-    return is_a_full_memory or problem.kind is Kind.CB_CLASH or isinstance(problem.handler, L1Handler)
+    return problem.kind in _FULL_MEMORIES or isinstance(problem.handler, L1Handler)
 
 
 def slots_in_the_way(problem: Problem, case: Case) -> list[int]:

@@ -69,16 +69,9 @@ class Solver:
         made = self._go_on(state, kept, _independent(halfway, claims), longest_chain, failed)
         after, chains = made or self._confirmed(state, kept, sieve.passed)
 
-        in_order = [attempt for attempt in attempts if attempt.problem in failed]
-        doubtful = [
-            each for each in in_order if each.met_a_lack_of_room or claims.touching(site_of(each.problem.case.step))
-        ]
-        return Solution(
-            after,
-            chains,
-            failed=[attempt.problem for attempt in in_order],
-            worth_another_try=[attempt.problem for attempt in doubtful if len(attempts) > 1],
-        )
+        given_up = [attempt for attempt in attempts if attempt.problem in failed]
+        doubtful = [each.problem for each in given_up if len(attempts) > 1 and _depends_on_others(each, claims)]
+        return Solution(after, chains, [attempt.problem for attempt in given_up], worth_another_try=doubtful)
 
     def untried(self, state: State, problem: Problem) -> Iterator[Candidate]:
         for candidate in candidates(state, problem, [problem.case]):
@@ -152,6 +145,10 @@ def _independent(halfway: list[Attempt], kept: Claims[Attempt]) -> list[Attempt]
             joined.add(attempt, footprint)
             chosen.append(attempt)
     return chosen
+
+
+def _depends_on_others(attempt: Attempt, kept: Claims[Attempt]) -> bool:
+    return attempt.met_a_lack_of_room or bool(kept.touching(site_of(attempt.problem.case.step)))
 
 
 def _is_sound(trial: Trial, edited: list[Problem], mended: list[Problem]) -> bool:
