@@ -186,7 +186,8 @@ class Rewriter:
         function = self._index.function_of(near.id).name
         first = self._first_given_a_device.setdefault(function, near.id)
         earlier = [*self._before.get(first, ()), *self._after.get(first, ())] if first < near.id else []
-        for value in (value for op in earlier + ops for value in op.results):
+        added: list[Value] = [value for op in earlier + ops for value in op.results]
+        for value in added:
             if value.type == DEVICE_TYPE:
                 return value
         device = self.new_value(DEVICE_TYPE)

@@ -159,3 +159,8 @@ def test_figures_that_cannot_be_read_are_not_made_up(check, monkeypatch, name):
     said = " ".join([finding.explanation, *finding.notes])
     assert "gives no figures" in said
     assert not re.search(r"\b0 B", said)
+
+
+def test_a_tensor_that_is_never_deallocated_is_held_beyond_its_last_use(check):
+    notes = check(fault("l1_oom"), fix_budget=0).findings[0].notes
+    assert "until its function returns; it is last used on line" in notes[0]

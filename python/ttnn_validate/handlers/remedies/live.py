@@ -85,9 +85,12 @@ def _lifetime(case: Case, tensor: LiveTensor) -> str:
     freed_at_once = last.op.name == DEALLOCATE and last.index <= case.step.index + len(case.op.operands)
     if tensor.is_operand and freed_at_once:
         return "as its operand"
+    is_a_script = RECORDED_CALL in case.op.attributes
     if last.op.name == RETURN:
-        is_a_script = RECORDED_CALL in case.op.attributes
         return "and the script still refers to it" if is_a_script else "until the function returns it"
+    if last.op.name != DEALLOCATE:
+        end = "the script ends" if is_a_script else "its function returns"
+        return Prose(f"until {end}; it is last used ", Line(last.op.line, preposition="on"))
     return Prose("until ", Line(last.op.line))
 
 
