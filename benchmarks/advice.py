@@ -34,32 +34,13 @@ def measure(validator, graph):
         return time.perf_counter() - start, evaluate.call_count, *advice
 
 
-def compare_repair(validator, graph):
-    """Seconds with no trials, plain and with a repair, and the last as a multiple of each of the others."""
-    seconds = []
-    for options in ({"fix_budget": 0}, {}, {"fix": True}):
-        start = time.perf_counter()
-        report = validator.validate(graph, cache=False, **options)
-        seconds.append(time.perf_counter() - start)
-    without_trials, plain, repair = seconds
-    sys.stdout.write(
-        f"{graph.stem}: {without_trials:.1f} s without trials, {plain:.1f} s plain, {repair:.1f} s to make "
-        f"{len(report.repair.changes)} changes: {repair / without_trials:.1f} and {repair / plain:.1f} times those\n"
-    )
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("graphs", nargs="+", type=Path)
-    parser.add_argument("--fix", action="store_true", help="time a repair against a plain run instead")
     args = parser.parse_args()
+    sys.stdout.write(f"{'graph':<48}{'in all':>8}{'runs':>6}{'advice':>9}{'runs':>6}\n")
     with Validator() as validator:
         validator.validate(WARM_UP, cache=False)
-        if args.fix:
-            for graph in args.graphs:
-                compare_repair(validator, graph)
-            return
-        sys.stdout.write(f"{'graph':<48}{'in all':>8}{'runs':>6}{'advice':>9}{'runs':>6}\n")
         for graph in args.graphs:
             seconds, runs, advice_seconds, advice_runs = measure(validator, graph)
             sys.stdout.write(f"{graph.stem:<48}{seconds:6.1f} s{runs:6}{advice_seconds:7.1f} s{advice_runs:6}\n")

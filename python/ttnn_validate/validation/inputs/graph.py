@@ -39,7 +39,7 @@ class Graph:
     """One TTNN module in each form that a validation needs."""
 
     given_binary: bytes | None
-    """None if it came as text. Its flatbuffer is then written when it is needed."""
+    """None unless it came as a `.ttnv`. Its flatbuffer is then written when it is needed."""
     program: Program
     schedule: Schedule
     module: Module | None = None

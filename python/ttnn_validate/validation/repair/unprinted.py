@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...binary.runnable import runnable_schedule
-from ...binary.writer import write_ttnv
 from ...handlers.meaning.edited import edited_program
 from ...ir.editor import Lineage
 from ...model.edits import Edit
@@ -16,8 +15,7 @@ from ..inputs.graph import Graph
 
 def unprinted_graph(program: Program) -> Graph:
     """Raises `InputError` if it cannot be run. The graph has no text of its own, so it cannot be edited or quoted."""
-    schedule = runnable_schedule(program)
-    return Graph(write_ttnv(program), program, schedule)
+    return Graph(given_binary=None, program=program, schedule=runnable_schedule(program))
 
 
 def edited_graph(program: Program, edits: Sequence[Edit], lineage: Lineage) -> Graph:
