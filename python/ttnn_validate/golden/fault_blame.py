@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..dialect.traits import written_positions
@@ -85,7 +86,8 @@ class FaultBlamer:
         else:
             detail = f"from here to the output, no value has a counterpart in {origin}; compare it with {counterpart}"
         details = [detail, *self._words.rows(self._graph.outputs[position])]
-        return self._blame(divergence.node, Cause.LOWERING, message, details=details, counterpart=counterpart)
+        node, blame = self._blame(divergence.node, Cause.LOWERING, message, details=details, counterpart=counterpart)
+        return Accusation(node, replace(blame, against_counterpart=divergence.proof))
 
     def for_exact_mismatch(self, value: int, check: Check) -> Accusation:
         """For a value that misses its golden even in exact arithmetic, so that either the graph or the golden errs."""

@@ -71,11 +71,10 @@ def test_a_blamed_op_without_a_score_is_still_marked(lowering_bug, open_reports)
 
 
 def test_the_score_that_proved_a_blame_is_charted_at_the_blamed_op(lowering_bug, open_reports):
-    proof = replace(lowering_bug.accuracy.ops[-1].accumulated, pcc=-0.25)
-    page = open_reports(with_blame(lowering_bug, against_counterpart=proof))
+    page = open_reports(lowering_bug)
     expect(page.locator(".score")).to_contain_text('Against "keys" (ttir.permute, line 3) of the reference')
     expect(page.locator(".score")).to_contain_text("exact arithmetic")
-    expect(page.locator(ROWS, has_text="keys")).to_contain_text("-0.250000")
+    expect(page.locator(ROWS, has_text="keys")).to_contain_text("-0.059")
     assert page.evaluate(TOP_PANEL, "against the reference")["x"] == [3, 6]
 
 

@@ -84,4 +84,6 @@ def test_a_tensor_that_is_never_freed_has_its_last_use_too(check, open_reports):
     report = check(fault("l1_oom"))
     last_use = next(row.place.line for row in report.steps if row.place.op == "ttnn.add")
     row = open_reports(report).locator(".blocks tr:visible", has_text="culprit")
-    expect(row).to_contain_text(f"until its function returns; it is last used on line {last_use}")
+    words = f"until its function returns; it is last used on line {last_use}"
+    expect(row).to_contain_text(words)
+    assert words in report.findings[0].notes[0]
