@@ -92,7 +92,7 @@ def with_a_planted_bug(tmp_path, statement, *flags):
     (tmp_path / "sitecustomize.py").write_text(f"import ttnn_validate.runtime.worker.values as values\n{statement}\n")
     environment = {**os.environ, "PYTHONPATH": str(tmp_path), "TMPDIR": str(tmp_path)}
     del environment[RAISE_VARIABLE]
-    command = [*COMMAND, MLP, "--json", "-", *flags]
+    command = [*COMMAND, MLP, "--no-cache", "--json", "-", *flags]
     return subprocess.run(command, env=environment, capture_output=True, text=True)
 
 
