@@ -27,7 +27,6 @@ from ..validation.inputs.sources import Source
 from ..validation.options import Options, target_for
 from ..validation.plain import without_prose
 from ..validation.problems import Problem, find_problems, make_finding, running_handler, verdict_of
-from ..validation.step_rows import step_rows
 from ..validation.tasks import Task
 from .journal import Computed, Entry, Fault, OwnFault, Scored, ValueSource, read_journal
 from .process import Exit
@@ -93,7 +92,7 @@ def _report(run: Run, options: Options, tasks: list[Task], bugs: BugLog) -> Repo
         tables=(sources,) if sources else (),
     )
     if options.list_steps or options.memory or accuracy:
-        report = replace(report, steps=step_rows(graph))
+        report = replace(report, steps=graph.rows())
     if recording.opened and (options.memory or options.repro):
         report = _with_replays(report, evaluation, problems, options)
     return without_prose(report)

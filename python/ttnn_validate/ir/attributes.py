@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 import struct
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from ..model.attributes import LONG_LITERAL, Attributes, Dense, HexLiteral, Raw, Struct, Symbol
@@ -38,6 +39,9 @@ _ARRAY_BODY = re.compile(r"<\s*(?P<type>\w+)\s*:?(?P<elements>[^>]*)>")
 _INNER_NAME = re.compile(r"<\s*([A-Za-z_]\w*)\s*(?=[^\s>=,])")
 _ITEM_BOUNDARY = re.compile(rf"{STRING}|->|[<>(){{}}\[\],]")
 _LONG_BODY = re.compile(rf'<"0x([0-9A-Fa-f]{{{LONG_LITERAL},}})">')
+_REMEMBERED = 4096
+"""A recompile, or the trial of a fix, has nearly the attributes of the module before it."""
+_LONGEST_REMEMBERED = 4096
 _COLON_BEFORE_TENSOR = re.compile(r"\s*:\s*(?=tensor<)")
 
 _Parsed = tuple[Any, int]
@@ -49,6 +53,16 @@ class _Unreadable(Exception):
 
 
 def parse_attribute(text: str) -> Any:
+    """The value may be shared with other modules, and must not be changed."""
+    return _remembered(text) if len(text) <= _LONGEST_REMEMBERED else _parsed(text)
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _remembered(text: str) -> Any:
+    return _parsed(text)
+
+
+def _parsed(text: str) -> Any:
     try:
         value, end = _value(text, 0, 0)
     except _Unreadable:

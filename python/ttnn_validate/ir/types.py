@@ -40,6 +40,7 @@ _WORMHOLE_GRID_WIDTH = 8
 _LONGEST_QUOTE = 300
 _LAYOUTS_KEPT = 1024
 """Tensors of many shapes share one layout, which is the slow part of a type."""
+_TYPES_KEPT = 4096
 _ND_LAYOUT = "#ttnn.ttnn_nd_layout"
 
 
@@ -66,6 +67,7 @@ def parse_dtype(text: str) -> DType:
     return DType(text)
 
 
+@lru_cache(maxsize=_TYPES_KEPT)
 def _tensor(text: str) -> TensorType:
     shaped, *encoding = split_list(text[len("tensor<") : -1])
     shape, element = _shape_and_element(shaped)

@@ -127,6 +127,9 @@ class Evaluator:
 
         def on_step(step: int) -> None:
             rehearsals.on_step(step)
+            if run.memory:
+                # The report will need them, and this process has nothing else to do now.
+                graph.rows()
             if self._progress:
                 self._progress(step, total)
 

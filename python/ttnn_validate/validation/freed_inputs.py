@@ -56,13 +56,16 @@ def _memories_of_freed_inputs(schedule: Schedule) -> Iterator[Buffer]:
 def _dram_peak_with_inputs(schedule: Schedule) -> int:
     """Of the tensors alone. Views count as copies."""
     live: dict[int, int] = {}
+    sizes: dict[str, int] = {}
     total = 0
     peak = 0
     for step in schedule.steps:
         for slot in step.results:
             type = schedule.types[slot]
             if isinstance(type, TensorType) and type.buffer is Buffer.DRAM:
-                live[slot] = type.size_in_bytes
+                if type.text not in sizes:
+                    sizes[type.text] = type.size_in_bytes
+                live[slot] = sizes[type.text]
                 total += live[slot]
         peak = max(peak, total)
         frees = step.op.name == DEALLOCATE and effect_of(schedule, step, retain_inputs=True) is not Effect.RETAINED

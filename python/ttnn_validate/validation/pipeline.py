@@ -20,7 +20,6 @@ from .inputs.sources import enough_memory
 from .problems import find_problems, verdict_of
 from .repair.repairer import Repairer
 from .repair.state import State
-from .step_rows import step_rows
 
 
 def validate_bytes(name: str, data: bytes, evaluator: Evaluator) -> Report:
@@ -79,7 +78,7 @@ def validate_graph(name: str, graph: Graph, evaluator: Evaluator) -> Report:
         **report_fields(evaluation.sections),
     )
     if options.list_steps or evaluation.sections:
-        report = replace(report, steps=step_rows(graph))
+        report = replace(report, steps=graph.rows())
     if options.repro:
         from .repair.reproduce import find_reproducers
 

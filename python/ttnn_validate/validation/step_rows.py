@@ -9,11 +9,10 @@ from ..model.steps import StepRow
 from ..model.text import quoted_line
 from ..model.types import TensorType
 from ..model.wording import described
-from .inputs.graph import Graph
 
 
-def step_rows(graph: Graph) -> tuple[StepRow, ...]:
-    return tuple(_row(step, graph.lines) for step in graph.schedule.steps)
+def step_rows(steps: Sequence[Step], lines: Sequence[str]) -> tuple[StepRow, ...]:
+    return tuple(_row(step, lines) for step in steps)
 
 
 def _row(step: Step, lines: Sequence[str]) -> StepRow:

@@ -39,13 +39,15 @@ class Blanks:
 
     def __init__(self, device: Any) -> None:
         self._device = device
+        # TT-NN's wrapper around it costs half as much again.
+        self._allocate = ttnn.allocate_tensor_on_device.function
         self._specs: dict[Hashable, Any] = {}
-        self._descriptions: dict[Hashable, list[tuple[Any, str]]] = {}
+        self._descriptions: dict[int, list[tuple[Any, str]]] = {}
         self._topologies: dict[Topology, Any] = {}
 
     def tensor(self, spec: TensorSpec, topology: Topology) -> Any:
         """Raises `RuntimeError` if there is no room for it."""
-        tensor = ttnn.allocate_tensor_on_device(self._ttnn_spec(spec), self._device)
+        tensor = self._allocate(self._ttnn_spec(spec), self._device)
         tensor.update_tensor_topology(self._ttnn_topology(topology))
         return tensor
 
@@ -54,7 +56,7 @@ class Blanks:
         if (buffer, size) not in self._specs:
             kind = getattr(ttnn.BufferType, buffer.name)
             self._specs[buffer, size] = ttnn.TensorSpec(ttnn.Shape([1, size]), ttnn.uint8, ttnn.ROW_MAJOR_LAYOUT, kind)
-        return ttnn.allocate_tensor_on_device(self._specs[buffer, size], self._device)
+        return self._allocate(self._specs[buffer, size], self._device)
 
     def can_stand_for(self, tensor: Any, spec: TensorSpec) -> bool:
         """Whether a blank of this spec is just like the tensor. One with padding of its own is not."""
@@ -76,7 +78,7 @@ class Blanks:
         spec = operand.spec
         traits = (spec, operand.storage_type(), operand.tensor_topology())
         # Comparing is many times quicker than printing.
-        known = self._descriptions.setdefault(tuple(spec.shape), [])
+        known = self._descriptions.setdefault(operand.logical_volume(), [])
         for other, description in known:
             if other == traits:
                 return description
@@ -85,7 +87,8 @@ class Blanks:
         return known[-1][1]
 
     def _ttnn_spec(self, spec: TensorSpec) -> Any:
-        if spec not in self._specs:
+        known = self._specs.get(spec)
+        if known is None:
             parts = [
                 shape(spec.shape),
                 data_type(spec.dtype),
@@ -95,14 +98,17 @@ class Blanks:
             *described, config = compile_expression(parts, self._device)(())
             is_nd = spec.layout.shard and spec.layout.shard.distribution
             sharding = (config.nd_shard_spec,) if is_nd else (config.memory_layout, config.shard_spec)
-            self._specs[spec] = ttnn.TensorSpec(*described, *sharding, config.buffer_type)
-        return self._specs[spec]
+            known = ttnn.TensorSpec(*described, *sharding, config.buffer_type)
+            self._specs[spec] = known
+        return known
 
     def _ttnn_topology(self, topology: Topology) -> Any:
-        if topology not in self._topologies:
+        known = self._topologies.get(topology)
+        if known is None:
             placements = []
             for dimension in topology.sharded_dimensions:
                 placements.append(ttnn.PlacementReplicate() if dimension is None else ttnn.PlacementShard(dimension))
             chips = [ttnn.MeshCoordinate(list(chip)) for chip in topology.chips]
-            self._topologies[topology] = ttnn.TensorTopology(ttnn.MeshShape(list(topology.shape)), placements, chips)
-        return self._topologies[topology]
+            known = ttnn.TensorTopology(ttnn.MeshShape(list(topology.shape)), placements, chips)
+            self._topologies[topology] = known
+        return known

@@ -17,6 +17,7 @@ from ..messages import Complaint, exception_text
 from ..opening import opening_calls
 from ..simulator import INSTALL_COMMAND, SIMULATOR_VARIABLE
 from ..target import DeviceSetup
+from .blanks import Blanks
 from .evaluate import compile_expression
 from .inspect import POOLS, allocated_bytes, memory_view
 
@@ -37,6 +38,7 @@ class Session:
         except Exception as error:
             raise DeviceError(f"TT-NN cannot open the {setup.kind} device: {exception_text(error)}") from None
         self.device.enable_program_cache()
+        self.blanks = Blanks(self.device)
         self._baseline = self._usage()
         if setup.kind is DeviceKind.MOCK:
             self._prove_buffer_checks()

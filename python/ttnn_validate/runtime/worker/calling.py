@@ -33,6 +33,11 @@ class Caller:
         is_captured = is_first and (self.capturing or self._traced)
         return self._call_ttnn(plan, operands, nodes if is_captured else None)
 
+    @property
+    def has_given_up(self) -> bool:
+        """Whether the run is going to be repeated, so that its other steps need not run."""
+        return False
+
     def will_replay(self, step: Step, plan: Plan) -> bool:
         """Whether the step that is about to run needs no capture, since `replayed_events` will tell all."""
         return False

@@ -96,6 +96,8 @@ class Executor:
             for slot in step.releases:
                 self.values.release(slot)
             self.steps_run += 1
+            if self.caller.has_given_up:
+                return
 
     def pools(self, buffers: Sequence[Buffer] = POOLS) -> tuple[Pool, ...]:
         return tuple(self.values.with_owners(read_pool(self.session.device, buffer)) for buffer in buffers)

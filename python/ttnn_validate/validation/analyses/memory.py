@@ -7,7 +7,6 @@ from functools import cached_property
 
 from ...runtime.protocol import Outcome, RunOptions
 from ..options import Options, run_options
-from ..step_rows import step_text
 from .base import Analysis, AnalysisResult
 
 
@@ -28,10 +27,8 @@ class MemoryAnalysis(Analysis):
         profile = self._measured.memory
         if profile is None:
             return AnalysisResult(None, notes=("memory was not measured, because TT-NN kept crashing",))
-        graph = self.subject.graph
-        ops = []
-        for op, step in zip(profile.ops, graph.schedule.steps, strict=True):
-            ops.append(replace(op, ir=step_text(step, graph.lines)))
+        rows = self.subject.graph.rows()
+        ops = [replace(op, ir=row.ir) for op, row in zip(profile.ops, rows, strict=True)]
         return AnalysisResult(replace(profile, ops=tuple(ops)))
 
 

@@ -24,7 +24,9 @@ from ...model.errors import BinaryError, InputError, UsageError
 from ...model.program import GoldenTensor, Program
 from ...model.schedule import Schedule
 from ...model.scheduler import make_schedule
+from ...model.steps import StepRow
 from ...model.types import Resident
+from ..step_rows import step_rows
 from .document import read_document
 from .sources import enough_memory
 
@@ -104,6 +106,14 @@ class Graph:
         if [op.name for op in editor.ops] != [op.name for op in self.program.ops()]:
             raise BinaryError("the MLIR that the binary embeds is not the program that it holds")
         return editor
+
+    def rows(self) -> tuple[StepRow, ...]:
+        """Its steps as a report shows them. They are made once."""
+        return self._rows
+
+    @cached_property
+    def _rows(self) -> tuple[StepRow, ...]:
+        return step_rows(self.schedule.steps, self.lines)
 
     @cached_property
     def lines(self) -> list[str]:

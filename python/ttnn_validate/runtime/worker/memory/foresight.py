@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import Any
 
 from ....device.live.blanks import Blanks
 from ....device.live.events import Allocate, Event, Free
@@ -15,8 +14,8 @@ from ..values import Storage
 class Foresight:
     """Knows deallocates, steps that call nothing, and calls that were seen to make only a view or only their result."""
 
-    def __init__(self, device: Any) -> None:
-        self._blanks = Blanks(device)
+    def __init__(self, blanks: Blanks) -> None:
+        self._blanks = blanks
         self._sizes: dict[Hashable, int] = {}
         """For each such call, the bytes in a bank that it allocates."""
 

@@ -56,7 +56,9 @@ class Ledger:
         """Say that a value of the graph lives here."""
         index = self.live.get(address)
         if index is not None and self._allocations[index].role is AllocationRole.KEPT:
-            self._allocations[index] = replace(self._allocations[index], role=AllocationRole.TENSOR, tensor=tensor)
+            kept = self._allocations[index]
+            role = AllocationRole.TENSOR
+            self._allocations[index] = Allocation(kept.buffer, kept.address, kept.size, role, kept.made, tensor=tensor)
 
     @property
     def needs_audit(self) -> bool:

@@ -14,6 +14,7 @@ from ....device.live.capture import Node, failed_device_op, graph_capture
 from ....device.live.events import Abort, Event, Launch, allocator_alignment, memory_capture, read_events
 from ....device.live.inspect import POOLS, read_pool
 from ....device.live.session import Session
+from ....ir.interning import Interned
 from ....model.failure import Failure, Kind
 from ....model.memory import Allocation, MemoryProfile, OpMemory, Peak, Usage
 from ....model.schedule import ARGUMENT, DEALLOCATE, Step
@@ -57,11 +58,12 @@ class MemoryProfiler(Observer):
         self._allocations: list[Allocation] = []
         self._ledgers = {buffer: Ledger(session.device, buffer, self._allocations) for buffer in POOLS}
         self._ops: list[OpMemory] = []
-        self._foresight = Foresight(session.device)
+        self._foresight = Foresight(session.blanks)
         self._has_crashed = bool(fatal)
         self._leaving_scope: list[Storage] = []
         self._l1 = self._read_l1()
         self._descriptions: dict[str, str] = {}
+        self._usages: dict[tuple[int, int], Usage] = Interned(lambda sizes: Usage(allocated=sizes[0], peak=sizes[1]))
 
         # These are about the step that is running.
         self._capture = ExitStack()
@@ -222,11 +224,11 @@ class MemoryProfiler(Observer):
     def _usage(self, reading: _Reading, tightest_state: L1Pressure, failure: Failure | None) -> dict[Buffer, Usage]:
         """The peaks count scratch, and a request that was refused."""
         peaks = dict(reading.peaks)
-        peaks[Buffer.L1] = max(state.demand for state in [tightest_state, *reading.programs, *reading.states])
+        peaks[Buffer.L1] = max([state.demand for state in (tightest_state, *reading.programs, *reading.states)])
         if failure:
             for buffer, demand in refused_demand(failure).items():
                 peaks[buffer] = max(peaks[buffer], demand)
         usage = {}
         for buffer, ledger in self._ledgers.items():
-            usage[buffer] = Usage(allocated=ledger.allocated, peak=max(peaks[buffer], ledger.allocated))
+            usage[buffer] = self._usages[ledger.allocated, max(peaks[buffer], ledger.allocated)]
         return usage

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ....device.calls import Array, walk
-from ....device.live.blanks import Blanks
 from ....device.live.capture import Node
 from ....device.live.evaluate import NotTaken
 from ....device.live.events import Event
@@ -22,7 +21,7 @@ from ..calling import Caller
 from ..values import Values
 from .library import Library
 from .observing import Address, Observation, measured_programs, record_of
-from .program_cache import Doubts, ProgramCache
+from .program_cache import ProgramCache
 from .record import Record
 from .replaying import ReplayFailed, events_of, replay
 
@@ -32,15 +31,11 @@ class Recollection:
     """What lasts for as long as TT-NN's program cache does: through all the loops of a run."""
 
     library: Library
-    blanks: Blanks
     programs: ProgramCache
     kept: list[Any] = field(default_factory=list)
     """The blocks of the imagined programs."""
     replayed: int = 0
-
-    @staticmethod
-    def empty(library: Library, session: Session, doubts: Doubts) -> Recollection:
-        return Recollection(library, Blanks(session.device), ProgramCache(doubts))
+    stops_at_a_doubt: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +66,10 @@ class RememberingCaller(Caller):
         self._foreseen: _Lookup | None = None
         self._replayed_events: list[Event] = []
         self._recorded: tuple[str, Record] | None = None
+
+    @property
+    def has_given_up(self) -> bool:
+        return self._recollection.stops_at_a_doubt and self._recollection.programs.is_in_doubt
 
     def will_replay(self, step: Step, plan: Plan) -> bool:
         self._recorded = None
@@ -107,7 +106,7 @@ class RememberingCaller(Caller):
         storages = [self._values.storages.get(slot) for slot in step.operands]
         addresses = tuple([(storage.buffer, storage.address) if storage else None for storage in storages])
         holders = tuple([len(storage.slots) if storage else 0 for storage in storages])
-        descriptions = tuple([self._recollection.blanks.describe(operand) for operand in operands])
+        descriptions = tuple([self._session.blanks.describe(operand) for operand in operands])
         if plan not in self._calls:
             self._calls[plan] = _lasting_text(step, plan)
         key = self._key(plan, descriptions, addresses)
@@ -138,7 +137,7 @@ class RememberingCaller(Caller):
         recollection = self._recollection
         recollection.programs.imagine(record.families)
         try:
-            made = replay(record, operands, recollection.blanks)
+            made = replay(record, operands, self._session.blanks)
         except ReplayFailed:
             recollection.programs.doubt(key)
             raise NotTaken("its record does not hold") from None
@@ -172,7 +171,7 @@ class RememberingCaller(Caller):
                 nodes=nodes,
                 families=families,
             )
-            record = record_of(seen, recollection.blanks)
+            record = record_of(seen, self._session.blanks)
         if record is None:
             self._always_real.add((lookup.key, lookup.holders))
         elif self._measuring:

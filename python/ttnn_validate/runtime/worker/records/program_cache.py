@@ -73,9 +73,13 @@ class ProgramCache:
     def doubt(self, key: str) -> None:
         self._doubted_keys.add(key)
 
+    @property
+    def is_in_doubt(self) -> bool:
+        return bool(self._doubted_families or self._doubted_keys)
+
     def doubts(self) -> Doubts | None:
         """All so far, if this run added any."""
-        if not self._doubted_families and not self._doubted_keys:
+        if not self.is_in_doubt:
             return None
         families = self._with_companions(self._doubted_families | self._earlier.families)
         return Doubts(frozenset(families), self._earlier.keys | self._doubted_keys)

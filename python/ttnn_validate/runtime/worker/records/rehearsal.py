@@ -14,7 +14,7 @@ from ..executor import Executor, Observer
 from ..memory.profiler import MemoryProfiler
 from .caller import Recollection
 from .library import Library
-from .program_cache import Doubts
+from .program_cache import Doubts, ProgramCache
 
 _NICENESS = 5
 """If the cores are not idle after all, the run that counts comes first."""
@@ -33,7 +33,7 @@ def rehearse(
             blanks[step.index] = blank_tensor(step.op.results[0].tensor)
     observers: list[Observer] = [MemoryProfiler(session, fatal=())] if request.options.memory else []
     observers.append(_Prompter(library, share=share, left_out=blanks))
-    recollection = Recollection.empty(library, session, Doubts())
+    recollection = Recollection(library, ProgramCache(Doubts()))
     executor = Executor(
         session, schedule, request, announce=announce, observers=observers, overrides=blanks, recollection=recollection
     )

@@ -10,9 +10,9 @@ from ....device.live.session import Session
 from ...protocol import Outcome
 from .caller import Recollection
 from .library import Library
-from .program_cache import Doubts
+from .program_cache import Doubts, ProgramCache
 
-_MOST_ATTEMPTS = 4
+_MOST_ATTEMPTS = 5
 
 _log = logging.getLogger(__name__)
 
@@ -20,11 +20,12 @@ _log = logging.getLogger(__name__)
 def run_with_records(session: Session, library: Library, run: Callable[[Recollection | None], Outcome]) -> Outcome:
     """Each attempt replays what the one before it has recorded, so a repeat costs only the calls that were in doubt."""
     doubts: Doubts | None = Doubts()
-    for _ in range(_MOST_ATTEMPTS):
+    for attempt in range(_MOST_ATTEMPTS):
         assert doubts is not None
         if not session.reset():
             return Outcome(reusable=False)
-        recollection = Recollection.empty(library, session, doubts)
+        # Most recompiles give one doubt. After a second, it is quicker to gather them all in one go.
+        recollection = Recollection(library, ProgramCache(doubts), stops_at_a_doubt=attempt == 0)
         outcome = run(recollection)
         recollection.kept.clear()
         library.save()
