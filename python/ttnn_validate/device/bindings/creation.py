@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from types import MappingProxyType
 
-from ...ir.dense import dense_array
 from .. import tensors
 from ..calls import DEVICE, Call, Expression, call
 from . import configs
@@ -47,6 +46,9 @@ def constant(op: OpView) -> Call:
     value = op["value"]
     if value.literal is not None and value.type.volume != op.result.volume:
         raise tensors.Unbound(f"its value is {value.type}, and its result {op.result}")
+    # NumPy takes long to import, and a mock seldom needs it.
+    from ...ir.dense import dense_array
+
     elements = dense_array(value)
     if elements is None:
         # They were left out when the module was printed.

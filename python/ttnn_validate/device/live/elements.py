@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
 import ttnn
 
 
@@ -14,4 +13,4 @@ def read_elements(tensor: Any) -> Any:
     if on_host.dtype == ttnn.bfloat16:
         # NumPy has no such type.
         on_host = ttnn.to_dtype(on_host, ttnn.float32)
-    return np.array(on_host.to_numpy())
+    return on_host.to_numpy().copy()
