@@ -173,7 +173,7 @@ def against_floor(graph: Path, scratch: Path, names: Sequence[str], repeats: int
     yield f"{graph.name}: floor {seconds['floor']:.2f} s"
     for name in names:
         ratio = seconds[name] / seconds[YARDSTICKS[name]]
-        compared = f"{ratio:.2f} times as long as" if ratio > 0.5 else f"{1 / ratio:.1f} times faster than"
+        compared = f"{ratio:.2f} times as long as" if ratio >= 1 else f"{1 / ratio:.1f} times faster than"
         yield f"  {name}: {seconds[name]:.2f} s, {compared} {YARDSTICKS[name]}"
 
 
