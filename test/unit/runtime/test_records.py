@@ -231,5 +231,5 @@ def test_the_run_that_counts_replays_what_was_rehearsed(cache, same, replays, me
     with env.applied(), Runtime() as runtime:
         runtime.start().run(Request(graph.binary, env, target_for(graph.program, Options()).setup, options))
     assert same(text, memory=memory).verdict == "pass"
-    # The filled tensor, and the second reshape. The first was left out of the rehearsal.
-    assert replays[-1] == 2
+    # The second reshape alone. The first was left out of the rehearsal, and the cheap op's record was not kept.
+    assert replays[-1] == 1

@@ -47,6 +47,10 @@ class Library:
         self._known[key] = (record, *others)[:_MOST_FOR_ONE_KEY]
         self._unsaved.add(key)
 
+    def keep_to_itself(self) -> None:
+        """What was added so far is not going to be saved."""
+        self._unsaved.clear()
+
     def save(self) -> None:
         self._store.store_all({key: self._wire.encode(self._known[key]) for key in self._unsaved})
         self._unsaved.clear()

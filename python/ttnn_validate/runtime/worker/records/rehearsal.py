@@ -48,6 +48,10 @@ class _Prompter(Observer):
         self._share = share
         self._left_out = left_out
 
+    def before(self, executor: Executor, step: Step) -> None:
+        # The run that counts would replay some cheap ops and not their neighbours, and that mixture raises doubts.
+        self._library.keep_to_itself()
+
     def after(self, executor: Executor, step: Step) -> None:
         if step.index in self._share:
             self._library.save()
