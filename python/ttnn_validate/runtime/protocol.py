@@ -50,8 +50,8 @@ class RunOptions(WorkerOptions):
     """Run on real inputs, and fill in `Outcome.readings`."""
     records: RecordStore | None = None
     """On a mock, replay what is known of the calls, where that cannot change the outcome."""
-    rehearsed: tuple[int, ...] = ()
-    """Give no outcome, and only make the records of these steps."""
+    rehearsed: tuple[int, int] | None = None
+    """Give no outcome, and only make the records of the steps from the first of these up to the second."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
-"""Has idle cores make the records of a graph's costly ops, before the run that counts comes to them.
+"""Has all cores make the records of a graph with costly ops, each for a stretch of its steps.
 
-Nothing waits for a rehearsal, and nothing but its records comes of it. One that fails only saves no time.
+Nothing but records comes of a rehearsal. One that fails only saves no time.
 """
 
 from __future__ import annotations
@@ -9,71 +9,86 @@ import contextlib
 import logging
 import re
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from ..dialect.views import needs_page_table, page_table_of
-from ..model.errors import DeviceError
 from ..model.schedule import Schedule, Step
+from .dispatch import Runtime
 from .process import Worker
 from .protocol import Request
 
-_LEAST_ELEMENTS_IN_A_SHARE = 75_000_000
+_LEAST_ELEMENTS_IN_A_STRETCH = 75_000_000
 """About two seconds of page tables. Less does not pay for another worker."""
-_MOST_REHEARSALS = 7
+_TABLES_OF_A_NEW_GRAPH = 4
+"""With fewer, it may be a known graph in which an op has changed or fails."""
+_POLL_SECONDS = 0.1
+_MOST_REHEARSALS = 8
 _HOST_BYTES_FOR_ONE = 4 << 30
 
 _log = logging.getLogger(__name__)
 
 
-class Rehearsals:
-    """For one run. They begin only once it is seen working on a page table, and so has no record of that op."""
+class WorthRehearsing(Exception):
+    """Stops a run, so that it can start over once these stretches of it are rehearsed."""
 
-    def __init__(self, request: Request, schedule: Schedule, cores: int) -> None:
-        self._request = request
+    def __init__(self, stretches: Sequence[range]) -> None:
+        self.stretches = stretches
+
+
+class Lookout:
+    """Watches a run for page tables that it really builds, and so has no records of."""
+
+    def __init__(self, schedule: Schedule, cores: int) -> None:
         self._schedule = schedule
         self._cores = cores
-        self._may_begin = request.options.records is not None and cores > 1
-        self._running = contextlib.ExitStack()
-
-    def __enter__(self) -> Rehearsals:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._running.close()
+        self._seen: set[int] = set()
 
     def on_step(self, index: int) -> None:
-        if not self._may_begin or not needs_page_table(self._schedule.steps[index].op):
+        """Is told of the steps at which a poll finds the worker. Raises `WorthRehearsing`, at most once."""
+        if index in self._seen or not needs_page_table(self._schedule.steps[index].op):
             return
-        self._may_begin = False
-        workers = 1 + min(self._cores - 1, _MOST_REHEARSALS, _available_host_bytes() // _HOST_BYTES_FOR_ONE)
-        # The run itself takes the first share.
-        for share in shares(self._schedule, index, workers)[1:]:
-            with contextlib.suppress(DeviceError):
-                self._begin(share)
-
-    def _begin(self, share: tuple[int, ...]) -> None:
-        _log.debug("rehearsing the steps %r", share)
-        worker = Worker(self._request.setup.kind)
-        self._running.callback(worker.close)
-        thread = self._running.enter_context(ThreadPoolExecutor(1))
-        self._running.callback(worker.kill)
-        thread.submit(worker.run, replace(self._request, options=replace(self._request.options, rehearsed=share)))
+        self._seen.add(index)
+        if len(self._seen) != _TABLES_OF_A_NEW_GRAPH:
+            return
+        workers = min(self._cores, _MOST_REHEARSALS, _available_host_bytes() // _HOST_BYTES_FOR_ONE)
+        cut = stretches(self._schedule, index, workers)
+        if len(cut) > 1:
+            raise WorthRehearsing(cut)
 
 
-def shares(schedule: Schedule, first: int, workers: int) -> list[tuple[int, ...]]:
-    """The steps from `first` on that build a new page table, in order, cut into shares of about equal cost."""
-    steps = [step for step in _page_table_builders(schedule.steps) if step.index >= first]
-    total = sum(map(_elements, steps))
-    count = max(min(workers, total // _LEAST_ELEMENTS_IN_A_SHARE), 1)
-    cut: list[list[int]] = [[] for _ in range(count)]
+def rehearse(request: Request, cut: Sequence[range], runtime: Runtime) -> None:
+    """Returns when all have ended. `runtime` is the one that is going to run the graph."""
+    with contextlib.ExitStack() as running:
+        rehearsals = []
+        for stretch in cut:
+            _log.debug("rehearsing %r", stretch)
+            worker = Worker(request.setup.kind)
+            running.callback(worker.close)
+            thread = running.enter_context(ThreadPoolExecutor(1))
+            running.callback(worker.kill)
+            options = replace(request.options, rehearsed=(stretch.start, stretch.stop))
+            rehearsals.append(thread.submit(worker.run, replace(request, options=options)))
+        while wait(rehearsals, timeout=_POLL_SECONDS).not_done:
+            # This has its worker ready, and raises if the run has been aborted.
+            runtime.start()
+
+
+def stretches(schedule: Schedule, first: int, workers: int) -> list[range]:
+    """All steps, cut so that the new page tables from step `first` on cost about the same in each stretch."""
+    builders = [step for step in _page_table_builders(schedule.steps) if step.index >= first]
+    total = sum(map(_elements, builders))
+    count = max(min(workers, total // _LEAST_ELEMENTS_IN_A_STRETCH), 1)
+    starts: dict[int, int] = {}
     done = 0
-    for step in steps:
+    for step in builders:
         middle = done + _elements(step) // 2
-        cut[middle * count // (total + 1)].append(step.index)
+        starts.setdefault(middle * count // (total + 1), step.index)
         done += _elements(step)
-    return [tuple(share) for share in cut if share]
+    bounds = [0, *list(starts.values())[1:], len(schedule.steps)]
+    return [range(start, stop) for start, stop in pairwise(bounds)]
 
 
 def _page_table_builders(steps: Sequence[Step]) -> list[Step]:

@@ -19,7 +19,7 @@ from ..runtime.debug_env import DebugEnv
 from ..runtime.dispatch import Runtime
 from ..runtime.machine import lacks_host_memory
 from ..runtime.protocol import Outcome, Request, RunOptions
-from ..runtime.rehearsals import Rehearsals
+from ..runtime.rehearsals import Lookout, WorthRehearsing, rehearse
 from .analyses.base import Analysis, AnalysisResult, Section, Subject
 from .analyses.registry import wanted_analyses
 from .cache import record_store
@@ -123,18 +123,23 @@ class Evaluator:
         total = len(graph.schedule.steps)
         run = replace(run, records=self._records if target.setup.kind is DeviceKind.MOCK else None)
         binary = graph.binary_for(target.setup.kind)
-        request = Request(binary=binary, env=DebugEnv.get(), setup=target.setup, options=run)
+        lookout = Lookout(graph.schedule, cores=self.runtime.cores if run.records else 1)
 
         def on_step(step: int) -> None:
-            rehearsals.on_step(step)
+            lookout.on_step(step)
             if run.memory:
                 # The report will need them, and this process has nothing else to do now.
                 graph.rows()
             if self._progress:
                 self._progress(step, total)
 
-        with Rehearsals(request, graph.schedule, self.runtime.cores) as rehearsals:
-            outcome = self.runtime.submit(binary, target, run, on_step=on_step, step_count=total)
+        submit = partial(self.runtime.submit, binary, target, run, on_step=on_step, step_count=total)
+        try:
+            outcome = submit()
+        except WorthRehearsing as worth:
+            request = Request(binary=binary, env=DebugEnv.get(), setup=target.setup, options=run)
+            rehearse(request, worth.stretches, self.runtime)
+            outcome = submit()
         _log.debug("ran %d steps on %s, with %d failures", total, target.board, len(outcome.failures))
         for bug in outcome.bugs:
             self.bugs.add(bug)

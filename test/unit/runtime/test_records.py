@@ -13,10 +13,11 @@ from support.faults import FAULTS, passing
 from ttnn_validate import Options, Validator, validate
 from ttnn_validate.device.environment import DeviceKind
 from ttnn_validate.reports.json_report import json_report
+from ttnn_validate.runtime import rehearsals
 from ttnn_validate.runtime.debug_env import DebugEnv
 from ttnn_validate.runtime.dispatch import Runtime
 from ttnn_validate.runtime.protocol import Request
-from ttnn_validate.runtime.rehearsals import shares
+from ttnn_validate.runtime.rehearsals import stretches
 from ttnn_validate.validation.cache import record_store
 from ttnn_validate.validation.inputs.graph import Graph
 from ttnn_validate.validation.options import run_options, target_for
@@ -213,10 +214,23 @@ def test_records_are_for_one_device_and_one_timeout(cache, replays, change):
 def test_large_page_tables_are_shared_out_by_their_cost():
     pairs = [((count, 50, 1 << 16), (50 * count, 1 << 16)) for count in (60, 31, 30, 31)]
     schedule = Graph.of_text(reshapes(*pairs)).schedule
-    assert shares(schedule, first=0, workers=2) == [(4,), (5, 6)]
-    assert shares(schedule, first=5, workers=8) == [(5,), (6,)]
+    assert stretches(schedule, first=0, workers=2) == [range(5), range(5, 9)]
+    assert stretches(schedule, first=5, workers=8) == [range(6), range(6, 9)]
     small = Graph.of_text(reshapes(((6, 50, 64), (300, 64)), ((7, 50, 64), (350, 64)))).schedule
-    assert shares(small, first=0, workers=8) == [(2, 3)]
+    assert stretches(small, first=0, workers=8) == [range(5)]
+
+
+def test_a_run_is_stopped_once_it_has_built_several_large_page_tables(monkeypatch):
+    monkeypatch.setattr(rehearsals, "_available_host_bytes", lambda: 64 << 30)
+    pairs = [((count, 50, 1 << 16), (50 * count, 1 << 16)) for count in range(30, 36)]
+    lookout = rehearsals.Lookout(Graph.of_text(reshapes(*pairs)).schedule, cores=2)
+    for step in (0, 6, 6, 7, 8):
+        lookout.on_step(step)
+    with pytest.raises(rehearsals.WorthRehearsing):
+        lookout.on_step(9)
+    # The run that follows the rehearsals is left alone.
+    for step in range(13):
+        lookout.on_step(step)
 
 
 @pytest.mark.parametrize("memory", [False, True])
@@ -226,10 +240,11 @@ def test_the_run_that_counts_replays_what_was_rehearsed(cache, same, replays, me
     text = g.returning(reshape(g, reshape(g, value, 300, 64), 3, 100, 64))
     graph = Graph.of_text(text)
     (second,) = graph.schedule.users[graph.schedule.steps[2].results[0]]
-    options = run_options(Options(), records=record_store(Options()), rehearsed=(second,), memory=memory)
+    options = run_options(Options(), records=record_store(Options()), memory=memory)
     env = DebugEnv.for_device(DeviceKind.MOCK)
+    request = Request(graph.binary, env, target_for(graph.program, Options()).setup, options)
     with env.applied(), Runtime() as runtime:
-        runtime.start().run(Request(graph.binary, env, target_for(graph.program, Options()).setup, options))
+        rehearsals.rehearse(request, [range(second, second + 1)], runtime)
     assert same(text, memory=memory).verdict == "pass"
     # The second reshape alone. The first was left out of the rehearsal, and the cheap op's record was not kept.
     assert replays[-1] == 1
