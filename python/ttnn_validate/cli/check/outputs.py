@@ -36,6 +36,11 @@ class Finished:
         return self.results.reports
 
     @property
+    def skipped(self) -> list[Report]:
+        """The files that were not checked as graphs of their own."""
+        return [*self.results.skipped, *self.plan.other_stages]
+
+    @property
     def only_graph(self) -> tuple[Task, Report] | None:
         """For an output that takes one graph. None if that could not be run."""
         task, report = self.results.checked[0]
@@ -91,15 +96,16 @@ def _asked_for(args: argparse.Namespace) -> Iterator[tuple[Output, str]]:
 def _write_json(path: str, finished: Finished) -> None:
     from ...reports.json_report import json_report
 
-    skipped = [*finished.results.skipped, *finished.plan.other_stages]
-    finished.outputs.write(path, json_report(finished.reports, skipped, finished.gone, finished.results.only_in_old))
+    document = json_report(finished.reports, finished.skipped, finished.gone, finished.results.only_in_old)
+    finished.outputs.write(path, document)
 
 
 def _write_html(path: str, finished: Finished) -> None:
     from ...reports.html.page import html_report
 
-    skipped = [*finished.results.skipped, *finished.plan.other_stages]
-    page = html_report(finished.reports, finished.gone, skipped=skipped, only_in_old=finished.results.only_in_old)
+    page = html_report(
+        finished.reports, finished.gone, skipped=finished.skipped, only_in_old=finished.results.only_in_old
+    )
     finished.outputs.write(path, page)
 
 
