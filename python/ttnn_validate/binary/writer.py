@@ -11,6 +11,7 @@ import flatbuffers
 
 from ..model.attributes import Attributes
 from ..model.errors import TranslationError
+from ..model.location import UNKNOWN_LOCATION, Location
 from ..model.program import Function, GoldenTensor, Program
 from .schema import FORMAT_VERSION, IDENTIFIER, BinarySlot, DictionarySlot, FunctionSlot, GoldenSlot
 
@@ -23,12 +24,12 @@ _LARGEST_FIRST_BUFFER = 1 << 30
 
 
 def write_ttnv(program: Program) -> bytes:
-    return _write(program, _Writer(len(program.source), whole_constants=True))
+    return _write(program, _Writer(len(program.source), for_mock=False))
 
 
 def write_for_mock(program: Program) -> bytes:
-    """Only what a run on the mock reads: no source, no goldens, and a digest in place of each long constant."""
-    return _write(replace(program, source="", goldens=()), _Writer(0, whole_constants=False))
+    """Only what a run on the mock reads: no source, locations or goldens, and a digest for each long constant."""
+    return _write(replace(program, source="", goldens=()), _Writer(0, for_mock=True))
 
 
 def _write(program: Program, writer: _Writer) -> bytes:
@@ -41,8 +42,8 @@ def _write(program: Program, writer: _Writer) -> bytes:
 class _Writer:
     """Writes one binary, in which each distinct string and each distinct set of attributes stands once."""
 
-    def __init__(self, source_size: int, *, whole_constants: bool) -> None:
-        self._whole_constants = whole_constants
+    def __init__(self, source_size: int, *, for_mock: bool) -> None:
+        self._for_mock = for_mock
         expected_size = 2 * source_size + _LEAST_FIRST_BUFFER
         self._builder = flatbuffers.Builder(min(expected_size, _LARGEST_FIRST_BUFFER))
         self._strings: dict[str, int] = {}
@@ -67,6 +68,7 @@ class _Writer:
     def _function(self, function: Function) -> int:
         text = self._string_index
         dictionary = self._dictionary_index
+        location = self._location_index
         ops = function.ops
         values = [argument.value for argument in function.arguments]
         values += [value for op in ops for value in op.results]
@@ -74,10 +76,10 @@ class _Writer:
         columns = {
             FunctionSlot.VALUE_TYPES: [text(value.type.text) for value in values],
             FunctionSlot.ARGUMENT_ATTRIBUTES: [dictionary(argument.attributes) for argument in function.arguments],
-            FunctionSlot.ARGUMENT_LOCATIONS: [text(argument.location.text) for argument in function.arguments],
+            FunctionSlot.ARGUMENT_LOCATIONS: [location(argument.location) for argument in function.arguments],
             FunctionSlot.OP_NAMES: [text(op.name) for op in ops],
             FunctionSlot.OP_ATTRIBUTES: [dictionary(op.attributes) for op in ops],
-            FunctionSlot.OP_LOCATIONS: [text(op.location.text) for op in ops],
+            FunctionSlot.OP_LOCATIONS: [location(op.location) for op in ops],
             FunctionSlot.OP_LINES: [op.line for op in ops],
             FunctionSlot.OP_OPERAND_COUNTS: [len(op.operands) for op in ops],
             FunctionSlot.OP_RESULT_COUNTS: [len(op.results) for op in ops],
@@ -88,14 +90,14 @@ class _Writer:
             FunctionSlot.IS_PUBLIC: function.public,
             FunctionSlot.ON_HOST: function.on_host,
             FunctionSlot.ATTRIBUTES: dictionary(function.attributes),
-            FunctionSlot.LOCATION: text(function.location.text),
+            FunctionSlot.LOCATION: location(function.location),
             FunctionSlot.LINE: function.line,
         }
         return self._table(numbers, dict(zip(columns, self._number_vectors(columns.values()), strict=True)))
 
     def _dictionary_tables(self) -> list[int]:
         text = self._string_index
-        dictionaries = [each.texts if self._whole_constants else each.short_texts for each in self._dictionaries]
+        dictionaries = [each.short_texts if self._for_mock else each.texts for each in self._dictionaries]
         all_names = self._number_vectors([text(name) for name in texts] for texts in dictionaries)
         all_values = self._number_vectors([text(value) for value in texts.values()] for texts in dictionaries)
         return [
@@ -115,6 +117,9 @@ class _Writer:
 
     def _string_index(self, text: str) -> int:
         return self._strings.setdefault(text, len(self._strings))
+
+    def _location_index(self, location: Location) -> int:
+        return self._string_index((UNKNOWN_LOCATION if self._for_mock else location).text)
 
     def _dictionary_index(self, attributes: Attributes) -> int:
         return self._dictionaries.setdefault(attributes, len(self._dictionaries))

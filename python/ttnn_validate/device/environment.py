@@ -36,6 +36,8 @@ NEVER_ON_A_SIMULATOR = (
     "TT_METAL_SIMULATOR_SERVE_OVER_SOCKETS",
 )
 """With these its kernels would compute nothing, or it would listen on a socket."""
+_FOLDER_IN_MEMORY = "/dev/shm"
+_AMPLE_BYTES = 4 << 30
 
 
 class DeviceKind(Spelled):
@@ -46,14 +48,24 @@ class DeviceKind(Spelled):
     SIMULATOR = "simulator"
 
 
-def make_scratch() -> Path:
-    """Makes a private folder for one TT-NN process."""
-    for parent in (_default_temporary_folder(), "/tmp", "/var/tmp", "/dev/shm"):
+def make_scratch(*, prefers_memory: bool = False) -> Path:
+    """Makes a private folder for one TT-NN process. `TMPDIR` decides where, if it is set."""
+    parents = [_default_temporary_folder(), "/tmp", "/var/tmp", _FOLDER_IN_MEMORY]
+    if prefers_memory and not os.environ.get("TMPDIR") and _free_bytes(_FOLDER_IN_MEMORY) >= _AMPLE_BYTES:
+        parents.insert(0, _FOLDER_IN_MEMORY)
+    for parent in parents:
         if _can_hold_scratch(parent):
             return Path(tempfile.mkdtemp(prefix="ttnn-validate-", dir=parent))
     raise DeviceError(
         "no temporary folder can be written to and allows programs to run; point TMPDIR at one whose path has no spaces"
     )
+
+
+def _free_bytes(folder: str) -> int:
+    try:
+        return shutil.disk_usage(folder).free
+    except OSError:
+        return 0
 
 
 def _can_hold_scratch(parent: str) -> bool:

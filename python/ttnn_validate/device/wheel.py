@@ -18,7 +18,7 @@ _NO_VERSION = "unknown"
 def ttnn_version() -> str:
     """Raises `DeviceError` if there is no TT-NN, or it is too old."""
     build = current_build()
-    version = build.foreign_version if build.is_foreign else _installed_version()
+    version = build.foreign_version if build.is_foreign else _installed_version(build.package)
     # A build from source has no version, or that of some old tag. The worker's first op tests it all the same.
     if version is None or "dev" in version:
         return version or _NO_VERSION
@@ -29,7 +29,12 @@ def ttnn_version() -> str:
     return version
 
 
-def _installed_version() -> str | None:
+def _installed_version(package: Path) -> str | None:
+    # A wheel says it in the name of a folder. Importing what reads it properly would delay every worker's start.
+    match list(package.parent.glob("ttnn-*.dist-info")):
+        case [only]:
+            return only.stem.removeprefix("ttnn-")
+
     import importlib.metadata
 
     try:

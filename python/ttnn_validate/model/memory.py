@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from .location import Place, SourceLine
@@ -141,11 +141,7 @@ class MemoryProfile:
 
     def listed_blocks(self) -> int:
         """How many allocations `live` gives, over all steps."""
-        total = 0
-        for allocation in self.allocations:
-            end = len(self.ops) if allocation.gone_from is None else allocation.gone_from
-            total += end - allocation.made
-        return total
+        return listed_blocks(self.allocations, len(self.ops))
 
     def live(self) -> Iterator[list[Allocation]]:
         """For each step, what is allocated once it is done."""
@@ -156,3 +152,12 @@ class MemoryProfile:
                 live.append(waiting.pop())
             live = [each for each in live if each.gone_from is None or step < each.gone_from]
             yield list(live)
+
+
+def listed_blocks(allocations: Iterable[Allocation], step_count: int) -> int:
+    """How long a list is that has each live allocation again at every step."""
+    total = 0
+    for allocation in allocations:
+        end = step_count if allocation.gone_from is None else allocation.gone_from
+        total += end - allocation.made
+    return total

@@ -19,7 +19,7 @@ from ..model.failure import Failure, Kind
 from ..model.scheduler import make_schedule
 from .debug_env import DebugEnv
 from .machine import excusing_the_host
-from .process import Death, Worker
+from .process import Chore, Death, Worker
 from .protocol import NO_STEP, Outcome, Request, RunOptions
 
 MAX_DEATHS = 16
@@ -43,8 +43,11 @@ class Runtime:
     def __init__(self, cores: int | None = None) -> None:
         self.cores = cores or len(os.sched_getaffinity(0))
         """How many it may keep busy."""
+        self.is_recovering = False
+        """A worker has died over the binary that is being run, which then goes on without records."""
         self._worker: Worker | None = None
         self._aborted = False
+        self._chores: list[Chore] = []
 
     def __enter__(self) -> Runtime:
         return self
@@ -62,6 +65,10 @@ class Runtime:
         if self._worker is None:
             self._worker = Worker(kind)
         return self._worker
+
+    def meanwhile(self, chore: Chore) -> None:
+        """Has this done while the worker is on its next run. It is for what would otherwise be done afterwards."""
+        self._chores.append(chore)
 
     def submit(
         self,
@@ -81,6 +88,7 @@ class Runtime:
                 make_schedule(program, named_functions(program, options.functions), options.residents).steps
             )
         request = Request(binary=binary, env=DebugEnv.get(), setup=target.setup, options=options)
+        self.is_recovering = False
         while len(request.fatal) < MAX_DEATHS:
             result = self.run_once(request, step_count, on_step)
             if isinstance(result, Outcome):
@@ -115,13 +123,16 @@ class Runtime:
         """One run. A death is confirmed in a new worker if an earlier program, or a replay, may have done the harm."""
         worker = self.start(request.setup)
         used = worker.setup is not None
+        chores = self._chores
+        self._chores = []
         try:
-            result = worker.run(request, on_step)
+            result = worker.run(request, on_step, chores)
         except BaseException:
             self.close()
             raise
         if isinstance(result, Outcome) and result.reusable:
             return result
+        self.is_recovering |= isinstance(result, Death)
         _log.debug("the worker is replaced: %r", result)
         self.close()
         if isinstance(result, Outcome) and result.device_error:

@@ -46,7 +46,7 @@ def _typed(value: Any, type: Any) -> Any:
     if is_dataclass(type):
         return _instance(value, type)
     is_named_tuple = issubclass(type, tuple)
-    return type(*value) if is_named_tuple else type(value)
+    return type(*map(_typed, value, _field_types(type).values())) if is_named_tuple else type(value)
 
 
 def _instance(members: dict[str, Any], type: Any) -> Any:

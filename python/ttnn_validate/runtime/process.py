@@ -9,8 +9,9 @@ import os
 import select
 import signal
 import subprocess
+import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,6 +33,9 @@ _IDLE_TIME_COUNTS = 0.1
 _PACKAGE = Path(__file__).parents[1]
 _BOOT = "import sys; sys.path.append(sys.argv.pop()); from ttnn_validate.runtime.worker.boot import boot; boot()"
 
+
+Chore = Callable[[], object]
+"""Work for this process, while it would only wait for the worker."""
 
 _log = logging.getLogger(__name__)
 
@@ -66,7 +70,8 @@ class Worker:
         _log.debug("started a %s worker, whose log is %s", kind, self._log_path)
 
     def _start(self, resources: contextlib.ExitStack) -> None:
-        self._scratch = make_scratch()
+        # For each model, a mock makes thousands of tiny files that stand for kernels.
+        self._scratch = make_scratch(prefers_memory=self.kind is DeviceKind.MOCK)
         resources.callback(remove_scratch, self._scratch)
         if self.kind is DeviceKind.SIMULATOR:
             resources.enter_context(kernels_in_use())
@@ -74,7 +79,7 @@ class Worker:
         self._log_path = self._scratch / "log"
         if is_debugging():
             environment.update({DEBUG_VARIABLE: "1", "TT_LOGGER_LEVEL": "info"})
-            self._log_path = self._scratch.with_suffix(".log")
+            self._log_path = Path(tempfile.gettempdir(), f"{self._scratch.name}.log")
         with contextlib.ExitStack() as far_ends:
             shared = os.memfd_create("position")
             far_ends.callback(os.close, shared)
@@ -116,20 +121,26 @@ class Worker:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def run(self, request: Request, on_step: Callable[[int], None] | None = None) -> Outcome | Death:
+    def run(
+        self, request: Request, on_step: Callable[[int], None] | None = None, chores: Sequence[Chore] = ()
+    ) -> Outcome | Death:
         """Raises `DeviceError` if the machine, and not the graph, may be why something failed."""
-        result = self._exchange(request, on_step)
+        self._send(request)
+        for chore in chores:
+            chore()
+        result = self._await_answer(request, on_step)
         messages = dict.fromkeys(_foreign_messages(result))
         require_sound_machine(messages, self._scratch, is_mock=self.kind is DeviceKind.MOCK)
         return result
 
-    def _exchange(self, request: Request, on_step: Callable[[int], None] | None) -> Outcome | Death:
-        """Sends the request, and watches the worker's position until it answers, dies or hangs."""
+    def _send(self, request: Request) -> None:
         assert self._process.stdin
         self.setup = request.setup
-        wire = runtime_side(self._format)
         with contextlib.suppress(BrokenPipeError):
-            wire.send(self._process.stdin, request)
+            runtime_side(self._format).send(self._process.stdin, request)
+
+    def _await_answer(self, request: Request, on_step: Callable[[int], None] | None) -> Outcome | Death:
+        """Watches the worker's position until it answers, dies or hangs."""
         last_position = None
         last_moved = 0.0
         while not select.select([self._replies], [], [], _POLL_SECONDS)[0]:
@@ -144,7 +155,7 @@ class Worker:
                     on_step(step)
             elif now - last_moved > limit:
                 return Death(step, hung=True, cause=f"TT-NN did not return within {limit:g} seconds")
-        return wire.receive(self._replies, Outcome) or self._death()
+        return runtime_side(self._format).receive(self._replies, Outcome) or self._death()
 
     def _clock(self, pid: int) -> float:
         """Seconds. A simulator is timed by its own work, so that compiling and a busy machine make no op hang."""

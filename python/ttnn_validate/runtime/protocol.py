@@ -6,11 +6,13 @@ import struct
 from dataclasses import dataclass, field
 
 from ..device.boards import Grid
+from ..device.environment import DeviceKind
 from ..device.target import DeviceSetup
 from ..model.bugs import Bug
 from ..model.failure import Failure
-from ..model.memory import MemoryProfile
+from ..model.schedule import Schedule, Tracing
 from .debug_env import DebugEnv
+from .measurements import Measurements
 from .tensor_io import Elements, TensorIO
 from .worker_options import WorkerOptions
 
@@ -65,6 +67,14 @@ class Request:
     fatal: tuple[Failure, ...] = ()
     """Steps that killed an earlier worker. They and their like are not run again."""
 
+    def may_replay(self, schedule: Schedule) -> bool:
+        """False if it has no records, or needs more of its calls than records hold."""
+        options = self.options
+        if not options.records or self.setup.kind is not DeviceKind.MOCK:
+            return False
+        counts_programs = any(step.tracing is Tracing.COLD for step in schedule.steps)
+        return not (counts_programs or self.fatal or options.exchange or options.visualizer)
+
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
@@ -72,7 +82,7 @@ class Outcome:
 
     failures: tuple[Failure, ...] = ()
     grid: Grid = (0, 0)
-    memory: MemoryProfile | None = None
+    memory: Measurements | None = None
     device_error: str | None = None
     reusable: bool = True
     """The worker can take another program, with the result that a new one would give."""

@@ -123,13 +123,14 @@ class Evaluator:
         total = len(graph.schedule.steps)
         run = replace(run, records=self._records if target.setup.kind is DeviceKind.MOCK else None)
         binary = graph.binary_for(target.setup.kind)
-        lookout = Lookout(graph.schedule, cores=self.runtime.cores if run.records else 1)
+        request = Request(binary=binary, env=DebugEnv.get(), setup=target.setup, options=run)
+        lookout = Lookout(graph.schedule, cores=self.runtime.cores if request.may_replay(graph.schedule) else 1)
+        if run.memory:
+            self.runtime.meanwhile(graph.rows)
 
         def on_step(step: int) -> None:
-            lookout.on_step(step)
-            if run.memory:
-                # The report will need them, and this process has nothing else to do now.
-                graph.rows()
+            if not self.runtime.is_recovering:
+                lookout.on_step(step)
             if self._progress:
                 self._progress(step, total)
 
@@ -137,7 +138,6 @@ class Evaluator:
         try:
             outcome = submit()
         except WorthRehearsing as worth:
-            request = Request(binary=binary, env=DebugEnv.get(), setup=target.setup, options=run)
             rehearse(request, worth.stretches, self.runtime)
             outcome = submit()
         _log.debug("ran %d steps on %s, with %d failures", total, target.board, len(outcome.failures))

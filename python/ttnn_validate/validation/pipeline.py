@@ -2,24 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Callable
 
-from ..device.builds import current_build
-from ..device.wheel import ttnn_version
 from ..ir.stages import WrongStageError
 from ..model.errors import InputError
 from ..model.report import InputProblem, Report, Verdict
-from ..model.schedule import ARGUMENT, RETURN
-from .analyses.base import report_fields
-from .evaluation import Evaluator
+from .evaluation import Evaluation, Evaluator
 from .file_report import file_report
-from .freed_inputs import freed_input_notes
 from .inputs.document import read_document
 from .inputs.graph import Graph, is_binary
 from .inputs.sources import enough_memory
-from .problems import find_problems, verdict_of
-from .repair.repairer import Repairer
-from .repair.state import State
 
 
 def validate_bytes(name: str, data: bytes, evaluator: Evaluator) -> Report:
@@ -43,44 +35,14 @@ def _validate_text(name: str, text: str, evaluator: Evaluator) -> Report:
 
 
 def validate_graph(name: str, graph: Graph, evaluator: Evaluator) -> Report:
-    """Runs the graph, has its failures explained, tries fixes, and shrinks reproducers."""
-    options = evaluator.options
-    notes_on_reading = graph.module.notes if graph.module else ()
+    evaluator.runtime.meanwhile(_import_conclude)
     evaluation = evaluator.evaluate(graph)
-    graph = evaluation.graph
-    problems = find_problems(evaluation, options)
+    conclude = _import_conclude()
+    return conclude(name, evaluation, evaluator)
 
-    repairer = Repairer(evaluator, State(evaluation, problems))
-    repair = None
-    if options.fix:
-        repair = repairer.repair()
-    else:
-        repairer.advise()
-    findings = repairer.findings()
 
-    verdict = verdict_of(problems)
-    notes = (*notes_on_reading, *evaluation.notes)
-    if verdict is not Verdict.FAIL:
-        notes += tuple(freed_input_notes(evaluator, evaluation))
+def _import_conclude() -> Callable[[str, Evaluation, Evaluator], Report]:
+    """It brings every handler with it, which takes as long as parsing a model."""
+    from .conclusion import conclude
 
-    build = current_build()
-    report = Report(
-        file=name,
-        verdict=verdict,
-        findings=tuple(findings),
-        notes=notes,
-        board=evaluation.target.board,
-        device=str(options.device),
-        ttnn_version=ttnn_version(),
-        ttnn_build=str(build.package) if build.is_foreign else None,
-        op_count=sum(step.op.name not in (ARGUMENT, RETURN) for step in graph.schedule.steps),
-        repair=repair,
-        **report_fields(evaluation.sections),
-    )
-    if options.list_steps or evaluation.sections:
-        report = replace(report, steps=graph.rows())
-    if options.repro:
-        from .repair.reproduce import find_reproducers
-
-        report = replace(report, reproducers=tuple(find_reproducers(evaluator, evaluation, problems)))
-    return report
+    return conclude

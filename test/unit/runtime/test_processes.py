@@ -10,6 +10,8 @@ from support.builder import Builder, dram, i32s
 from support.faults import fault, passing
 from support.places import COMMAND, with_default_sigint
 from ttnn_validate import DebugEnv
+from ttnn_validate.device import environment, wheel
+from ttnn_validate.device.builds import Build
 from ttnn_validate.device.environment import DeviceKind
 from ttnn_validate.device.target import DeviceOptions, choose_target
 from ttnn_validate.device.wheel import ttnn_version
@@ -103,8 +105,13 @@ def test_it_listens_on_nothing_and_being_stopped_leaves_nothing_behind(tmp_path,
     assert set(os.listdir(tmp_path)) == {"0.mlir", "1.mlir", "tmp", *report}
 
 
-def test_a_wheel_without_live_buffer_checks_is_refused(monkeypatch):
-    monkeypatch.setattr("importlib.metadata.version", lambda name: "0.74.0")
+@pytest.mark.parametrize("is_wheel", [True, False])
+def test_a_wheel_without_live_buffer_checks_is_refused(monkeypatch, tmp_path, is_wheel):
+    monkeypatch.setattr(wheel, "current_build", lambda: Build("python", tmp_path / "ttnn", tmp_path, b""))
+    if is_wheel:
+        (tmp_path / "ttnn-0.74.0.dist-info").mkdir()
+    else:
+        monkeypatch.setattr("importlib.metadata.version", lambda name: "0.74.0")
     with pytest.raises(DeviceError, match=r"install 0\.77 or later"):
         ttnn_version()
 
@@ -112,3 +119,27 @@ def test_a_wheel_without_live_buffer_checks_is_refused(monkeypatch):
 def test_without_a_simulator_or_a_card_it_says_so(check):
     assert "TT_METAL_SIMULATOR" in check(passing(), device="simulator").error.message
     assert "no Tenstorrent device" in check(fault("clash"), device="silicon").error.message
+
+
+@pytest.mark.parametrize(("tmpdir", "ample", "in_memory"), [("", 1, True), ("/tmp", 1, False), ("", 1 << 60, False)])
+def test_a_mock_works_in_memory_if_that_has_room_and_the_user_names_no_folder(
+    monkeypatch, tmp_path, tmpdir, ample, in_memory
+):
+    monkeypatch.setenv("TMPDIR", tmpdir)
+    monkeypatch.setattr(environment, "_FOLDER_IN_MEMORY", str(tmp_path))
+    monkeypatch.setattr(environment, "_AMPLE_BYTES", ample)
+    with DebugEnv.for_device(DeviceKind.MOCK).applied(), Runtime() as runtime:
+        runtime.start()
+        assert len(os.listdir(tmp_path)) == in_memory
+    assert not os.listdir(tmp_path)
+
+
+def test_a_chore_is_done_once_and_only_when_the_worker_has_its_request():
+    graph = Graph.of_text(passing())
+    target = choose_target(graph.program, DeviceKind.MOCK, DeviceOptions())
+    setups = []
+    with DebugEnv.for_device(DeviceKind.MOCK).applied(), Runtime() as runtime:
+        runtime.meanwhile(lambda: setups.append(runtime.start().setup))
+        for _ in range(2):
+            assert runtime.submit(graph.binary, target, RunOptions()).failures == ()
+    assert setups == [target.setup]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.builder import Builder, dram, l1, per_core
+from support.builder import Builder, dram, height_sharded, l1, per_core
 from support.faults import FAULTS, passing
 from ttnn_validate import Options, Validator, validate
 from ttnn_validate.device.environment import DeviceKind
@@ -125,6 +125,37 @@ def test_two_calls_that_share_a_page_table_keep_only_one(same):
     for graph in (reshapes(first), reshapes(second), reshapes(first, second), reshapes(second, first)):
         allocations = same(graph, memory=True).memory.allocations
         assert [allocation.role for allocation in allocations].count("kept") == 1
+
+
+def elementwise(*calls):
+    g = Builder()
+    for name, count, type in calls:
+        operands = [g.argument(type)] * count
+        g.free(g.op(name, *operands))
+    return g.returning()
+
+
+def test_elementwise_ops_share_no_program_between_operators_types_or_memories(cache, replays):
+    types = [
+        dram(256, 256),
+        dram(256, 256, dtype="f32"),
+        l1(256, 256),
+        height_sharded((256, 256), (7, 0), 1),
+        height_sharded((256, 256), (3, 0), 2),
+    ]
+    ops = [("neg", 1), ("add", 2), ("subtract", 2), ("where", 3)]
+    graph = elementwise(*((name, count, type) for name, count in ops for type in types))
+    for text in (graph, graph + "\n"):
+        assert validate(text).verdict == "pass"
+    # A call that took a program from outside its family would have no record.
+    assert replays == [0, len(ops) * len(types)]
+
+
+def test_a_changed_elementwise_op_rebuilds_only_its_like(cache, replays):
+    others = [("add", 2, dram(64, 64)), ("multiply", 2, l1(64, 64)), ("neg", 1, dram(64, 64))]
+    validate(elementwise(*others, ("multiply", 2, dram(32, 32))))
+    validate(elementwise(*others, ("subtract", 2, dram(32, 32))))
+    assert replays == [0, len(others)]
 
 
 def test_a_recorded_op_that_no_longer_fits_fails_in_the_words_of_ttnn(same):

@@ -162,14 +162,14 @@ def limited(which, limit):
     return lambda: resource.setrlimit(which, (limit, limit))
 
 
-def test_a_temporary_folder_that_cannot_be_written_to_gives_no_verdict(tmp_path):
+def test_a_temporary_folder_that_cannot_be_written_to_gives_no_verdict():
     """Making a file system needs privileges, so the worker's kernel cache is taken away between two runs."""
     first, second = Graph.of_text(passing()), many_programs()
     with DebugEnv(use_graph_capture=True).applied(), Runtime() as runtime:
         target = choose_target(first.program, DeviceKind.MOCK, DeviceOptions())
         assert runtime.submit(first.binary, target, RunOptions()).failures == ()
         cache = runtime.start()._scratch / "kernels"
-        cache.rename(tmp_path / "kernels")
+        cache.rename(cache.with_name("taken"))
         cache.write_text("")
         with pytest.raises(DeviceError, match="no verdict on the graph"):
             runtime.submit(second.binary, target, RunOptions())

@@ -25,7 +25,7 @@ from ..flags import Parser
 from ..status import EXIT_STATUS
 from .comparing import compared, plan_for_old
 from .flags import check_install_flags, check_script_flags, make_options, make_parser, split_arguments
-from .outputs import Finished, claim_outputs, write_outputs
+from .outputs import Finished, claim_outputs, prepare_outputs, write_outputs
 from .planning import files_read, plan_for
 from .rounds import Rounds
 from .running import is_earlier_stage, run_script, run_tasks
@@ -83,7 +83,10 @@ def _check(args: argparse.Namespace, options: Options, rounds: Rounds | None) ->
     show = partial(_show, args, terminal, rounds)
     if args.python is None:
         is_batch = len(plan.tasks) > 1 or plan.tasks[0].source.in_folder
-        results = run_tasks(args, args.files, plan.tasks, show, keeps_finished=is_batch, rounds=rounds)
+        prepare = partial(prepare_outputs, args)
+        results = run_tasks(
+            args, args.files, plan.tasks, show, keeps_finished=is_batch, rounds=rounds, meanwhile=prepare
+        )
     else:
         results = run_script(args, options, show, quiet_stdout=STANDARD_OUTPUT in claimed)
     if old_plan and not results.stopped_by:

@@ -55,6 +55,8 @@ class Output:
     placeholder: str = "FILE"
     meaning: str
     write: Callable[[str, Finished], None]
+    prepare: Callable[[], None] | None = None
+    """What can be done while the graph is still running. It is called again and again."""
     takes_one_graph: bool = False
     takes_long: bool = False
     """It is left out if the command has been told to stop."""
@@ -79,6 +81,12 @@ def claim_outputs(args: argparse.Namespace, outputs: Outputs, plan: Plan) -> lis
     return files
 
 
+def prepare_outputs(args: argparse.Namespace) -> None:
+    for output, _ in _asked_for(args):
+        if output.prepare:
+            output.prepare()
+
+
 def write_outputs(args: argparse.Namespace, finished: Finished) -> None:
     # The visualizer's runs can fail, and no other output should be lost with them.
     for output, path in sorted(_asked_for(args), key=lambda asked: asked[0].write is _write_visualizer):
@@ -98,6 +106,12 @@ def _write_json(path: str, finished: Finished) -> None:
 
     document = json_report(finished.reports, finished.skipped, finished.gone, finished.results.only_in_old)
     finished.outputs.write(path, document)
+
+
+def _prepare_html() -> None:
+    from ...reports.html.page import compile_templates
+
+    compile_templates()
 
 
 def _write_html(path: str, finished: Finished) -> None:
@@ -178,7 +192,12 @@ def _write_accuracy_scripts(folder: str, finished: Finished) -> None:
 
 REPORT_OUTPUTS = (
     Output(flag="--json", meaning="write the report as JSON", write=_write_json),
-    Output(flag="--html", meaning="write one offline page, with the memory of every op", write=_write_html),
+    Output(
+        flag="--html",
+        meaning="write one offline page, with the memory of every op",
+        write=_write_html,
+        prepare=_prepare_html,
+    ),
     Output(flag="--junit", meaning="write JUnit XML", write=_write_junit),
     Output(flag="--sarif", meaning="write SARIF, for code scanning", write=_write_sarif),
     Output(

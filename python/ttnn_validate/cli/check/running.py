@@ -53,15 +53,20 @@ def run_tasks(
     *,
     keeps_finished: bool,
     rounds: Rounds | None = None,
+    meanwhile: Callable[[], None] | None = None,
 ) -> Results:
     """Shows the reports in the order of the tasks, each as soon as it can.
 
     With `keeps_finished`, a signal or the loss of the cluster is not raised here, but is part of the results.
+    `meanwhile` is called now and then while a single graph runs.
     """
     finished: dict[int, Report] = {}
     stopped_by = None
+    bar = ProgressBar("graphs" if len(tasks) > 1 else "steps")
     try:
-        _run(args, tasks, finished=finished, show=show, rounds=rounds)
+        _gather(
+            _reports(args, tasks, bar, rounds=rounds, meanwhile=meanwhile), tasks, bar, finished=finished, show=show
+        )
     except (KeyboardInterrupt, SystemExit, DeviceError) as stop:
         # A cluster that cannot be reached has checked nothing, and that is no report.
         if not keeps_finished or (isinstance(stop, DeviceError) and not finished):
@@ -97,13 +102,12 @@ def is_earlier_stage(task: Task, report: Report) -> bool:
     return task.source.in_folder and task.export is None and bool(report.error and report.error.dialect)
 
 
-def _run(
-    args: argparse.Namespace, tasks: Sequence[Task], *, finished: dict[int, Report], show: Show, rounds: Rounds | None
+def _gather(
+    reports: Reports, tasks: Sequence[Task], bar: ProgressBar, *, finished: dict[int, Report], show: Show
 ) -> None:
     shown = 0
-    bar = ProgressBar("graphs" if len(tasks) > 1 else "steps")
     try:
-        with closing(_reports(args, tasks, bar, rounds)) as reports:
+        with closing(reports):
             for position, report in reports:
                 finished[position] = report
                 bar.clear()
@@ -129,16 +133,28 @@ def _folders_without_graphs(
             yield Task(Source(folder), Options()), report
 
 
-def _reports(args: argparse.Namespace, tasks: Sequence[Task], bar: ProgressBar, rounds: Rounds | None) -> Reports:
+def _reports(
+    args: argparse.Namespace,
+    tasks: Sequence[Task],
+    bar: ProgressBar,
+    *,
+    rounds: Rounds | None,
+    meanwhile: Callable[[], None] | None,
+) -> Reports:
     if args.choose_formats is not None:
         return report_with_formats(args, tasks[0], bar)
     if args.scheduler:
         from ...validation.cluster import validate_on_cluster
 
         return validate_on_cluster(args.scheduler, tasks)
-    progress = bar.update if len(tasks) == 1 else None
+
+    def progress(done: int, total: int) -> None:
+        bar.update(done, total)
+        if meanwhile:
+            meanwhile()
+
     validate = rounds.validate_all if rounds else validate_all
-    return validate(tasks, jobs=_job_count(args.jobs, tasks), progress=progress)
+    return validate(tasks, jobs=_job_count(args.jobs, tasks), progress=progress if len(tasks) == 1 else None)
 
 
 def _job_count(given: int | None, tasks: Sequence[Task]) -> int:

@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from .capture import Node, is_device_operation, parameters_of
 
 _TENSOR = re.compile(r"Tensor\(storage=.*?alignment=Alignment\([^)]*\)")
+_OPERATOR = re.compile(r"(?:Binary|Ternary)OpType::\w+")
+_TYPE_AND_MEMORY = re.compile(r"DataType::\w+|MemoryConfig\(.*(?=,alignment=)")
 _ONE_PROGRAM_FOR_MANY_SHAPES = ("Binary", "Unary", "Ternary")
 """The key of these device ops leaves out the shapes of their tensors."""
 
@@ -40,7 +42,9 @@ def programs_used(nodes: Sequence[Node]) -> list[ProgramUse]:
 
 
 def _family(device_op: str, arguments: Sequence[str]) -> str:
+    traits = [tensor for argument in arguments for tensor in _TENSOR.findall(argument)]
     if device_op.startswith(_ONE_PROGRAM_FOR_MANY_SHAPES):
-        return device_op
-    tensors = " ".join(tensor for argument in arguments for tensor in _TENSOR.findall(argument))
-    return f"{device_op} {hashlib.sha256(tensors.encode()).hexdigest()[:16]}"
+        # A capture does not show which function a unary op computes.
+        first_operand = traits[0] if traits else ""
+        traits = _OPERATOR.findall(" ".join(arguments)) + _TYPE_AND_MEMORY.findall(first_operand)
+    return f"{device_op} {hashlib.sha256(' '.join(traits).encode()).hexdigest()[:16]}"

@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...device.calls import Expression
-from ...device.environment import DeviceKind
 from ...device.live.capture import Node, failed_device_op
 from ...device.live.evaluate import NotTaken, Refused, compile_expression
 from ...device.live.inspect import POOLS, read_pool
-from ...device.live.session import Session
 from ...device.messages import Complaint
-from ...device.plan import Plan, Planner
+from ...device.plan import Plan
 from ...device.tensors import Unbound
 from ...ir.type_builder import interleaved_like
 from ...model.bugs import Bug
 from ...model.deallocation import Effect, effect_of
 from ...model.failure import Failure, Kind, Pool
-from ...model.schedule import DEALLOCATE, RETURN, Schedule, Step
+from ...model.schedule import DEALLOCATE, RETURN, Step
 from ...model.types import Buffer, TensorType, Type
-from ..protocol import Request
+from .assignment import Assignment
 from .calling import Caller
 from .failure_log import FailureLog
 from .records.caller import Recollection, RememberingCaller
@@ -47,18 +45,19 @@ class Executor:
 
     def __init__(
         self,
-        session: Session,
-        schedule: Schedule,
-        request: Request,
-        announce: Callable[[int], None],
+        assignment: Assignment,
+        *,
         observers: Sequence[Observer] = (),
         overrides: Mapping[int, Expression] | None = None,
         recollection: Recollection | None = None,
     ) -> None:
         """`overrides` gives, by step, an expression to use instead of the planned one: an argument's real elements."""
+        session = assignment.session
+        schedule = assignment.schedule
+        request = assignment.request
         self.session = session
         self.schedule = schedule
-        self.plan = Planner(skips_host_data=session.setup.kind is DeviceKind.MOCK)
+        self.plan = assignment.planner
         self.values = Values(len(schedule.types))
         self.steps_run = 0
         self.bugs: list[Bug] = []
@@ -72,7 +71,7 @@ class Executor:
             measuring = request.options.memory
             self.caller = RememberingCaller(session, self.values, recollection, measuring=measuring)
         self._retain_inputs = request.options.retain_inputs
-        self._announce = announce
+        self._announce = assignment.announce
         self._observers = observers
         self._overrides = {step: Plan(expression) for step, expression in (overrides or {}).items()}
         self._fatal = {self.plan(schedule.steps[failure.step].op): failure for failure in request.fatal}

@@ -2,64 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 
-from ...device.live.session import Session
 from ...model.failure import Severity
-from ...model.schedule import Schedule
-from ..protocol import NO_STEP, Outcome, Request
+from ..protocol import NO_STEP, Outcome
 from ..tensor_io import TensorIO
+from .assignment import Assignment
 from .executor import Executor, Observer
 from .memory.leaks import LeakCheck
 from .readback import Readback
 from .records.caller import Recollection
 
 
-def run_loops(
-    session: Session,
-    schedule: Schedule,
-    request: Request,
-    recollection: Recollection | None,
-    *,
-    announce: Callable[[int], None],
-) -> Outcome:
+def run_loops(assignment: Assignment, recollection: Recollection | None) -> Outcome:
     """Like ttrt, it loops with the program cache kept. The first loop that fails is the one reported."""
-    for _ in range(request.options.loops):
-        outcome = _run_once(session, schedule, request, recollection, announce)
+    for _ in range(assignment.request.options.loops):
+        outcome = _run_once(assignment, recollection)
         if any(failure.severity is Severity.ERROR for failure in outcome.failures):
             break
-    announce(NO_STEP)
-    return replace(outcome, grid=session.grid)
+    assignment.announce(NO_STEP)
+    return replace(outcome, grid=assignment.session.grid)
 
 
-def _run_once(
-    session: Session,
-    schedule: Schedule,
-    request: Request,
-    recollection: Recollection | None,
-    announce: Callable[[int], None],
-) -> Outcome:
-    if request.options.memory:
+def _run_once(assignment: Assignment, recollection: Recollection | None) -> Outcome:
+    options = assignment.request.options
+    if options.memory:
         from .memory.measure import measure
 
-        return measure(session, schedule, request, recollection, announce=announce)
+        return measure(assignment, recollection)
     observers: list[Observer] = []
-    if request.options.check_leaks:
+    if options.check_leaks:
         observers.append(LeakCheck())
-    readback = Readback(schedule, request.options.exchange or TensorIO(results={}, wanted={}))
-    if request.options.exchange:
+    readback = Readback(assignment.schedule, options.exchange or TensorIO(results={}, wanted={}))
+    if options.exchange:
         observers.append(readback)
-    executor = Executor(
-        session,
-        schedule,
-        request,
-        announce=announce,
-        observers=observers,
-        overrides=readback.overrides,
-        recollection=recollection,
-    )
-    executor.run(range(len(schedule.steps)))
+    executor = Executor(assignment, observers=observers, overrides=readback.overrides, recollection=recollection)
+    executor.run(range(len(assignment.schedule.steps)))
     return Outcome(
         tuple(executor.failures),
         readings=readback.readings,

@@ -17,11 +17,12 @@ from ...model.bugs import Bug
 from ...model.call_graph import named_functions
 from ...model.debugging import start_debug_log_if_asked
 from ...model.errors import DeviceError
-from ...model.schedule import Schedule, Tracing
+from ...model.schedule import Schedule
 from ...model.scheduler import make_schedule
 from ...model.types import Buffer, TensorType
 from ..protocol import NO_STEP, POSITION, Outcome, Request
 from ..wire import Wire, worker_side
+from .assignment import Assignment
 from .loops import run_loops
 from .records.library import Library
 from .records.running import run_with_records
@@ -59,13 +60,14 @@ class Server:
         uses_l1 = any(isinstance(type, TensorType) and type.buffer is Buffer.L1 for type in schedule.types)
         warm = request.options.keep_programs and not uses_l1 and not self._programs_saw_l1
         self._programs_saw_l1 = uses_l1
-        run = partial(run_loops, self._session, schedule, request, announce=self._announce)
+        assignment = Assignment(session=self._session, schedule=schedule, request=request, announce=self._announce)
+        run = partial(run_loops, assignment)
         library = self._library_for(request, schedule)
         if request.options.rehearsed:
             from .records.rehearsal import rehearse
 
             if library:
-                rehearse(self._session, schedule, request, library, announce=self._announce)
+                rehearse(assignment, library)
             return Outcome(reusable=False)
         if library:
             return run_with_records(self._session, library, run)
@@ -77,12 +79,8 @@ class Server:
         return run(None) if self._session.reset() else Outcome(reusable=False)
 
     def _library_for(self, request: Request, schedule: Schedule) -> Library | None:
-        """None if the run needs more of its calls than records hold."""
         options = request.options
-        if not options.records or request.setup.kind is not DeviceKind.MOCK:
-            return None
-        counts_programs = any(step.tracing is Tracing.COLD for step in schedule.steps)
-        if counts_programs or request.fatal or options.exchange or options.visualizer:
+        if not options.records or not request.may_replay(schedule):
             return None
         if self._library is None or self._library.place != options.records:
             self._library = Library(options.records, request.setup, self._wire)

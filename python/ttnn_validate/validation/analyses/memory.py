@@ -24,12 +24,10 @@ class MemoryAnalysis(Analysis):
         return self._measured if asks_no_more and self._measured.is_verdict else None
 
     def analyse(self, outcome: Outcome) -> AnalysisResult:
-        profile = self._measured.memory
-        if profile is None:
+        measurements = self._measured.memory
+        if measurements is None:
             return AnalysisResult(None, notes=("memory was not measured, because TT-NN kept crashing",))
-        rows = self.subject.graph.rows()
-        ops = [replace(op, ir=row.ir) for op, row in zip(profile.ops, rows, strict=True)]
-        return AnalysisResult(replace(profile, ops=tuple(ops)))
+        return AnalysisResult(measurements.profile(self.subject.graph.rows()))
 
 
 def measuring(options: Options) -> RunOptions:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ...device.environment import DeviceKind
 from ...model.errors import DeviceError, UsageError
-from ...model.memory import MAX_LISTED_BLOCKS
+from ...model.memory import MAX_LISTED_BLOCKS, listed_blocks
 from ...model.report import Report
 from ...model.schedule import ARGUMENT, Step
 from ...model.text import printable
@@ -34,12 +34,13 @@ def visualizer_files(report: Report, graph: Graph, options: Options) -> Iterator
     with tempfile.TemporaryDirectory(prefix="ttnn-validate-") as folder:
         run = replace(measuring(options), visualizer=folder)
         with DebugEnv.for_device(DeviceKind(options.device)).applied(), Runtime() as runtime:
-            profile = runtime.submit(graph.binary, target, run).memory
-        if profile is None:
+            measured = runtime.submit(graph.binary, target, run).memory
+        if measured is None:
             raise DeviceError(f"{report.file}: TT-NN kept crashing, so there is nothing for the visualizer")
-        if profile.listed_blocks() > MAX_LISTED_BLOCKS:
+        listed = listed_blocks(measured.allocations, len(measured.steps))
+        if listed > MAX_LISTED_BLOCKS:
             raise UsageError(
-                f"{report.file}: the visualizer would list {profile.listed_blocks():,} buffers, and the limit is "
+                f"{report.file}: the visualizer would list {listed:,} buffers, and the limit is "
                 f"{MAX_LISTED_BLOCKS:,}; use --html, or compile fewer layers"
             )
         name = printable(os.path.basename(report.file))

@@ -97,5 +97,8 @@ class Ledger:
         allocation = self._allocations[index]
         freed_by_its_maker = allocation.made == step and not scoped
         role = AllocationRole.INTERMEDIATE if freed_by_its_maker else allocation.role
-        self._allocations[index] = replace(allocation, role=role, freed=step, scoped=scoped)
+        # `replace` takes three times as long.
+        self._allocations[index] = Allocation(
+            allocation.buffer, address, allocation.size, role, allocation.made, step, scoped, allocation.tensor
+        )
         self.allocated -= allocation.size

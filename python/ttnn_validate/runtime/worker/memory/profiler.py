@@ -14,12 +14,12 @@ from ....device.live.capture import Node, failed_device_op, graph_capture
 from ....device.live.events import Abort, Event, Launch, allocator_alignment, memory_capture, read_events
 from ....device.live.inspect import POOLS, read_pool
 from ....device.live.session import Session
-from ....ir.interning import Interned
 from ....model.failure import Failure, Kind
-from ....model.memory import Allocation, MemoryProfile, OpMemory, Peak, Usage
+from ....model.memory import Allocation
 from ....model.schedule import ARGUMENT, DEALLOCATE, Step
 from ....model.types import Buffer
 from ....model.wording import described
+from ...measurements import Level, Measurements, StepMemory
 from ..executor import Executor, Observer
 from ..values import Storage
 from .foresight import Foresight
@@ -47,7 +47,7 @@ class _Reading:
 
 
 class MemoryProfiler(Observer):
-    """Watches one run, and then gives its `profile`. `fatal` are the ops that have killed a worker."""
+    """Watches one run, and then gives its `measurements`. `fatal` are the ops that have killed a worker."""
 
     def __init__(self, session: Session, fatal: Sequence[Failure]) -> None:
         self.launches: list[list[Launch]] = []
@@ -57,13 +57,12 @@ class MemoryProfiler(Observer):
         self._prober = Prober(session, fatal)
         self._allocations: list[Allocation] = []
         self._ledgers = {buffer: Ledger(session.device, buffer, self._allocations) for buffer in POOLS}
-        self._ops: list[OpMemory] = []
+        self._steps: list[StepMemory] = []
         self._foresight = Foresight(session.blanks)
         self._has_crashed = bool(fatal)
         self._leaving_scope: list[Storage] = []
         self._l1 = self._read_l1()
         self._descriptions: dict[str, str] = {}
-        self._usages: dict[tuple[int, int], Usage] = Interned(lambda sizes: Usage(allocated=sizes[0], peak=sizes[1]))
 
         # These are about the step that is running.
         self._capture = ExitStack()
@@ -99,22 +98,15 @@ class MemoryProfiler(Observer):
         # A mock gives some ops only a dry run, which does not show all their programs.
         showed_all_programs = ran_to_its_end and not (self._nodes and executor.plan(step.op).dry_run)
         scratch_is_known = showed_all_programs and all(launch.listed for launch in self.launches[-1])
-        self._ops.append(self._row(step, reading, failure=failure, scratch_is_known=scratch_is_known))
+        self._steps.append(self._row(reading, failure=failure, scratch_is_known=scratch_is_known))
         storages = executor.values.storages
         self._leaving_scope = [storages[slot] for slot in step.releases if slot in storages]
 
-    def profile(self) -> MemoryProfile:
+    def measurements(self) -> Measurements:
         self._settle_releases()
         regions = [ledger.region for ledger in self._ledgers.values()]
         regions.append(region_of(read_pool(self._device, Buffer.TRACE)))
-        peaks = [self._peak(buffer) for buffer in POOLS] if self._ops else []
-        return MemoryProfile(
-            regions=tuple(regions), peaks=tuple(peaks), ops=tuple(self._ops), allocations=tuple(self._allocations)
-        )
-
-    def _peak(self, buffer: Buffer) -> Peak:
-        fullest = max(self._ops, key=lambda op: op.usage(buffer).peak)
-        return Peak(buffer, fullest.usage(buffer).peak, fullest.step)
+        return Measurements(tuple(regions), tuple(self._steps), tuple(self._allocations))
 
     def _allocations_read_by(self, executor: Executor, step: Step) -> tuple[int, ...]:
         indexes = []
@@ -140,7 +132,7 @@ class MemoryProfiler(Observer):
         """Accounts for the tensors that went out of scope after the last step, which no capture saw."""
         for storage in self._leaving_scope:
             if not storage.slots and storage.buffer in self._ledgers:
-                self._ledgers[storage.buffer].remove(storage.address, self._ops[-1].step, scoped=True)
+                self._ledgers[storage.buffer].remove(storage.address, len(self._steps) - 1, scoped=True)
                 if storage.buffer is not Buffer.DRAM:
                     self._l1 = self._read_l1()
         self._leaving_scope = []
@@ -187,7 +179,7 @@ class MemoryProfiler(Observer):
         room = l1.floor - l1.region.base
         return L1Pressure(tuple(index for _, index in by_address), allocated=l1.allocated, room=room, headroom=room)
 
-    def _row(self, step: Step, reading: _Reading, *, failure: Failure | None, scratch_is_known: bool) -> OpMemory:
+    def _row(self, reading: _Reading, *, failure: Failure | None, scratch_is_known: bool) -> StepMemory:
         shortage = None
         if failure:
             shortage = pressure_at_failure(failure, reading.own_states, self._ledgers[Buffer.L1].region)
@@ -203,32 +195,25 @@ class MemoryProfiler(Observer):
             headroom = max(state.headroom, 0) if scratch_is_known else None
             device_op = state.device_op
 
-        usage = self._usage(reading, state, failure)
-        return OpMemory(
-            step=step.index,
-            place=step.op.place,
-            dram=usage[Buffer.DRAM],
-            l1=usage[Buffer.L1],
-            l1_small=usage[Buffer.L1_SMALL],
+        dram, l1, l1_small = self._levels(reading, state, failure)
+        return StepMemory(
+            dram=dram,
+            l1=l1,
+            l1_small=l1_small,
             scratch=state.scratch if scratch_is_known else None,
             headroom=headroom,
             l1_map=state.blocks,
             refused=state.refused,
             device_op=device_op,
             operands=self._operands,
-            function=step.function,
-            source=step.op.location.source,
             at_least=state.at_least,
         )
 
-    def _usage(self, reading: _Reading, tightest_state: L1Pressure, failure: Failure | None) -> dict[Buffer, Usage]:
-        """The peaks count scratch, and a request that was refused."""
-        peaks = dict(reading.peaks)
+    def _levels(self, reading: _Reading, tightest_state: L1Pressure, failure: Failure | None) -> list[Level]:
+        """One for each pool. The peaks count scratch, and a request that was refused."""
+        peaks = reading.peaks
         peaks[Buffer.L1] = max([state.demand for state in (tightest_state, *reading.programs, *reading.states)])
         if failure:
             for buffer, demand in refused_demand(failure).items():
                 peaks[buffer] = max(peaks[buffer], demand)
-        usage = {}
-        for buffer, ledger in self._ledgers.items():
-            usage[buffer] = self._usages[ledger.allocated, max(peaks[buffer], ledger.allocated)]
-        return usage
+        return [Level(ledger.allocated, max(peaks[pool], ledger.allocated)) for pool, ledger in self._ledgers.items()]

@@ -11,9 +11,9 @@ from ....device.live.inspect import is_tensor, read_pool, tensor_spec
 from ....device.live.pages import Chunk, read_chunks
 from ....device.live.visualizer import Row, Scratch, begin_row, end_row
 from ....model.failure import Severity
-from ....model.memory import MemoryProfile
 from ....model.schedule import ARGUMENT, Step
 from ....model.types import Buffer
+from ...measurements import Measurements
 from ..executor import Executor, Observer
 
 _LONGEST_ATTRIBUTE = 4000
@@ -79,9 +79,9 @@ def _tensor_ids(executor: Executor, slots: Iterable[int]) -> list[int]:
     return [handle.tensor_id for handle in handles if is_tensor(handle)]
 
 
-def scratch_by_step(profile: MemoryProfile, launches: Sequence[Sequence[Launch]], grid: Grid) -> list[Scratch]:
+def scratch_by_step(measured: Measurements, launches: Sequence[Sequence[Launch]], grid: Grid) -> list[Scratch]:
     """The scratch buffers that the profiler measured, in the visualizer's form."""
-    base = profile.region(Buffer.L1).base
+    base = next(region.base for region in measured.regions if region.buffer is Buffer.L1)
     alignment = allocator_alignment()
 
     def node(offset: int, size: int, cores: str) -> Node:
@@ -94,11 +94,11 @@ def scratch_by_step(profile: MemoryProfile, launches: Sequence[Sequence[Launch]]
     rows, columns = grid
     every_core = f"{{[0-0 - {columns - 1}-{rows - 1}]}}"
     by_step = []
-    for op, ran in zip(profile.ops, launches, strict=True):
+    for step, ran in zip(measured.steps, launches, strict=True):
         programs = [program(launch) for launch in ran]
-        if op.scratch and op.is_short:
+        if step.scratch and step.headroom is not None and step.headroom < 0:
             # Of a refused program, only the end of its buffers is known.
-            by_step.append(Scratch(programs, refused=[node(0, op.scratch, every_core)]))
+            by_step.append(Scratch(programs, refused=[node(0, step.scratch, every_core)]))
         else:
             by_step.append(Scratch(programs))
     return by_step

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -32,6 +32,8 @@ class Recollection:
 
     library: Library
     programs: ProgramCache
+    calls: dict[Plan, str | None] = field(default_factory=dict)
+    """Each plan in lasting words. The attempts at one request share them."""
     kept: list[Any] = field(default_factory=list)
     """The blocks of the imagined programs."""
     replayed: int = 0
@@ -58,8 +60,6 @@ class RememberingCaller(Caller):
         self._values = values
         self._recollection = recollection
         self._measuring = measuring
-        self._calls: dict[Plan, str | None] = {}
-        self._keys: dict[Hashable, str] = {}
         self._always_real: set[tuple[str, tuple[int, ...]]] = set()
 
         # These are about the step that is running.
@@ -107,23 +107,24 @@ class RememberingCaller(Caller):
         addresses = tuple([(storage.buffer, storage.address) if storage else None for storage in storages])
         holders = tuple([len(storage.slots) if storage else 0 for storage in storages])
         descriptions = tuple([self._session.blanks.describe(operand) for operand in operands])
-        if plan not in self._calls:
-            self._calls[plan] = _lasting_text(step, plan)
-        key = self._key(plan, descriptions, addresses)
-        can_be_recorded = self._calls[plan] is not None and None not in descriptions
+        calls = self._recollection.calls
+        if plan not in calls:
+            calls[plan] = _lasting_text(step, plan)
+        call = calls[plan]
+        # With a key of its own, the programs that such a call builds are taken for no other's.
+        key = secrets.token_hex() if call is None else self._key(call, descriptions, addresses)
+        can_be_recorded = call is not None and None not in descriptions
         may_have_a_record = can_be_recorded and (key, holders) not in self._always_real
         record = self._record_that_holds(key, holders) if may_have_a_record else None
         return _Lookup(step.index, key, can_be_recorded, addresses, holders, record)
 
-    def _key(self, plan: Plan, descriptions: tuple[str | None, ...], addresses: tuple[Address | None, ...]) -> str:
+    def _key(self, call: str, descriptions: tuple[str | None, ...], addresses: tuple[Address | None, ...]) -> str:
         """Covers all that a call can depend on, but the program cache and the room in DRAM and L1_SMALL."""
         same_buffers = tuple([addresses.index(address) for address in addresses])
         in_l1 = tuple([address[1] if address and address[0] is Buffer.L1 else None for address in addresses])
-        call = self._calls[plan] or secrets.token_hex()
-        situation = (call, descriptions, same_buffers, in_l1, l1_blocks(self._session.device))
-        if situation not in self._keys:
-            self._keys[situation] = self._recollection.library.key(situation)
-        return self._keys[situation]
+        return self._recollection.library.key(
+            (call, descriptions, same_buffers, in_l1, l1_blocks(self._session.device))
+        )
 
     def _record_that_holds(self, key: str, holders: tuple[int, ...]) -> Record | None:
         for record in self._recollection.library.find(key):
@@ -160,6 +161,8 @@ class RememberingCaller(Caller):
             raise
         programs = programs_used(nodes)
         families = recollection.programs.note_real(lookup.key, programs)
+        if recollection.calls[plan] is None:
+            return results
         record = None
         if lookup.can_be_recorded and all(program.was_cached is not None for program in programs):
             seen = Observation(

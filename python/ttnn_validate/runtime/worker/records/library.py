@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,11 +26,18 @@ class Library:
         self._store = Store("ops", MAX_BYTES, root=Path(place.folder))
         self._salt = repr((place.stamp, setup))
         self._wire = wire
+        self._keys: dict[Hashable, str] = {}
         self._known: dict[str, tuple[Record, ...]] = {}
         self._unsaved: set[str] = set()
 
-    def key(self, situation: object) -> str:
-        return hashlib.sha256(f"{self._salt}{situation!r}".encode(errors="backslashreplace")).hexdigest()
+    def key(self, situation: Hashable) -> str:
+        """Its `repr` must be the same in any process."""
+        key = self._keys.get(situation)
+        if key is None:
+            text = f"{self._salt}{situation!r}"
+            key = hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
+            self._keys[situation] = key
+        return key
 
     def find(self, key: str) -> tuple[Record, ...]:
         if key not in self._known:
@@ -54,5 +62,6 @@ class Library:
     def save(self) -> None:
         self._store.store_all({key: self._wire.encode(self._known[key]) for key in self._unsaved})
         self._unsaved.clear()
-        if len(self._known) > _MOST_KEYS_IN_MEMORY:
+        if len(self._keys) > _MOST_KEYS_IN_MEMORY:
+            self._keys.clear()
             self._known.clear()

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container
+from collections.abc import Container
 
-from ....device.live.session import Session
 from ....device.tensors import blank_tensor
 from ....dialect.views import needs_page_table, page_table_of
-from ....model.schedule import Schedule, Step
-from ...protocol import Request
+from ....model.schedule import Step
+from ..assignment import Assignment
 from ..executor import Executor, Observer
 from ..memory.profiler import MemoryProfiler
 from .caller import Recollection
@@ -16,24 +15,21 @@ from .library import Library
 from .program_cache import Doubts, ProgramCache
 
 
-def rehearse(
-    session: Session, schedule: Schedule, request: Request, library: Library, *, announce: Callable[[int], None]
-) -> None:
+def rehearse(assignment: Assignment, library: Library) -> None:
     """It runs the cheap ops before its stretch too, since they decide what its own ops are given."""
-    assert request.options.rehearsed
-    start, stop = request.options.rehearsed
-    reshapes = [step for step in schedule.steps[:stop] if needs_page_table(step.op)]
+    options = assignment.request.options
+    assert options.rehearsed
+    start, stop = options.rehearsed
+    reshapes = [step for step in assignment.schedule.steps[:stop] if needs_page_table(step.op)]
     earlier_tables = {page_table_of(step.op) for step in reshapes if step.index < start}
     blanks = {}
     for step in reshapes:
         if page_table_of(step.op) in earlier_tables:
             blanks[step.index] = blank_tensor(step.op.results[0].tensor)
-    observers: list[Observer] = [MemoryProfiler(session, fatal=())] if request.options.memory else []
+    observers: list[Observer] = [MemoryProfiler(assignment.session, fatal=())] if options.memory else []
     observers.append(_Topologies(left_out=blanks))
     recollection = Recollection(library, ProgramCache(Doubts()))
-    executor = Executor(
-        session, schedule, request, announce=announce, observers=observers, overrides=blanks, recollection=recollection
-    )
+    executor = Executor(assignment, observers=observers, overrides=blanks, recollection=recollection)
     executor.run(range(start))
     # Another rehearsal records those steps, with their page tables.
     library.keep_to_itself()
