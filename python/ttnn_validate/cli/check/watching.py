@@ -23,8 +23,8 @@ from ...validation.options import Options
 from .planning import files_read, plan_for
 from .rounds import Rounds
 
-_QUIET_MILLISECONDS = 50
-"""A compiler has finished writing once nothing has changed for this long."""
+_QUIET_MILLISECONDS = 20
+"""A compiler has finished writing once nothing has changed for this long. If it has not, another round follows."""
 _POLL_MILLISECONDS = 1000
 """For the changes that give no event, as on a network's file system or in a folder that was made anew."""
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import base64
 import importlib.util
-import json
 import re
 import zlib
 from pathlib import Path
 
+import msgspec
 from markupsafe import Markup
 
 from ...model.errors import UsageError
@@ -25,12 +25,12 @@ def graph_data(report: Report, *, packed: bool) -> Markup:
 
     The data of a folder is `packed`, since the IR of hundreds of graphs would make a page too large to open.
     """
-    text = json.dumps(page_data(report), separators=(",", ":"))
+    data = msgspec.json.encode(page_data(report))
     if packed:
-        compressed = zlib.compress(text.encode(), _QUICKEST_COMPRESSION)
+        compressed = zlib.compress(data, _QUICKEST_COMPRESSION)
         return Markup('<script type="application/zlib">%s</script>') % base64.b64encode(compressed).decode()
     # With no "<" in it, nothing in the data can end its element.
-    return Markup('<script type="application/json">%s</script>') % Markup(text.replace("<", "\\u003c"))
+    return Markup('<script type="application/json">%s</script>') % Markup(data.replace(b"<", b"\\u003c").decode())
 
 
 def page_scripts() -> list[Markup]:

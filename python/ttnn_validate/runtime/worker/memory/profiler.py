@@ -82,6 +82,8 @@ class MemoryProfiler(Observer):
             self._events = self._replayed_events
         else:
             self._events = self._captured_events
+            if not self._has_crashed:
+                self._foresight.look_on(executor, step)
             self._prober.before(executor, step)
             capture = graph_capture if step.op.name in (ARGUMENT, DEALLOCATE) else memory_capture
             self._capture.enter_context(capture(self._nodes))
