@@ -11,7 +11,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,7 +55,8 @@ class Death:
 class Worker:
     """One worker process. It starts importing TT-NN at once, while the caller is still parsing."""
 
-    def __init__(self, kind: DeviceKind) -> None:
+    def __init__(self, kind: DeviceKind, variables: Mapping[str, str] | None = None) -> None:
+        """`variables` are defaults for its environment."""
         self.kind = kind
         self.build = current_build()
         self.setup: DeviceSetup | None = None
@@ -63,19 +64,19 @@ class Worker:
         self._owner = os.getpid()
         try:
             with contextlib.ExitStack() as resources:
-                self._start(resources)
+                self._start(resources, variables or {})
                 self._resources = resources.pop_all()
         except OSError as error:
             raise DeviceError(f"cannot start TT-NN's process: {error}") from None
         _log.debug("started a %s worker, whose log is %s", kind, self._log_path)
 
-    def _start(self, resources: contextlib.ExitStack) -> None:
+    def _start(self, resources: contextlib.ExitStack, variables: Mapping[str, str]) -> None:
         # For each model, a mock makes thousands of tiny files that stand for kernels.
         self._scratch = make_scratch(prefers_memory=self.kind is DeviceKind.MOCK)
         resources.callback(remove_scratch, self._scratch)
         if self.kind is DeviceKind.SIMULATOR:
             resources.enter_context(kernels_in_use())
-        environment = prepare(self.kind, self._scratch)
+        environment = {**variables, **prepare(self.kind, self._scratch)}
         self._log_path = self._scratch / "log"
         if is_debugging():
             environment.update({DEBUG_VARIABLE: "1", "TT_LOGGER_LEVEL": "info"})

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
+from types import MappingProxyType
 
 from ..dialect.views import needs_page_table, page_table_of
 from ..model.schedule import Schedule, Step
@@ -27,6 +28,11 @@ _TABLES_OF_A_NEW_GRAPH = 4
 _POLL_SECONDS = 0.1
 _MOST_REHEARSALS = 8
 _HOST_BYTES_FOR_ONE = 4 << 30
+_MALLOC_SETTINGS = ("hugetlb=1", "mmap_max=0", f"trim_threshold={_HOST_BYTES_FOR_ONE}")
+_KEEPING_FREED_MEMORY = MappingProxyType(
+    {"GLIBC_TUNABLES": ":".join(f"glibc.malloc.{each}" for each in _MALLOC_SETTINGS)}
+)
+"""Otherwise each page table gets new pages from the kernel, which takes a fifth of its time."""
 
 _log = logging.getLogger(__name__)
 
@@ -65,7 +71,7 @@ def rehearse(request: Request, cut: Sequence[range], runtime: Runtime) -> None:
         rehearsals = []
         for stretch in cut:
             _log.debug("rehearsing %r", stretch)
-            worker = Worker(request.setup.kind)
+            worker = Worker(request.setup.kind, _KEEPING_FREED_MEMORY)
             running.callback(worker.close)
             thread = running.enter_context(ThreadPoolExecutor(1))
             running.callback(worker.kill)
