@@ -19,6 +19,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from speed import TOOL
 
 from ttnn_validate.dialect.attributes import argument_type, array, compute_config, ints
 from ttnn_validate.ir.builder import ProgramBuilder
@@ -27,8 +28,6 @@ from ttnn_validate.ir.syntax import quote
 from ttnn_validate.ir.type_builder import interleaved_like, tensor_type
 from ttnn_validate.model.program import Function, Program, Value
 from ttnn_validate.model.types import Buffer, DType
-
-TOOL = (sys.executable, "-m", "ttnn_validate")
 
 # The sizes of Llama 3.2 1B.
 HIDDEN = 2048
@@ -259,7 +258,7 @@ def measure(graph: Path, *flags: str) -> Cost:
     start = time.perf_counter()
     cpu_start = cpu_seconds_of_children()
     peak = 0.0
-    with subprocess.Popen([*TOOL, graph, "--no-cache", "--json", report, *flags], stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen([TOOL, graph, "--no-cache", "--json", report, *flags], stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             peak = max(peak, peak_megabytes(process.pid))
             time.sleep(0.02)

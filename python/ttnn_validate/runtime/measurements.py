@@ -19,10 +19,9 @@ class Level(NamedTuple):
     peak: int
 
 
-class StepMemory(NamedTuple):
-    """The measured fields of an `OpMemory`. A model has tens of thousands, and tuples are quickest to make and send."""
+class L1Figures(NamedTuple):
+    """The fields of an `OpMemory` that are about L1. Many steps have the same."""
 
-    dram: Level
     l1: Level
     l1_small: Level
     scratch: int | None
@@ -30,8 +29,16 @@ class StepMemory(NamedTuple):
     l1_map: tuple[int, ...]
     refused: int
     device_op: str | None
-    operands: tuple[int, ...]
     at_least: bool
+
+
+class StepMemory(NamedTuple):
+    """What was measured of one step. A model has tens of thousands, and tuples are quickest to make and to send."""
+
+    dram: Level
+    figures: int
+    """An index into `Measurements.figures`."""
+    operands: tuple[int, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,39 +47,40 @@ class Measurements:
 
     regions: tuple[Region, ...]
     steps: tuple[StepMemory, ...]
+    figures: tuple[L1Figures, ...]
     allocations: tuple[Allocation, ...]
 
     def profile(self, rows: Sequence[StepRow]) -> MemoryProfile:
         usages: dict[Level, Usage] = Interned(lambda level: Usage(*level))
-        ops = [_op_memory(measured, row, usages) for measured, row in zip(self.steps, rows, strict=True)]
+        ops = [self._op(step, row, usages) for step, row in zip(self.steps, rows, strict=True)]
         peaks: tuple[Peak, ...] = ()
         if ops:
             peaks = (
-                _peak(Buffer.DRAM, [step.dram.peak for step in self.steps]),
-                _peak(Buffer.L1, [step.l1.peak for step in self.steps]),
-                _peak(Buffer.L1_SMALL, [step.l1_small.peak for step in self.steps]),
+                _peak(Buffer.DRAM, [op.dram.peak for op in ops]),
+                _peak(Buffer.L1, [op.l1.peak for op in ops]),
+                _peak(Buffer.L1_SMALL, [op.l1_small.peak for op in ops]),
             )
         return MemoryProfile(regions=self.regions, peaks=peaks, ops=tuple(ops), allocations=self.allocations)
 
-
-def _op_memory(measured: StepMemory, row: StepRow, usages: dict[Level, Usage]) -> OpMemory:
-    return OpMemory(
-        step=row.step,
-        place=row.place,
-        dram=usages[measured.dram],
-        l1=usages[measured.l1],
-        l1_small=usages[measured.l1_small],
-        scratch=measured.scratch,
-        headroom=measured.headroom,
-        l1_map=measured.l1_map,
-        refused=measured.refused,
-        device_op=measured.device_op,
-        operands=measured.operands,
-        function=row.function,
-        source=row.source,
-        ir=row.ir,
-        at_least=measured.at_least,
-    )
+    def _op(self, step: StepMemory, row: StepRow, usages: dict[Level, Usage]) -> OpMemory:
+        figures = self.figures[step.figures]
+        return OpMemory(
+            step=row.step,
+            place=row.place,
+            dram=usages[step.dram],
+            l1=usages[figures.l1],
+            l1_small=usages[figures.l1_small],
+            scratch=figures.scratch,
+            headroom=figures.headroom,
+            l1_map=figures.l1_map,
+            refused=figures.refused,
+            device_op=figures.device_op,
+            operands=step.operands,
+            function=row.function,
+            source=row.source,
+            ir=row.ir,
+            at_least=figures.at_least,
+        )
 
 
 def _peak(buffer: Buffer, sizes: list[int]) -> Peak:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import ttnn
 
@@ -46,8 +46,7 @@ class Free:
     address: int
 
 
-@dataclass(frozen=True, slots=True)
-class ScratchBuffer:
+class ScratchBuffer(NamedTuple):
     """One circular or dataflow buffer, which has this size on each of its cores."""
 
     cores: str

@@ -13,6 +13,8 @@ from ....model.types import Buffer
 
 _BLOCKS_PER_CHANGE = 4
 """A pool of many blocks is audited after one change for every so many of them."""
+_BLOCKS_PER_CHANGE_IN_DRAM = 1
+"""A model keeps its hundreds of weights there."""
 
 
 def region_of(pool: Pool) -> Region:
@@ -34,6 +36,7 @@ class Ledger:
         self._device = device
         self._allocations = allocations
         self._alignment = allocator_alignment()
+        self._blocks_per_change = _BLOCKS_PER_CHANGE_IN_DRAM if buffer is Buffer.DRAM else _BLOCKS_PER_CHANGE
         self._changes_since_audit = 0
         self.audit(step=0)
 
@@ -62,7 +65,7 @@ class Ledger:
 
     @property
     def needs_audit(self) -> bool:
-        return self._changes_since_audit * _BLOCKS_PER_CHANGE > len(self.live)
+        return self._changes_since_audit * self._blocks_per_change > len(self.live)
 
     def audit(self, step: int) -> bool:
         """Corrects the ledger by the allocator, and says whether it had to."""

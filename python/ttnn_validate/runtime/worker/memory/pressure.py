@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from ....device import messages
 from ....model.failure import Failure
@@ -11,8 +11,7 @@ from ....model.memory import Region
 from ....model.types import Buffer
 
 
-@dataclass(frozen=True, slots=True)
-class L1Pressure:
+class L1Pressure(NamedTuple):
     """One core's L1 at one point of an op's run. Sizes are in bytes."""
 
     blocks: tuple[int, ...]
@@ -62,22 +61,22 @@ def pressure_at_failure(failure: Failure, earlier: Sequence[L1Pressure], l1: Reg
         if state.allocated:
             return state
         # While L1 holds no tensor, TT-NN lets scratch run on through L1_SMALL.
-        return replace(state, headroom=overflow.l1_end - overflow.scratch_end)
+        return state._replace(headroom=overflow.l1_end - overflow.scratch_end)
     shortage = messages.out_of_memory(failure.message)
     if shortage and shortage.buffer is Buffer.L1:
         state = _with_allocated(newest_first, shortage.allocated).running(failure.device_op, scratch=0)
-        return replace(state, headroom=shortage.largest_free - shortage.needed, refused=shortage.needed)
+        return state._replace(headroom=shortage.largest_free - shortage.needed, refused=shortage.needed)
     if over := messages.over_budget(failure.message):
         state = fullest.running(failure.device_op, over.needed)
         # The op's own budget may be less than the room that there is.
         headroom = over.budget - over.needed
         if state.allocated:
             headroom = min(headroom, state.headroom)
-        return replace(state, headroom=headroom)
+        return state._replace(headroom=headroom)
     if slicing := messages.no_slicing(failure.message):
         # It never got as far as a tensor of its own in L1.
         state = earlier[0].running(failure.device_op, slicing.available + 1)
-        return replace(state, headroom=-1, at_least=True)
+        return state._replace(headroom=-1, at_least=True)
     return None
 
 
@@ -86,7 +85,7 @@ def _with_room(states: Sequence[L1Pressure], room: int) -> L1Pressure:
     for state in states:
         if state.room == room:
             return state
-    return replace(states[0], room=room)
+    return states[0]._replace(room=room)
 
 
 def _with_allocated(states: Sequence[L1Pressure], allocated: int) -> L1Pressure:

@@ -6,7 +6,7 @@ L1 after every change and during every program. The op's row reports the tightes
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
@@ -19,7 +19,7 @@ from ....model.memory import Allocation
 from ....model.schedule import ARGUMENT, DEALLOCATE, Step
 from ....model.types import Buffer
 from ....model.wording import described
-from ...measurements import Level, Measurements, StepMemory
+from ...measurements import L1Figures, Level, Measurements, StepMemory
 from ..executor import Executor, Observer
 from ..values import Storage
 from .foresight import Foresight
@@ -35,7 +35,7 @@ class _Reading:
     states: list[L1Pressure]
     """L1 before the op, and after each change."""
     peaks: dict[Buffer, int]
-    """The most that was allocated in each kind of memory."""
+    """The most that was allocated in each kind of memory. For L1, scratch is added later."""
     programs: list[L1Pressure] = field(default_factory=list)
     """L1 while each program ran."""
     states_before_abort: int | None = None
@@ -58,6 +58,9 @@ class MemoryProfiler(Observer):
         self._allocations: list[Allocation] = []
         self._ledgers = {buffer: Ledger(session.device, buffer, self._allocations) for buffer in POOLS}
         self._steps: list[StepMemory] = []
+        self._figures: list[L1Figures] = []
+        self._known_figures: dict[Hashable, int] = {}
+        """For steps that leave L1 as it is, by that state of L1 and by their programs."""
         self._foresight = Foresight(session.blanks)
         self._has_crashed = bool(fatal)
         self._leaving_scope: list[Storage] = []
@@ -100,7 +103,8 @@ class MemoryProfiler(Observer):
         # A mock gives some ops only a dry run, which does not show all their programs.
         showed_all_programs = ran_to_its_end and not (self._nodes and executor.plan(step.op).dry_run)
         scratch_is_known = showed_all_programs and all(launch.listed for launch in self.launches[-1])
-        self._steps.append(self._row(reading, failure=failure, scratch_is_known=scratch_is_known))
+        figures = self._index_of_figures(reading, failure=failure, scratch_is_known=scratch_is_known)
+        self._steps.append(StepMemory(self._level(Buffer.DRAM, reading, failure), figures, self._operands))
         storages = executor.values.storages
         self._leaving_scope = [storages[slot] for slot in step.releases if slot in storages]
 
@@ -108,7 +112,9 @@ class MemoryProfiler(Observer):
         self._settle_releases()
         regions = [ledger.region for ledger in self._ledgers.values()]
         regions.append(region_of(read_pool(self._device, Buffer.TRACE)))
-        return Measurements(tuple(regions), tuple(self._steps), tuple(self._allocations))
+        return Measurements(
+            tuple(regions), steps=tuple(self._steps), figures=tuple(self._figures), allocations=tuple(self._allocations)
+        )
 
     def _allocations_read_by(self, executor: Executor, step: Step) -> tuple[int, ...]:
         indexes = []
@@ -142,6 +148,7 @@ class MemoryProfiler(Observer):
     def _audit(self, step: int, *, is_due: bool) -> None:
         for ledger in self._ledgers.values():
             if (is_due or ledger.needs_audit) and ledger.audit(step):
+                self._known_figures.clear()
                 self._l1 = self._read_l1()
 
     def _replayed_events(self, executor: Executor, step: Step) -> list[Event]:
@@ -181,7 +188,16 @@ class MemoryProfiler(Observer):
         room = l1.floor - l1.region.base
         return L1Pressure(tuple(index for _, index in by_address), allocated=l1.allocated, room=room, headroom=room)
 
-    def _row(self, reading: _Reading, *, failure: Failure | None, scratch_is_known: bool) -> StepMemory:
+    def _index_of_figures(self, reading: _Reading, *, failure: Failure | None, scratch_is_known: bool) -> int:
+        index = len(self._figures)
+        leaves_l1_alone = len(reading.states) == 1 and reading.states[0] is self._l1
+        if leaves_l1_alone and failure is None:
+            index = self._known_figures.setdefault((self._l1, scratch_is_known, *reading.programs), index)
+        if index == len(self._figures):
+            self._figures.append(self._l1_figures(reading, failure=failure, scratch_is_known=scratch_is_known))
+        return index
+
+    def _l1_figures(self, reading: _Reading, *, failure: Failure | None, scratch_is_known: bool) -> L1Figures:
         shortage = None
         if failure:
             shortage = pressure_at_failure(failure, reading.own_states, self._ledgers[Buffer.L1].region)
@@ -197,25 +213,20 @@ class MemoryProfiler(Observer):
             headroom = max(state.headroom, 0) if scratch_is_known else None
             device_op = state.device_op
 
-        dram, l1, l1_small = self._levels(reading, state, failure)
-        return StepMemory(
-            dram=dram,
-            l1=l1,
-            l1_small=l1_small,
+        reading.peaks[Buffer.L1] = max(each.demand for each in (state, *reading.programs, *reading.states))
+        return L1Figures(
+            l1=self._level(Buffer.L1, reading, failure),
+            l1_small=self._level(Buffer.L1_SMALL, reading, failure),
             scratch=state.scratch if scratch_is_known else None,
             headroom=headroom,
             l1_map=state.blocks,
             refused=state.refused,
             device_op=device_op,
-            operands=self._operands,
             at_least=state.at_least,
         )
 
-    def _levels(self, reading: _Reading, tightest_state: L1Pressure, failure: Failure | None) -> list[Level]:
-        """One for each pool. The peaks count scratch, and a request that was refused."""
-        peaks = reading.peaks
-        peaks[Buffer.L1] = max([state.demand for state in (tightest_state, *reading.programs, *reading.states)])
-        if failure:
-            for buffer, demand in refused_demand(failure).items():
-                peaks[buffer] = max(peaks[buffer], demand)
-        return [Level(ledger.allocated, max(peaks[pool], ledger.allocated)) for pool, ledger in self._ledgers.items()]
+    def _level(self, buffer: Buffer, reading: _Reading, failure: Failure | None) -> Level:
+        """Its peak counts a request that was refused."""
+        allocated = self._ledgers[buffer].allocated
+        refused = refused_demand(failure).get(buffer, 0) if failure else 0
+        return Level(allocated, max(reading.peaks[buffer], refused, allocated))

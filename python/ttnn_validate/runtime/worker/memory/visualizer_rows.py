@@ -96,9 +96,10 @@ def scratch_by_step(measured: Measurements, launches: Sequence[Sequence[Launch]]
     by_step = []
     for step, ran in zip(measured.steps, launches, strict=True):
         programs = [program(launch) for launch in ran]
-        if step.scratch and step.headroom is not None and step.headroom < 0:
+        figures = measured.figures[step.figures]
+        if figures.scratch and figures.headroom is not None and figures.headroom < 0:
             # Of a refused program, only the end of its buffers is known.
-            by_step.append(Scratch(programs, refused=[node(0, step.scratch, every_core)]))
+            by_step.append(Scratch(programs, refused=[node(0, figures.scratch, every_core)]))
         else:
             by_step.append(Scratch(programs))
     return by_step
