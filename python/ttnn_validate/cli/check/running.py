@@ -64,9 +64,8 @@ def run_tasks(
     stopped_by = None
     bar = ProgressBar("graphs" if len(tasks) > 1 else "steps")
     try:
-        _gather(
-            _reports(args, tasks, bar, rounds=rounds, meanwhile=meanwhile), tasks, bar, finished=finished, show=show
-        )
+        reports = _reports(args, tasks, bar, rounds=rounds, meanwhile=meanwhile)
+        _gather(reports, tasks, bar, finished=finished, show=show)
     except (KeyboardInterrupt, SystemExit, DeviceError) as stop:
         # A cluster that cannot be reached has checked nothing, and that is no report.
         if not keeps_finished or (isinstance(stop, DeviceError) and not finished):
