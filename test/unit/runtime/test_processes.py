@@ -18,6 +18,7 @@ from ttnn_validate.device.wheel import ttnn_version
 from ttnn_validate.model.errors import DeviceError
 from ttnn_validate.runtime.dispatch import Runtime
 from ttnn_validate.runtime.protocol import RunOptions
+from ttnn_validate.runtime.worker.boot import simulators_lock
 from ttnn_validate.validation.inputs.graph import Graph
 
 
@@ -143,3 +144,14 @@ def test_a_chore_is_done_once_and_only_when_the_worker_has_its_request():
         for _ in range(2):
             assert runtime.submit(graph.binary, target, RunOptions()).failures == ()
     assert setups == [target.setup]
+
+
+@pytest.mark.simulator
+def test_a_simulator_leaves_no_lock_of_its_own():
+    graph = Graph.of_text(passing(ops=1))
+    target = choose_target(graph.program, DeviceKind.SIMULATOR, DeviceOptions())
+    with DebugEnv.for_device(DeviceKind.SIMULATOR).applied(), Runtime() as runtime:
+        assert runtime.submit(graph.binary, target, RunOptions()).failures == ()
+        (worker,) = psutil.Process(runtime.start()._process.pid).children()
+        assert os.path.exists(simulators_lock(worker.pid))
+    assert not os.path.exists(simulators_lock(worker.pid))

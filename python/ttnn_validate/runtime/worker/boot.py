@@ -14,6 +14,8 @@ import signal
 import sys
 from typing import NoReturn
 
+_CHIP_NUMBERS_OF_A_PROCESS = 32
+
 
 def boot() -> None:
     format, *descriptors = sys.argv[1:]
@@ -36,6 +38,11 @@ def boot() -> None:
     serve(format, replies, position)
 
 
+def simulators_lock(pid: int) -> str:
+    """The driver numbers a simulated chip after its process, and never removes the lock that it makes for it."""
+    return f"/dev/shm/TT_UMD_LOCK.ARC_MSG_{pid * _CHIP_NUMBERS_OF_A_PROCESS}_PCIe"
+
+
 def _supervise(worker: int, heartbeat: int, lifeline: int) -> NoReturn:
     os.close(sys.stdin.fileno())
     watcher = select.poll()
@@ -50,6 +57,8 @@ def _supervise(worker: int, heartbeat: int, lifeline: int) -> NoReturn:
     status = os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])
     with contextlib.suppress(ProcessLookupError):
         os.killpg(worker, signal.SIGKILL)
+    with contextlib.suppress(OSError):
+        os.unlink(simulators_lock(worker))
     if abandoned:
         shutil.rmtree(folder, ignore_errors=True)
     # As a shell reports a signal.
