@@ -105,7 +105,7 @@ class OpMemory:
     @property
     def is_short(self) -> bool:
         """It failed for want of L1."""
-        return self.headroom is not None and self.headroom < 0
+        return is_short(self.headroom)
 
     def usage(self, buffer: Buffer) -> Usage:
         return {Buffer.DRAM: self.dram, Buffer.L1: self.l1, Buffer.L1_SMALL: self.l1_small}[buffer]
@@ -132,7 +132,7 @@ class MemoryProfile:
     """In the order in which they were made."""
 
     def region(self, buffer: Buffer) -> Region:
-        return next(region for region in self.regions if region.buffer is buffer)
+        return find_region(self.regions, buffer)
 
     def tightest(self) -> list[OpMemory]:
         """The ops that ran a program or failed for want of L1, least headroom first."""
@@ -152,6 +152,14 @@ class MemoryProfile:
                 live.append(waiting.pop())
             live = [each for each in live if each.gone_from is None or step < each.gone_from]
             yield list(live)
+
+
+def is_short(headroom: int | None) -> bool:
+    return headroom is not None and headroom < 0
+
+
+def find_region(regions: Iterable[Region], buffer: Buffer) -> Region:
+    return next(region for region in regions if region.buffer is buffer)
 
 
 def listed_blocks(allocations: Iterable[Allocation], step_count: int) -> int:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..ir.interning import Interned
-from ..model.memory import Allocation, MemoryProfile, OpMemory, Peak, Region, Usage
+from ..model.memory import Allocation, MemoryProfile, OpMemory, Peak, Region, Usage, listed_blocks
 from ..model.steps import StepRow
 from ..model.types import Buffer
 
@@ -49,6 +49,9 @@ class Measurements:
     steps: tuple[StepMemory, ...]
     figures: tuple[L1Figures, ...]
     allocations: tuple[Allocation, ...]
+
+    def listed_blocks(self) -> int:
+        return listed_blocks(self.allocations, len(self.steps))
 
     def profile(self, rows: Sequence[StepRow]) -> MemoryProfile:
         usages: dict[Level, Usage] = Interned(lambda level: Usage(*level))

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ...device.environment import DeviceKind
 from ...model.errors import DeviceError, UsageError
-from ...model.memory import MAX_LISTED_BLOCKS, listed_blocks
+from ...model.memory import MAX_LISTED_BLOCKS
 from ...model.report import Report
 from ...model.schedule import ARGUMENT, Step
 from ...model.text import printable
@@ -37,7 +37,7 @@ def visualizer_files(report: Report, graph: Graph, options: Options) -> Iterator
             measured = runtime.submit(graph.binary, target, run).memory
         if measured is None:
             raise DeviceError(f"{report.file}: TT-NN kept crashing, so there is nothing for the visualizer")
-        listed = listed_blocks(measured.allocations, len(measured.steps))
+        listed = measured.listed_blocks()
         if listed > MAX_LISTED_BLOCKS:
             raise UsageError(
                 f"{report.file}: the visualizer would list {listed:,} buffers, and the limit is "

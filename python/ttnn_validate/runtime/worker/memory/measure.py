@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ....device.environment import DeviceKind
 from ....model.failure import Severity
-from ....model.memory import MAX_LISTED_BLOCKS, listed_blocks
+from ....model.memory import MAX_LISTED_BLOCKS
 from ...protocol import NO_STEP, Outcome, Request
 from ..assignment import Assignment
 from ..executor import Executor
@@ -29,7 +29,7 @@ def measure(assignment: Assignment, recollection: Recollection | None) -> Outcom
         outcome = replace(outcome, failures=tuple(executor.failures), is_verdict=True)
     # Its tensors must be gone before the next run.
     del executor
-    if request.options.visualizer is None or listed_blocks(measured.allocations, len(steps)) > MAX_LISTED_BLOCKS:
+    if request.options.visualizer is None or measured.listed_blocks() > MAX_LISTED_BLOCKS:
         return outcome
     from ....device.live.visualizer import import_capture, long_capture
     from .visualizer_rows import RowRecorder, scratch_by_step

@@ -35,7 +35,7 @@ class _Reading:
     states: list[L1Pressure]
     """L1 before the op, and after each change."""
     peaks: dict[Buffer, int]
-    """The most that was allocated in each kind of memory. For L1, scratch is added later."""
+    """The most that was allocated in each kind of memory."""
     programs: list[L1Pressure] = field(default_factory=list)
     """L1 while each program ran."""
     states_before_abort: int | None = None
@@ -104,7 +104,8 @@ class MemoryProfiler(Observer):
         showed_all_programs = ran_to_its_end and not (self._nodes and executor.plan(step.op).dry_run)
         scratch_is_known = showed_all_programs and all(launch.listed for launch in self.launches[-1])
         figures = self._index_of_figures(reading, failure=failure, scratch_is_known=scratch_is_known)
-        self._steps.append(StepMemory(self._level(Buffer.DRAM, reading, failure), figures, self._operands))
+        dram = self._level(Buffer.DRAM, reading.peaks[Buffer.DRAM], failure)
+        self._steps.append(StepMemory(dram, figures, self._operands))
         storages = executor.values.storages
         self._leaving_scope = [storages[slot] for slot in step.releases if slot in storages]
 
@@ -213,10 +214,10 @@ class MemoryProfiler(Observer):
             headroom = max(state.headroom, 0) if scratch_is_known else None
             device_op = state.device_op
 
-        reading.peaks[Buffer.L1] = max(each.demand for each in (state, *reading.programs, *reading.states))
+        peak_with_scratch = max(each.demand for each in (state, *reading.programs, *reading.states))
         return L1Figures(
-            l1=self._level(Buffer.L1, reading, failure),
-            l1_small=self._level(Buffer.L1_SMALL, reading, failure),
+            l1=self._level(Buffer.L1, peak_with_scratch, failure),
+            l1_small=self._level(Buffer.L1_SMALL, reading.peaks[Buffer.L1_SMALL], failure),
             scratch=state.scratch if scratch_is_known else None,
             headroom=headroom,
             l1_map=state.blocks,
@@ -225,8 +226,8 @@ class MemoryProfiler(Observer):
             at_least=state.at_least,
         )
 
-    def _level(self, buffer: Buffer, reading: _Reading, failure: Failure | None) -> Level:
-        """Its peak counts a request that was refused."""
+    def _level(self, buffer: Buffer, peak: int, failure: Failure | None) -> Level:
+        """Its peak also counts a request that was refused."""
         allocated = self._ledgers[buffer].allocated
         refused = refused_demand(failure).get(buffer, 0) if failure else 0
-        return Level(allocated, max(reading.peaks[buffer], refused, allocated))
+        return Level(allocated, max(peak, refused, allocated))

@@ -11,6 +11,7 @@ from ....device.live.inspect import is_tensor, read_pool, tensor_spec
 from ....device.live.pages import Chunk, read_chunks
 from ....device.live.visualizer import Row, Scratch, begin_row, end_row
 from ....model.failure import Severity
+from ....model.memory import find_region, is_short
 from ....model.schedule import ARGUMENT, Step
 from ....model.types import Buffer
 from ...measurements import Measurements
@@ -81,7 +82,7 @@ def _tensor_ids(executor: Executor, slots: Iterable[int]) -> list[int]:
 
 def scratch_by_step(measured: Measurements, launches: Sequence[Sequence[Launch]], grid: Grid) -> list[Scratch]:
     """The scratch buffers that the profiler measured, in the visualizer's form."""
-    base = next(region.base for region in measured.regions if region.buffer is Buffer.L1)
+    base = find_region(measured.regions, Buffer.L1).base
     alignment = allocator_alignment()
 
     def node(offset: int, size: int, cores: str) -> Node:
@@ -97,7 +98,7 @@ def scratch_by_step(measured: Measurements, launches: Sequence[Sequence[Launch]]
     for step, ran in zip(measured.steps, launches, strict=True):
         programs = [program(launch) for launch in ran]
         figures = measured.figures[step.figures]
-        if figures.scratch and figures.headroom is not None and figures.headroom < 0:
+        if figures.scratch and is_short(figures.headroom):
             # Of a refused program, only the end of its buffers is known.
             by_step.append(Scratch(programs, refused=[node(0, figures.scratch, every_core)]))
         else:
